@@ -1,0 +1,21 @@
+cmake_minimum_required(VERSION 3.22)
+# C is enabled because ITK's FindHDF5 needs it.
+project(Voxkiln VERSION 0.1.0 LANGUAGES C CXX)
+
+option(VOXKILN_GUI "Build the desktop app (Qt 6, VTK)" ON)
+option(VOXKILN_ITK "Read and write NRRD, MetaImage, NIfTI and MRC (ITK)" ON)
+option(VOXKILN_TESTS "Build the tests and the benchmark" ON)
+option(VOXKILN_WERROR "Treat compiler warnings as errors" OFF)
+set(VOXKILN_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+include(cmake/settings.cmake)
+
+add_subdirectory(core)
+if(VOXKILN_GUI)
+    add_subdirectory(gui)
+endif()
+add_subdirectory(app)
+if(VOXKILN_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

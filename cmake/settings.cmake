@@ -1,0 +1,47 @@
+# Compiler settings shared by every target.
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 24)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+find_program(VOXKILN_CCACHE ccache)
+if(VOXKILN_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+    set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${VOXKILN_CCACHE})
+endif()
+
+if(MSVC)
+    add_compile_options(/W4 /utf-8 /permissive- $<$<BOOL:${VOXKILN_WERROR}>:/WX>)
+    add_compile_definitions(NOMINMAX)
+else()
+    # Designated initialisers leave out members on purpose.
+    add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers
+                        $<$<BOOL:${VOXKILN_WERROR}>:-Werror>)
+    # Without this, a unity build takes each source for a header.
+    add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+    # GCC 12 reports overlap in plain std::string concatenation (GCC bug 105329).
+    if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+        string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+    endif()
+endif()
+
+if(VOXKILN_SANITIZE)
+    add_compile_options(-fsanitize=${VOXKILN_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    add_link_options(-fsanitize=${VOXKILN_SANITIZE})
+endif()
+
+# voxkiln_layer(NAME SOURCES ... [USES ...]) makes the static library voxkiln_NAME.
+function(voxkiln_layer name)
+    cmake_parse_arguments(LAYER "" "" "SOURCES;USES" ${ARGN})
+    add_library(voxkiln_${name} STATIC ${LAYER_SOURCES})
+    target_include_directories(voxkiln_${name} PUBLIC ${PROJECT_SOURCE_DIR})
+    list(TRANSFORM LAYER_USES PREPEND voxkiln_)
+    target_link_libraries(voxkiln_${name} PUBLIC ${LAYER_USES})
+endfunction()

@@ -1,0 +1,7 @@
+add_subdirectory(base)
+add_subdirectory(volume)
+add_subdirectory(device)
+add_subdirectory(fft)
+add_subdirectory(ops)
+add_subdirectory(pipeline)
+add_subdirectory(io)
