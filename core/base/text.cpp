@@ -1,0 +1,234 @@
+#include "core/base/text.h"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <numeric>
+
+namespace voxkiln {
+namespace {
+
+constexpr std::string_view kHexDigits = "0123456789abcdef";
+
+template <class Number>
+std::optional<Number> parseWhole(std::string_view text) {
+    text = trim(text);
+    if (text.starts_with('+') && !text.starts_with("+-")) {
+        text.remove_prefix(1);
+    }
+    Number value{};
+    const char* end = text.data() + text.size();
+    const auto [stop, failure] = std::from_chars(text.data(), end, value);
+    if (failure != std::errc() || stop != end) {
+        return std::nullopt;
+    }
+    return value;
+}
+
+template <class... Format>
+std::string toChars(double value, Format... format) {
+    std::array<char, 64> buffer{};
+    const auto result = std::to_chars(buffer.data(), buffer.data() + buffer.size(), value, format...);
+    return {buffer.data(), result.ptr};
+}
+
+std::size_t editDistance(std::string_view a, std::string_view b) {
+    std::vector<std::size_t> row(b.size() + 1);
+    std::iota(row.begin(), row.end(), 0);
+    for (const char letter : a) {
+        std::size_t diagonal = row[0]++;
+        for (std::size_t j = 1; j <= b.size(); ++j) {
+            const std::size_t replaced = diagonal + (letter == b[j - 1] ? 0 : 1);
+            diagonal = row[j];
+            row[j] = std::min({replaced, row[j] + 1, row[j - 1] + 1});
+        }
+    }
+    return row.back();
+}
+
+/// The length of the UTF-8 sequence that starts `text`, or 0 if it is malformed.
+std::size_t sequenceLength(std::string_view text) {
+    const auto lead = static_cast<unsigned char>(text[0]);
+    if (lead < 0x80) {
+        return 1;
+    }
+    const std::size_t length = lead >= 0xF0 ? 4 : lead >= 0xE0 ? 3 : 2;
+    if (lead < 0xC2 || lead > 0xF4 || text.size() < length) {
+        return 0;
+    }
+    std::uint32_t code = lead & (0x7FU >> length);
+    for (std::size_t i = 1; i < length; ++i) {
+        const auto next = static_cast<unsigned char>(text[i]);
+        if ((next & 0xC0) != 0x80) {
+            return 0;
+        }
+        code = code << 6 | (next & 0x3FU);
+    }
+    constexpr std::array<std::uint32_t, 5> kSmallest{0, 0, 0x80, 0x800, 0x10000};
+    const bool surrogate = code >= 0xD800 && code <= 0xDFFF;
+    return code < kSmallest[length] || code > 0x10FFFF || surrogate ? 0 : length;
+}
+
+}  // namespace
+
+std::string_view trim(std::string_view text) {
+    constexpr std::array<std::string_view, 6> kBlanks{" ", "\t", "\r", "\n", "\xC2\xA0", "\xEF\xBB\xBF"};
+    for (std::size_t before = 0; before != text.size();) {
+        before = text.size();
+        for (const std::string_view blank : kBlanks) {
+            text.remove_prefix(text.starts_with(blank) ? blank.size() : 0);
+            text.remove_suffix(text.ends_with(blank) ? blank.size() : 0);
+        }
+    }
+    return text;
+}
+
+std::string lowercase(std::string_view text) {
+    std::string result(text);
+    for (char& letter : result) {
+        if (letter >= 'A' && letter <= 'Z') {
+            letter = static_cast<char>(letter - 'A' + 'a');
+        }
+    }
+    return result;
+}
+
+std::vector<std::string> split(std::string_view text, char separator) {
+    std::vector<std::string> parts;
+    while (true) {
+        const std::size_t end = text.find(separator);
+        parts.emplace_back(trim(text.substr(0, end)));
+        if (end == std::string_view::npos) {
+            return parts;
+        }
+        text.remove_prefix(end + 1);
+    }
+}
+
+std::string join(const std::vector<std::string>& parts, std::string_view separator) {
+    std::string result;
+    for (std::size_t i = 0; i < parts.size(); ++i) {
+        result.append(i == 0 ? "" : separator).append(parts[i]);
+    }
+    return result;
+}
+
+std::string quote(std::string_view text) {
+    constexpr std::size_t kLongest = 400;
+    std::string result = "'";
+    for (const char letter : validUtf8(text.substr(0, kLongest))) {
+        const auto code = static_cast<unsigned char>(letter);
+        if (code < 0x20 || code == 0x7F) {
+            result.append("\\x").append(1, kHexDigits[code >> 4]).append(1, kHexDigits[code & 15]);
+        } else {
+            result += letter;
+        }
+    }
+    return result + (text.size() > kLongest ? "...'" : "'");
+}
+
+std::string validUtf8(std::string_view text) {
+    std::string result;
+    while (!text.empty()) {
+        const std::size_t length = sequenceLength(text);
+        if (length == 0) {
+            const auto code = static_cast<unsigned char>(text[0]);
+            result += static_cast<char>(0xC0 | code >> 6);
+            result += static_cast<char>(0x80 | (code & 0x3F));
+        }
+        result += text.substr(0, length);
+        text.remove_prefix(std::max<std::size_t>(length, 1));
+    }
+    return result;
+}
+
+std::optional<double> parseNumber(std::string_view text) {
+    return parseWhole<double>(text);
+}
+
+std::optional<std::int64_t> parseInteger(std::string_view text) {
+    return parseWhole<std::int64_t>(text);
+}
+
+std::string formatNumber(double value) {
+    if (std::isnan(value)) {
+        return "nan";
+    }
+    // The shortest form of 100000 is 1e+05, which nobody wants to read.
+    const bool whole = std::abs(value) < 1e15 && value == std::floor(value);
+    return whole ? toChars(value, std::chars_format::fixed) : toChars(value);
+}
+
+std::string formatNumber(double value, int significantDigits) {
+    return formatNumber(
+        parseNumber(toChars(value, std::chars_format::general, significantDigits)).value_or(value));
+}
+
+std::optional<std::uint64_t> parseBytes(std::string_view text) {
+    std::string lower = lowercase(trim(text));
+    for (const char suffix : {'b', 'i'}) {
+        if (lower.ends_with(suffix)) {
+            lower.pop_back();
+        }
+    }
+    int exponent = 0;
+    const std::size_t unit =
+        lower.empty() ? std::string_view::npos : std::string_view("kmgt").find(lower.back());
+    if (unit != std::string_view::npos) {
+        exponent = 10 * static_cast<int>(unit + 1);
+        lower.pop_back();
+    }
+    const double bytes = std::ldexp(parseNumber(lower).value_or(-1), exponent);
+    if (!(bytes >= 0 && bytes < 0x1p62)) {
+        return std::nullopt;
+    }
+    return static_cast<std::uint64_t>(bytes);
+}
+
+std::string formatBytes(std::uint64_t bytes) {
+    constexpr std::array kUnits{" bytes", " KiB", " MiB", " GiB", " TiB", " PiB", " EiB"};
+    auto value = static_cast<double>(bytes);
+    std::size_t unit = 0;
+    for (; value >= 1024; value /= 1024) {
+        ++unit;
+    }
+    return formatNumber(value, value < 1000 ? 3 : 4) + kUnits[unit];
+}
+
+std::string suggest(std::string_view typed, const std::vector<std::string>& choices) {
+    const std::string lower = lowercase(typed.substr(0, 64));
+    const std::string* closest = nullptr;
+    std::size_t least = lower.size() / 3 + 1;
+    for (const std::string& choice : choices) {
+        const bool shortened = lower.size() >= 3 && choice.starts_with(lower);
+        const std::size_t distance = shortened ? 1 : editDistance(lower, choice);
+        if (distance < least) {
+            least = distance;
+            closest = &choice;
+        }
+    }
+    return closest != nullptr ? "did you mean " + quote(*closest) + "?"
+                              : "choose from " + join(choices, ", ");
+}
+
+std::string digest(std::string_view text) {
+    // FNV-1a with 128 bits, whose prime is 2^88 + 315.
+    std::uint64_t high = 0x6c62272e07bb0142;
+    std::uint64_t low = 0x62b821756295c58d;
+    for (const char letter : text) {
+        low ^= static_cast<unsigned char>(letter);
+        const std::uint64_t carry = ((low >> 32) * 315 + ((low & 0xFFFFFFFF) * 315 >> 32)) >> 32;
+        high = high * 315 + carry + (low << 24);
+        low *= 315;
+    }
+    std::string result;
+    for (const std::uint64_t half : {high, low}) {
+        for (int shift = 60; shift >= 0; shift -= 4) {
+            result += kHexDigits[half >> shift & 15];
+        }
+    }
+    return result;
+}
+
+}  // namespace voxkiln

@@ -1,0 +1,2 @@
+voxkiln_layer(volume USES base
+    SOURCES box.cpp dtype.cpp memory_source.cpp placement.cpp raw_layout.cpp source.cpp volume.cpp)

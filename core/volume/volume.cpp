@@ -1,0 +1,85 @@
+#include "core/volume/volume.h"
+
+#include <new>
+
+#include "core/base/error.h"
+#include "core/base/platform.h"
+#include "core/base/text.h"
+
+namespace voxkiln {
+
+bool isValidShape(const Shape& shape) {
+    std::int64_t voxels = 1;
+    for (const std::int64_t length : {shape.t, shape.c, shape.space[kZ], shape.space[kY], shape.space[kX]}) {
+        if (length < 1 || length > kLongestAxis || length > kMostVoxels / voxels) {
+            return false;
+        }
+        voxels *= length;
+    }
+    return true;
+}
+
+VolumeInfo VolumeInfo::of(const Shape& shape, DType dtype, const Spacing& spacing) {
+    return {.shape = shape, .dtype = dtype, .spacing = spacing, .placement = Placement::of(spacing)};
+}
+
+VolumeInfo VolumeInfo::cropped(const Box& box) const {
+    VolumeInfo part = *this;
+    part.shape = box.shape();
+    Vector3 corner{};
+    for (const Axis axis : kAxes) {
+        corner[axis] = static_cast<double>(box.space[axis].begin);
+    }
+    part.placement = placement.after(Placement::scaling({1, 1, 1}, corner));
+    if (!channelColours.empty()) {
+        part.channelColours.assign(channelColours.begin() + box.c.begin, channelColours.begin() + box.c.end);
+    }
+    if (!channelNames.empty()) {
+        part.channelNames.assign(channelNames.begin() + box.c.begin, channelNames.begin() + box.c.end);
+    }
+    return part;
+}
+
+Volume::Volume(VolumeInfo info) : info_(std::move(info)) {
+    if (!isValidShape(info_.shape)) {
+        throw UsageError("a volume of " + formatSize(info_.shape.space) + " voxels is empty or too large");
+    }
+    constexpr std::size_t kLargePage = std::size_t{2} << 20;
+    const std::size_t size = info_.bytes();
+    const bool large = size >= 2 * kLargePage;
+    const std::align_val_t alignment{large ? kLargePage : 64};
+    void* memory = ::operator new(size, alignment, std::nothrow);
+    if (memory == nullptr) {
+        throw OutOfMemory("there is not enough RAM for a volume of " + formatBytes(size));
+    }
+    data_.reset(static_cast<std::byte*>(memory),
+                [alignment](std::byte* block) { ::operator delete(block, alignment); });
+    if (large) {
+        adviseLargePages(memory, size);
+    }
+}
+
+double Volume::at(Frame frame, const Index3& index) const {
+    const Shape& shape = info_.shape;
+    if (!Box::of(shape).contains(Box::in(frame, Box3::at(index, {1, 1, 1})))) {
+        throw UsageError("the voxel lies outside the volume");
+    }
+    std::int64_t offset = frame.t * shape.c + frame.c;
+    for (const Axis axis : kAxes) {
+        offset = offset * shape.space[axis] + index[axis];
+    }
+    if (info_.dtype == DType::Complex64) {
+        return std::abs(voxels<std::complex<float>>()[offset]);
+    }
+    return visitDType(info_.dtype,
+                      [&](auto zero) { return static_cast<double>(voxels<decltype(zero)>()[offset]); });
+}
+
+std::size_t Volume::countAs(DType dtype) const {
+    if (dtype != info_.dtype) {
+        throw UsageError("the volume holds " + dtypeName(info_.dtype) + ", not " + dtypeName(dtype));
+    }
+    return bytes().size() / byteSize(dtype);
+}
+
+}  // namespace voxkiln

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/volume/box.h"
+#include "core/volume/dtype.h"
+#include "core/volume/placement.h"
+
+namespace voxkiln {
+
+/// The longest axis and the most voxels that a volume may have.
+inline constexpr std::int64_t kLongestAxis = std::int64_t{1} << 30;
+inline constexpr std::int64_t kMostVoxels = std::int64_t{1} << 50;
+/// Whether every axis is at least 1 and the shape is within those limits.
+bool isValidShape(const Shape& shape);
+
+enum class Content {
+    Intensity,
+    Labels,  ///< masks and object numbers, which must not be blended
+};
+
+/// Red, green and blue, each from 0 to 255.
+using Colour = std::array<std::uint8_t, 3>;
+
+/// All about a volume but its voxels.
+struct VolumeInfo {
+    Shape shape;
+    DType dtype = DType::UInt8;
+    Spacing spacing;
+    Placement placement;
+    Content content = Content::Intensity;
+    std::vector<std::string> channelNames;              ///< one for each channel, or none
+    std::vector<std::optional<Colour>> channelColours;  ///< likewise
+
+    /// The description of a source, placed by its spacing.
+    static VolumeInfo of(const Shape& shape, DType dtype, const Spacing& spacing = {});
+
+    std::uint64_t bytes() const { return shape.voxels() * byteSize(dtype); }
+    /// The description of a box of this volume, lying where it lay before.
+    VolumeInfo cropped(const Box& box) const;
+    bool operator==(const VolumeInfo&) const = default;
+};
+
+/// Voxels in host memory, in TCZYX order without gaps. Copies share the voxels.
+class Volume {
+public:
+    Volume() = default;
+    /// The voxels are not initialised. Throws OutOfMemory.
+    explicit Volume(VolumeInfo info);
+
+    const VolumeInfo& info() const { return info_; }
+    std::span<std::byte> bytes() { return {data_.get(), data_ ? info_.bytes() : 0}; }
+    std::span<const std::byte> bytes() const { return {data_.get(), data_ ? info_.bytes() : 0}; }
+
+    /// Throws unless `Voxel` is the volume's type.
+    template <class Voxel>
+    std::span<Voxel> voxels() {
+        return {reinterpret_cast<Voxel*>(data_.get()), countAs(dtypeOf<Voxel>())};
+    }
+    template <class Voxel>
+    std::span<const Voxel> voxels() const {
+        return {reinterpret_cast<const Voxel*>(data_.get()), countAs(dtypeOf<Voxel>())};
+    }
+    /// One voxel of any type, a complex one by its magnitude; too slow for loops over a whole stack.
+    double at(Frame frame, const Index3& index) const;
+
+private:
+    std::size_t countAs(DType dtype) const;
+
+    VolumeInfo info_;
+    std::shared_ptr<std::byte> data_;
+};
+
+}  // namespace voxkiln
