@@ -1,0 +1,120 @@
+#include "core/device/context.h"
+
+#include "core/base/error.h"
+#include "core/device/images.h"
+#include "core/device/kernel_runner.h"
+#include "core/device/memory_pool.h"
+#include "core/device/opencl.h"
+#include "core/device/program_folder.h"
+#include "core/device/transfers.h"
+
+namespace voxkiln {
+namespace {
+
+// What the kernels for GPUs ask of a device.
+constexpr std::uint64_t kGroupNeeded = 256;
+constexpr std::uint64_t kLocalBytesNeeded = 32 << 10;
+
+OpenDevice open(DeviceInfo info, const ContextOptions& options) {
+    const cl::Device device = findDevice(info);
+    const cl::Context context(device);
+    const bool prefersVectors = options.treatAs.value_or(info.kind) == DeviceKind::Cpu ||
+                                info.largestWorkGroup < kGroupNeeded ||
+                                info.localMemoryBytes < kLocalBytesNeeded;
+    const bool mapsBuffers = options.treatAs ? options.treatAs == DeviceKind::Cpu : info.sharesHostMemory;
+    return {std::move(info), device, context, cl::CommandQueue(context, device), prefersVectors, mapsBuffers};
+}
+
+std::filesystem::path programFolder(const DeviceInfo& device, const ContextOptions& options) {
+    if (options.programCache) {
+        return *options.programCache;
+    }
+    // PoCL has a cache of its own, and asking it for a binary compiles every kernel a second time.
+    const bool cachesItself = device.openclVersion.find("PoCL") != std::string::npos ||
+                              device.openclVersion.find("pocl") != std::string::npos;
+    return cachesItself ? std::filesystem::path() : userProgramFolder();
+}
+
+}  // namespace
+
+void throwTranslated(const cl::Error& error) {
+    const std::string where = std::string(error.what()) + ", OpenCL error " + std::to_string(error.err());
+    switch (error.err()) {
+        case CL_MEM_OBJECT_ALLOCATION_FAILURE:
+        case CL_OUT_OF_HOST_MEMORY:
+        case CL_INVALID_BUFFER_SIZE:
+            throw OutOfMemory("the device ran out of memory (" + where +
+                              "); close other programs that use it, or set a lower memory limit");
+        case CL_OUT_OF_RESOURCES:
+        case CL_DEVICE_NOT_AVAILABLE:
+        case CL_INVALID_COMMAND_QUEUE:
+        case CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST:
+            throw DeviceError("the device stopped working or was reset (" + where +
+                              "); try again, or choose another device");
+        default:
+            throw DeviceError("the OpenCL driver failed (" + where +
+                              "); update it, or choose another device");
+    }
+}
+
+struct Context::Parts {
+    Parts(DeviceInfo info, const ContextOptions& options)
+        : device(open(std::move(info), options)),
+          memory(device),
+          transfers(device),
+          kernels(device, programFolder(device.info, options)),
+          images(device, memory, transfers, kernels, options.storage) {}
+
+    OpenDevice device;
+    MemoryPool memory;
+    Transfers transfers;
+    KernelRunner kernels;
+    std::map<std::type_index, std::shared_ptr<void>> attachments;
+    Images images;
+};
+
+Context::Context(DeviceInfo device, const ContextOptions& options)
+    : parts_(translatingErrors([&] { return std::make_unique<Parts>(std::move(device), options); })) {}
+
+Context::~Context() {
+    // The status is of no use here: a lost device has nothing left to wait for.
+    clFinish(parts_->device.compute());
+}
+
+const DeviceInfo& Context::device() const {
+    return parts_->device.info;
+}
+
+bool Context::prefersVectors() const {
+    return parts_->device.prefersVectors;
+}
+
+MemoryPool& Context::memory() {
+    return parts_->memory;
+}
+
+Transfers& Context::transfers() {
+    return parts_->transfers;
+}
+
+KernelRunner& Context::kernels() {
+    return parts_->kernels;
+}
+
+const OpenDevice& Context::openDevice() const {
+    return parts_->device;
+}
+
+std::shared_ptr<void>& Context::attachmentSlot(std::type_index type) {
+    return parts_->attachments[type];
+}
+
+Images& Context::images() {
+    return parts_->images;
+}
+
+void Context::finish() {
+    translatingErrors([&] { parts_->device.compute.finish(); });
+}
+
+}  // namespace voxkiln

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <typeindex>
+
+#include "core/device/device_info.h"
+#include "core/device/storage.h"
+
+namespace voxkiln {
+
+class Images;
+class KernelRunner;
+class MemoryPool;
+class Transfers;
+struct OpenDevice;
+
+struct ContextOptions {
+    /// Where compiled kernels are kept between runs. Unset means the user's cache folder; empty means
+    /// nowhere.
+    std::optional<std::filesystem::path> programCache;
+    /// Use this kind of device's kernel variants and transfers, so that a CPU can test those meant for GPUs.
+    std::optional<DeviceKind> treatAs;
+    Storage storage = Storage::Auto;
+};
+
+/// An open device, with its queues, memory and compiled programs. One thread at a time may use it; a second
+/// job that must run alongside opens a second Context.
+class Context {
+public:
+    explicit Context(DeviceInfo device, const ContextOptions& options = {});
+    ~Context();
+    Context(const Context&) = delete;
+    Context& operator=(const Context&) = delete;
+
+    const DeviceInfo& device() const;
+    /// Whether kernels should use wide vectors and no local memory.
+    bool prefersVectors() const;
+    MemoryPool& memory();
+    Transfers& transfers();
+    KernelRunner& kernels();
+    Images& images();
+    /// Waits for all queued work.
+    void finish();
+
+    /// For a library that queues kernels of its own.
+    const OpenDevice& openDevice() const;
+    /// What a higher layer keeps for as long as the device is open. It is made from this Context on first
+    /// use.
+    template <class Kept>
+    Kept& attachment() {
+        std::shared_ptr<void>& slot = attachmentSlot(typeid(Kept));
+        if (!slot) {
+            slot = std::make_shared<Kept>(*this);
+        }
+        return *static_cast<Kept*>(slot.get());
+    }
+
+private:
+    std::shared_ptr<void>& attachmentSlot(std::type_index type);
+
+    struct Parts;
+    std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace voxkiln

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <memory>
+
+#include "core/volume/box.h"
+#include "core/volume/dtype.h"
+
+namespace voxkiln {
+
+class DeviceBlock;
+/// Untyped device memory. It goes back to its pool when the last copy of the pointer does.
+using DeviceBuffer = std::shared_ptr<DeviceBlock>;
+
+/// Kernels count within a plane in 32 bits, and across planes in 64.
+inline constexpr std::int64_t kLargestDevicePlane = std::int64_t{1} << 30;
+
+/// Voxels on a device, in ZYX order without gaps. Copies share the voxels.
+struct DeviceArray {
+    DeviceBuffer buffer;
+    DType dtype = DType::UInt8;
+    Index3 size{};
+
+    Box3 box() const { return Box3::of(size); }
+    std::uint64_t bytes() const { return product(size) * byteSize(dtype); }
+};
+
+/// The position of a voxel in an array of this size.
+inline std::int64_t offsetOf(const Index3& index, const Index3& size) {
+    return (index[kZ] * size[kY] + index[kY]) * size[kX] + index[kX];
+}
+
+}  // namespace voxkiln

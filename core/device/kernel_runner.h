@@ -1,0 +1,108 @@
+#pragma once
+
+#include <array>
+#include <cstring>
+#include <filesystem>
+#include <functional>
+#include <initializer_list>
+#include <map>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "core/device/device_array.h"
+
+namespace voxkiln {
+
+struct OpenDevice;
+
+/// One variant of a kernel.
+struct KernelSpec {
+    std::string file;  ///< under kernels/; empty if `generate` gives all of the source
+    std::string name;
+    Index3 group{1, 1, 1};
+    std::map<std::string, std::string> defines;
+    /// Source to put before the file. It is called only to compile, and must depend on `defines` alone.
+    std::function<std::string()> generate;
+    /// Files under kernels/ that the generated source needs before it.
+    std::vector<std::string> includes;
+    std::string options;  ///< for the compiler, beyond ours
+};
+
+struct Launch {
+    Index3 items;              ///< rounded up to whole groups, so kernels check their bounds
+    double operationsPerItem;  ///< a rough count, from which launches are kept short
+};
+
+/// A buffer, which may be null, or a value. An Index3 arrives as an int4 with x first.
+class KernelArgument {
+public:
+    // NOLINTBEGIN(google-explicit-constructor): arguments are written as a plain list
+    KernelArgument(const DeviceBuffer& buffer) : block_(buffer.get()) {}
+    KernelArgument(const DeviceArray& array) : block_(array.buffer.get()) {}
+    KernelArgument(std::int32_t value) { hold(value); }
+    KernelArgument(std::int64_t value) { hold(value); }
+    KernelArgument(std::uint64_t value) { hold(value); }
+    KernelArgument(float value) { hold(value); }
+    KernelArgument(const Index3& index) {
+        hold(std::array{toInt(index[kX]), toInt(index[kY]), toInt(index[kZ]), 0});
+    }
+    // NOLINTEND(google-explicit-constructor)
+
+    /// Throws OutOfMemory if it does not fit, which makes the evaluator take smaller tiles.
+    static std::int32_t toInt(std::int64_t value);
+
+private:
+    friend class KernelRunner;
+
+    template <class Value>
+    void hold(const Value& value) {
+        std::memcpy(bytes_.data(), &value, sizeof value);
+        size_ = sizeof value;
+    }
+
+    DeviceBlock* block_ = nullptr;
+    std::array<std::byte, 16> bytes_{};
+    std::size_t size_ = 0;
+};
+
+/// Compiles kernels and queues them in launches short enough for Cancel and for a display's watchdog.
+class KernelRunner {
+public:
+    /// How the work of one job is queued.
+    struct Manner {
+        std::stop_token stop;    ///< checked before each launch
+        bool impatient = false;  ///< a slower kernel is better than a wait for the compiler
+        std::function<void(const std::string&)> onWait;  ///< is told of a long wait, before it starts
+    };
+
+    struct Counts {
+        std::int64_t launches = 0;
+        std::int64_t compiled = 0;
+        std::int64_t loadedFromDisk = 0;
+    };
+
+    KernelRunner(const OpenDevice& device, std::filesystem::path programFolder);
+    ~KernelRunner();
+    KernelRunner(const KernelRunner&) = delete;
+    KernelRunner& operator=(const KernelRunner&) = delete;
+
+    /// `arguments` follow the kernel's first, `origin`, which the runner supplies (see kernels/common.cl).
+    void run(const KernelSpec& spec, const Launch& launch, std::initializer_list<KernelArgument> arguments);
+    /// For a tuned kernel that has a generic twin: false if the twin should run, because this one is still
+    /// being compiled for an impatient job.
+    bool shouldRun(const KernelSpec& tuned);
+    void copy(const DeviceArray& from, const Box3& box, const DeviceArray& to, const Index3& corner);
+
+    void setManner(Manner manner);
+    // For work that does not go through run().
+    void announce(const std::string& wait) const;
+    void throwIfCancelled() const;
+    Counts counts() const;
+
+private:
+    struct State;
+    std::unique_ptr<State> state_;
+};
+
+}  // namespace voxkiln

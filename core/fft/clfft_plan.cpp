@@ -1,0 +1,163 @@
+// First, because it chooses the version of OpenCL.
+#include "core/device/opencl.h"
+// clang-format off
+#include <clFFT.h>
+// clang-format on
+
+#include <algorithm>
+#include <list>
+
+#include "core/base/error.h"
+#include "core/device/kernel_runner.h"
+#include "core/device/memory_pool.h"
+#include "core/fft/plan.h"
+
+namespace voxkiln {
+namespace {
+
+void checkClFft(clfftStatus status) {
+    if (status != CLFFT_SUCCESS) {
+        throw DeviceError("clFFT failed on this device (error " + std::to_string(status) + ")");
+    }
+}
+
+/// clFFT keeps its plans and programs for the whole process. This serialises the calls into it, and frees
+/// its programs when the last plan goes.
+struct ClFftUse {
+    static inline std::mutex mutex;
+    static inline int count = 0;
+
+    ClFftUse() {
+        const std::lock_guard lock(mutex);
+        if (count == 0) {
+            clfftSetupData setup;
+            checkClFft(clfftInitSetupData(&setup));
+            checkClFft(clfftSetup(&setup));
+        }
+        ++count;
+    }
+    ~ClFftUse() {
+        const std::lock_guard lock(mutex);
+        if (--count == 0) {
+            clfftTeardown();
+        }
+    }
+    ClFftUse(const ClFftUse&) = delete;
+    ClFftUse& operator=(const ClFftUse&) = delete;
+};
+
+/// Transforms, in place, the lines along one axis once they lie one after the other.
+class ClFftLines {
+public:
+    ClFftLines(const OpenDevice& device, const Transform& transform, Axis axis)
+        : axis_(axis),
+          queue_(device.compute()),
+          direction_(transform.inverse ? CLFFT_BACKWARD : CLFFT_FORWARD) {
+        const std::size_t length = transform.size[axis];
+        const std::size_t stored = transform.storedSize()[axis];
+        const std::lock_guard lock(ClFftUse::mutex);
+        checkClFft(clfftCreateDefaultPlan(&handle_, device.context(), CLFFT_1D, &length));
+        try {
+            checkClFft(clfftSetPlanBatchSize(handle_, product(transform.storedSize()) / stored));
+            if (!transform.real || axis != kX) {
+                checkClFft(clfftSetPlanDistance(handle_, stored, stored));
+            } else if (transform.inverse) {
+                checkClFft(clfftSetLayout(handle_, CLFFT_HERMITIAN_INTERLEAVED, CLFFT_REAL));
+                checkClFft(clfftSetPlanDistance(handle_, stored, 2 * stored));
+            } else {
+                checkClFft(clfftSetLayout(handle_, CLFFT_REAL, CLFFT_HERMITIAN_INTERLEAVED));
+                checkClFft(clfftSetPlanDistance(handle_, 2 * stored, stored));
+            }
+            checkClFft(clfftBakePlan(handle_, 1, &queue_, nullptr, nullptr));
+            checkClFft(clfftGetTmpBufSize(handle_, &scratchBytes_));
+        } catch (const DeviceError&) {
+            clfftDestroyPlan(&handle_);
+            throw;
+        }
+    }
+    ~ClFftLines() {
+        const std::lock_guard lock(ClFftUse::mutex);
+        clfftDestroyPlan(&handle_);
+    }
+    ClFftLines(const ClFftLines&) = delete;
+    ClFftLines& operator=(const ClFftLines&) = delete;
+
+    Axis axis() const { return axis_; }
+    std::size_t scratchBytes() const { return scratchBytes_; }
+
+    void enqueue(const DeviceBuffer& lines, const DeviceBuffer& scratch) {
+        cl_mem buffer = lines->buffer()();
+        const std::lock_guard lock(ClFftUse::mutex);
+        checkClFft(clfftEnqueueTransform(handle_, direction_, 1, &queue_, 0, nullptr, nullptr, &buffer,
+                                         nullptr, scratchBytes_ > 0 ? scratch->buffer()() : nullptr));
+    }
+
+private:
+    ClFftUse use_;
+    Axis axis_;
+    cl_command_queue queue_;
+    clfftDirection direction_;
+    clfftPlanHandle handle_ = 0;
+    std::size_t scratchBytes_ = 0;
+};
+
+/// Axis by axis, because clFFT's own plans cannot leave out an inner axis.
+class ClFftPlan final : public FftPlan {
+public:
+    ClFftPlan(Context& context, const Transform& transform) : context_(context) {
+        // Real voxels are taken first and made last.
+        for (const Axis axis : transform.inverse ? kAxes : std::array{kX, kY, kZ}) {
+            if (transform.axes[axis]) {
+                scratchBytes_ =
+                    std::max(scratchBytes_,
+                             passes_.emplace_back(context.openDevice(), transform, axis).scratchBytes());
+            }
+        }
+    }
+
+    DeviceBuffer enqueue(const DeviceArray& from, const DeviceArray& to) override {
+        if (from.buffer != to.buffer) {
+            context_.kernels().copy(from, from.box(), to, {});
+        }
+        DeviceBuffer scratch = scratchBytes_ > 0 ? context_.memory().allocateBytes(scratchBytes_) : nullptr;
+        for (ClFftLines& pass : passes_) {
+            if (pass.axis() == kX) {
+                pass.enqueue(to.buffer, scratch);
+                continue;
+            }
+            const Index3& size = to.size;
+            const Index3 shape = pass.axis() == kY ? size : Index3{1, size[kZ], size[kY] * size[kX]};
+            const DeviceBuffer lines = context_.memory().allocateBytes(to.bytes());
+            transpose(to.buffer, lines, shape);
+            pass.enqueue(lines, scratch);
+            transpose(lines, to.buffer, {shape[kZ], shape[kX], shape[kY]});
+        }
+        return scratch;
+    }
+
+private:
+    void transpose(const DeviceBuffer& from, const DeviceBuffer& to, const Index3& size) {
+        context_.kernels().run(
+            {.file = "fourier/transpose.cl", .name = "transpose_planes", .group = {1, 8, 8}}, {size, 20},
+            {from, to, size});
+    }
+
+    Context& context_;
+    std::list<ClFftLines> passes_;
+    std::size_t scratchBytes_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<FftPlan> planWithClFft(Context& context, const Transform& transform) {
+    for (const Axis axis : kAxes) {
+        if (transform.axes[axis] && !isSmoothLength(transform.size[axis])) {
+            throw DeviceError("clFFT cannot transform the " + std::to_string(transform.size[axis]) +
+                              " voxels along " + axisName(axis) +
+                              ", a length with a prime factor above 13; crop or pad that axis");
+        }
+    }
+    return std::make_unique<ClFftPlan>(context, transform);
+}
+
+}  // namespace voxkiln

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <memory>
+
+#include "core/device/context.h"
+#include "core/device/device_array.h"
+#include "core/fft/transform.h"
+
+namespace voxkiln {
+
+/// One library's kernels for one Transform, which has at least one axis to transform and none of length 1.
+class FftPlan {
+public:
+    FftPlan() = default;
+    virtual ~FftPlan() = default;
+    FftPlan(const FftPlan&) = delete;
+    FftPlan& operator=(const FftPlan&) = delete;
+
+    /// Queues the transform. Returns the scratch memory that the queued kernels use, which may be null.
+    virtual DeviceBuffer enqueue(const DeviceArray& from, const DeviceArray& to) = 0;
+};
+
+// Both throw DeviceError if the library cannot plan.
+std::unique_ptr<FftPlan> planWithVkFft(Context& context, const Transform& transform);
+std::unique_ptr<FftPlan> planWithClFft(Context& context, const Transform& transform);
+
+}  // namespace voxkiln

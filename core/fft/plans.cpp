@@ -1,0 +1,120 @@
+#include "core/fft/plans.h"
+
+#include <algorithm>
+#include <list>
+#include <utility>
+
+#include "core/base/error.h"
+#include "core/device/kernel_runner.h"
+#include "core/device/opencl.h"
+
+namespace voxkiln {
+namespace {
+
+constexpr std::size_t kMostPlans = 32;
+
+void requireArraysOf(const Transform& transform, const DeviceArray& from, const DeviceArray& to) {
+    for (const DeviceArray* array : {&from, &to}) {
+        if (array->dtype != DType::Complex64 || array->size != transform.storedSize()) {
+            throw UsageError("this Fourier transform needs a complex64 array of " +
+                             formatSize(transform.storedSize()) + ", not " + dtypeName(array->dtype) +
+                             " of " + formatSize(array->size));
+        }
+    }
+    const std::int64_t width = transform.size[kX];
+    if (transform.real &&
+        (!transform.axes[kX] || width % 2 != 0 || !isSmoothLength(width) || from.buffer != to.buffer)) {
+        throw UsageError(
+            "a real plan works in place, along an x of even length with no prime factor above 13");
+    }
+}
+
+}  // namespace
+
+struct FftPlans::State {
+    Context& context;
+    Planner vkFft;
+    Planner clFft;
+    std::list<std::pair<Transform, std::unique_ptr<FftPlan>>> recent;  ///< newest first
+    std::int64_t made = 0;
+    cl::Event latest;
+    bool clFftFirst = false;
+
+    std::unique_ptr<FftPlan> make(const Transform& transform) const {
+        const std::string what = "a Fourier transform of " + formatSize(transform.size);
+        context.kernels().announce("Planning " + what);
+        if (transform.library != FftLibrary::Auto) {
+            return (transform.library == FftLibrary::VkFft ? vkFft : clFft)(context, transform);
+        }
+        try {
+            return (clFftFirst ? clFft : vkFft)(context, transform);
+        } catch (const DeviceError& first) {
+            context.kernels().announce("Planning " + what + (clFftFirst ? " with VkFFT" : " with clFFT"));
+            try {
+                return (clFftFirst ? vkFft : clFft)(context, transform);
+            } catch (const DeviceError& second) {
+                throw DeviceError(std::string(first.what()) + ", and " + second.what());
+            }
+        }
+    }
+
+    FftPlan& planFor(const Transform& transform) {
+        const auto found =
+            std::ranges::find_if(recent, [&](const auto& entry) { return entry.first == transform; });
+        if (found != recent.end()) {
+            recent.splice(recent.begin(), recent, found);
+        } else {
+            recent.emplace_front(transform, make(transform));
+            ++made;
+            recent.resize(std::min(recent.size(), kMostPlans));
+        }
+        return *recent.front().second;
+    }
+};
+
+FftPlans::FftPlans(Context& context, Planner vkFft, Planner clFft)
+    : state_(std::make_unique<State>(State{context, std::move(vkFft), std::move(clFft)})) {}
+
+FftPlans::~FftPlans() = default;
+
+void FftPlans::run(const Transform& transform, const DeviceArray& from, const DeviceArray& to) {
+    requireArraysOf(transform, from, to);
+    Context& context = state_->context;
+    Transform needed = transform;
+    for (const Axis axis : kAxes) {
+        needed.axes[axis] = transform.axes[axis] && transform.size[axis] > 1;
+    }
+    if (needed.axes == FftAxes{}) {
+        if (from.buffer != to.buffer) {
+            context.kernels().copy(from, from.box(), to, {});
+        }
+        return;
+    }
+    context.kernels().throwIfCancelled();
+    translatingErrors([&] {
+        const DeviceBuffer scratch = state_->planFor(needed).enqueue(from, to);
+        const cl::CommandQueue& queue = context.openDevice().compute;
+        cl::Event done;
+        queue.enqueueMarkerWithWaitList(nullptr, &done);
+        for (const DeviceBuffer& used : {from.buffer, to.buffer, scratch}) {
+            if (used) {
+                used->markUse(done);
+            }
+        }
+        queue.flush();
+        // With two transforms queued at most, Cancel has no more to wait for.
+        if (const cl::Event earlier = std::exchange(state_->latest, done); earlier() != nullptr) {
+            earlier.wait();
+        }
+    });
+}
+
+void FftPlans::prefer(FftLibrary library) {
+    state_->clFftFirst = library == FftLibrary::ClFft;
+}
+
+std::int64_t FftPlans::plansMade() const {
+    return state_->made;
+}
+
+}  // namespace voxkiln

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <functional>
+
+#include "core/fft/plan.h"
+
+namespace voxkiln {
+
+/// The recent plans of one Context: `context.attachment<FftPlans>()`.
+class FftPlans {
+public:
+    using Planner = std::function<std::unique_ptr<FftPlan>(Context&, const Transform&)>;
+
+    explicit FftPlans(Context& context, Planner vkFft = planWithVkFft, Planner clFft = planWithClFft);
+    ~FftPlans();
+    FftPlans(const FftPlans&) = delete;
+    FftPlans& operator=(const FftPlans&) = delete;
+
+    /// Both arrays are complex64 of the transform's storedSize(), and may be the same. If they differ, `from`
+    /// is kept. A new plan takes seconds, and is announced to the running job.
+    void run(const Transform& transform, const DeviceArray& from, const DeviceArray& to);
+    /// The library to try first for transforms that name none. Call it before the first run.
+    void prefer(FftLibrary library);
+    std::int64_t plansMade() const;
+
+private:
+    struct State;
+    std::unique_ptr<State> state_;
+};
+
+}  // namespace voxkiln

@@ -1,0 +1,125 @@
+#include <algorithm>
+#include <cinttypes>
+#include <clocale>
+#include <cmath>
+#include <cstdio>
+#include <cstring>
+#include <vector>
+
+#include "core/base/error.h"
+#include "core/base/plain_numbers.h"
+#include "core/device/memory_pool.h"
+#include "core/device/opencl.h"
+#include "core/fft/plan.h"
+
+// VkFFT switches the locale of the whole process and restores it from a freed string; PlainNumbers does that
+// job for one thread. It also prints a kernel that fails to build to standard output, where results go.
+#define VKFFT_BACKEND 3
+#define setlocale(category, name) (static_cast<char*>(nullptr))
+#define printf(...) static_cast<void>(0)
+#include <vkFFT.h>
+#undef printf
+#undef setlocale
+
+namespace voxkiln {
+namespace {
+
+/// VkFFT's axes run from x outwards. Those of length 1 are left out, and neighbours in the batch are joined.
+void describeAxes(const Transform& transform, VkFFTConfiguration& configuration) {
+    std::uint64_t batch = 1;
+    for (const Axis axis : {kX, kY, kZ}) {
+        if (!transform.axes[axis]) {
+            batch *= transform.size[axis];
+            continue;
+        }
+        if (batch > 1) {
+            configuration.omitDimension[configuration.FFTdim] = 1;
+            configuration.size[configuration.FFTdim++] = batch;
+            batch = 1;
+        }
+        configuration.size[configuration.FFTdim++] = transform.size[axis];
+    }
+    configuration.numberBatches = batch;
+}
+
+class VkFftPlan final : public FftPlan {
+public:
+    VkFftPlan(Context& context, const Transform& transform)
+        : context_(context),
+          inverse_(transform.inverse),
+          device_(context.openDevice().device()),
+          openContext_(context.openDevice().context()),
+          queue_(context.openDevice().compute()),
+          bytes_(transform.bytes()),
+          scratchBytes_(bytes_) {
+        VkFFTConfiguration configuration{};
+        describeAxes(transform, configuration);
+        configuration.device = &device_;
+        configuration.context = &openContext_;
+        configuration.buffer = &to_;
+        configuration.bufferSize = &bytes_;
+        configuration.userTempBuffer = 1;
+        configuration.tempBuffer = &scratch_;
+        configuration.tempBufferSize = &scratchBytes_;  // VkFFT raises it if it pads a length
+        if (transform.real) {
+            configuration.performR2C = 1;
+        } else {
+            configuration.isInputFormatted = 1;
+            configuration.inputBuffer = &from_;
+            configuration.inputBufferSize = &bytes_;
+        }
+        configuration.normalize = 1;
+        configuration.useLUT = 1;  // or it calls native_sin, whose accuracy is up to the driver
+        (inverse_ ? configuration.makeInversePlanOnly : configuration.makeForwardPlanOnly) = 1;
+
+        const PlainNumbers plainNumbers;
+        // After a failure VkFFT has cleaned up by itself.
+        if (const VkFFTResult result = initializeVkFFT(&application_, configuration);
+            result != VKFFT_SUCCESS) {
+            throw DeviceError("VkFFT cannot plan a transform of " + formatSize(transform.size) +
+                              " on this device (error " + std::to_string(result) + ")");
+        }
+        const VkFFTPlan& plan = *(inverse_ ? application_.localFFTPlan_inverse : application_.localFFTPlan);
+        needsScratch_ = std::ranges::max(plan.numAxisUploads) > 1;
+    }
+
+    ~VkFftPlan() override { deleteVkFFT(&application_); }
+
+    DeviceBuffer enqueue(const DeviceArray& from, const DeviceArray& to) override {
+        DeviceBuffer scratch = needsScratch_ ? context_.memory().allocateBytes(scratchBytes_) : nullptr;
+        from_ = from.buffer->buffer()();
+        to_ = to.buffer->buffer()();
+        scratch_ = scratch ? scratch->buffer()() : nullptr;
+        VkFFTLaunchParams launch{};
+        launch.commandQueue = &queue_;
+        if (const VkFFTResult result = VkFFTAppend(&application_, inverse_ ? 1 : -1, &launch);
+            result != VKFFT_SUCCESS) {
+            throw DeviceError("VkFFT could not start its kernels (error " + std::to_string(result) +
+                              "); free some device memory, or set library=clfft");
+        }
+        return scratch;
+    }
+
+private:
+    Context& context_;
+    bool inverse_;
+    bool needsScratch_ = false;
+    // VkFFT keeps pointers to all of these, and reads the buffers through them at each launch.
+    cl_device_id device_;
+    cl_context openContext_;
+    cl_command_queue queue_;
+    cl_mem from_ = nullptr;
+    cl_mem to_ = nullptr;
+    cl_mem scratch_ = nullptr;
+    std::uint64_t bytes_;
+    std::uint64_t scratchBytes_;
+    VkFFTApplication application_{};
+};
+
+}  // namespace
+
+std::unique_ptr<FftPlan> planWithVkFft(Context& context, const Transform& transform) {
+    return std::make_unique<VkFftPlan>(context, transform);
+}
+
+}  // namespace voxkiln
