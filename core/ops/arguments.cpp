@@ -1,0 +1,68 @@
+#include "core/ops/arguments.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/ops/engine/grids.h"
+
+namespace voxkiln {
+
+double nearestOdd(double voxels) {
+    return 2 * std::floor(voxels / 2 + 1e-9) + 1;  // the margin keeps 0.6 / 0.1 from being 5.99
+}
+
+std::size_t Arguments::choiceIndex(const std::string& name) const {
+    const std::vector<std::string>& choices = operation_.findParameter(name)->choices;
+    return std::ranges::find(choices, std::get<std::string>(values_.at(name))) - choices.begin();
+}
+
+Vector3 Arguments::perAxis(const std::string& name, double neutral) const {
+    const Parameter& parameter = *operation_.findParameter(name);
+    const auto& given = std::get<AxisValues>(values_.at(name));
+    const std::string setting = name + "=" + formatValue(given);
+    Vector3 voxels{};
+    for (const Axis axis : kAxes) {
+        const auto [number, inMicrometres] = given.values[axis];
+        const std::optional<double> spacing = input().spacing[axis];
+        if ((!given.perAxis && input().shape.space[axis] == 1) || (inMicrometres && number == 0)) {
+            voxels[axis] = neutral;
+        } else if (!inMicrometres) {
+            voxels[axis] = number;
+        } else if (!spacing) {
+            throw UsageError(setting + ": the voxel size along " + axisName(axis) +
+                             " is unknown; set it (--spacing z,y,x), or give the value in voxels");
+        } else {
+            voxels[axis] = number / *spacing;
+            if (parameter.kind == ParameterKind::Sizes) {
+                voxels[axis] = nearestOdd(voxels[axis]);
+            }
+            if (std::abs(voxels[axis]) > parameter.limits.high) {
+                throw UsageError(setting + ": out of range; that is " + formatNumber(voxels[axis], 6) +
+                                 " voxels along " + axisName(axis) + ", and the most is " +
+                                 formatNumber(parameter.limits.high));
+            }
+        }
+    }
+    return voxels;
+}
+
+Index3 Arguments::sizes(const std::string& name) const {
+    return rounded(perAxis(name, 1));
+}
+
+Index3 Arguments::radii(const std::string& name) const {
+    return rounded(lengths(name));
+}
+
+DType Arguments::resultType(DType own) const {
+    const auto& name = std::get<std::string>(values_.at("dtype"));
+    const DType result = name == "same" ? input().dtype : parseDType(name).value_or(own);
+    if (own == DType::Complex64 && result != own) {
+        refuseComplex();
+    }
+    return result;
+}
+
+}  // namespace voxkiln

@@ -1,0 +1,127 @@
+#include "core/ops/denoise/similar.h"
+
+#include "core/ops/denoise/noise_level.h"
+#include "core/ops/engine/patches.h"
+
+namespace voxkiln {
+namespace {
+
+/// Planes usually lie farther apart than pixels, so without a voxel size a flat window is the better guess.
+Parameter radiusParameter(const std::string& name, const std::string& label, const std::string& help,
+                          const std::string& value, const std::string& uncalibrated = {}) {
+    return {.name = name,
+            .label = label,
+            .help = help + " It is rounded to whole voxels.",
+            .kind = ParameterKind::Lengths,
+            .defaultValue = value,
+            .limits = {0, 100},
+            .slider = {0, 7},
+            .uncalibratedProposal = uncalibrated};
+}
+
+/// `toSigma` turns the parameter into the engine's sigma.
+Task patchTask(const Arguments& arguments, PatchFilter filter, const std::string& strength, double perNoise,
+               double toSigma) {
+    filter.check();
+    if (arguments.flag("shot_noise")) {
+        filter.border.cval = 2 * std::sqrt(std::max(filter.border.cval + 0.375, 0.0));
+    }
+    return denoisingTask(
+        arguments, filter.border.mode, strength, perNoise,
+        [&](Composition& steps, Composition::Value input, const auto& valueFor) {
+            steps.add({{input},
+                       DType::Float32,
+                       [filter, valueFor, toSigma](Context& context, const Tile& tile) {
+                           return applyPatches(context, tile.input(), filter, toSigma * valueFor(tile),
+                                               tile.output());
+                       },
+                       filter.window(),
+                       false,
+                       [filter](const Index3&, const Index3& size) { return filter.scratch(size); }});
+        });
+}
+
+/// An edge of 490, with one column that stands out by 3.
+double edgeWithRipple(double z, double y, double x) {
+    return known::edge(z, y, x) + (x == 50 ? 3 : 0);
+}
+
+/// The ripple spread over its two neighbours, with this weight against their own.
+double smoothedRipple(double x, double weight) {
+    const double rise = x == 50                 ? 3 / (1 + 2 * weight)
+                        : std::abs(x - 50) == 1 ? 3 * weight / (2 + weight)
+                                                : 0;
+    return known::edge(0, 0, x) + rise;
+}
+
+}  // namespace
+
+DeviceArray nonLocalMeans(Context& context, const DeviceArray& input, double sigma, const Index3& patchRadius,
+                          const Index3& searchRadius, const Border& border, const Output& output) {
+    return applyPatches(context, input, {patchRadius, searchRadius, {}, border}, sigma, output);
+}
+
+DeviceArray bilateral(Context& context, const DeviceArray& input, const Index3& radius, double sigmaIntensity,
+                      const Vector3& sigmaSpace, const Border& border, const Output& output) {
+    return applyPatches(context, input, {{}, radius, sigmaSpace, border},
+                        std::numbers::sqrt2 * sigmaIntensity, output);
+}
+
+Operation nonLocalMeansOperation() {
+    return {.name = "nlm",
+            .label = "Non-local means",
+            .family = "Denoise",
+            .help =
+                "Averages each voxel with those nearby whose surroundings look alike. Removes noise, and "
+                "keeps edges and texture.",
+            .footprint = Footprint::Measured,
+            .parameters = withBorder(
+                withNoiseModel({strengthParameter("sigma", "Strength",
+                                                  "Patches that differ by less than this are averaged."),
+                                radiusParameter("patch_radius", "Patch radius",
+                                                "The surroundings that are compared.", "2", "0,2,2"),
+                                radiusParameter("search_radius", "Search radius",
+                                                "How far similar voxels are looked for.", "3", "1,3,3")}),
+                "nearest"),
+            .prepare =
+                [](const Arguments& arguments) {
+                    return patchTask(arguments,
+                                     {arguments.radii("patch_radius"),
+                                      arguments.radii("search_radius"),
+                                      {},
+                                      borderOf(arguments)},
+                                     "sigma", 1.7, 1);
+                },
+            .knownAnswer = {"sigma=3 patch_radius=1,1,0 search_radius=1", edgeWithRipple,
+                            [](double, double, double x) { return smoothedRipple(x, std::exp(-1)); }, 1e-3}};
+}
+
+Operation bilateralOperation() {
+    Parameter space = sigmaParameter("How fast the weight falls with distance.", "2");
+    space.name = "sigma_space";
+    space.label = "Spatial sigma";
+    return {
+        .name = "bilateral",
+        .label = "Bilateral",
+        .family = "Denoise",
+        .help =
+            "A Gaussian blur that leaves out voxels of a very different brightness, so that edges stay "
+            "sharp.",
+        .footprint = Footprint::Measured,
+        .parameters = withBorder(
+            withNoiseModel({strengthParameter("sigma_intensity", "Intensity sigma",
+                                              "How fast the weight falls with the difference in brightness."),
+                            space, radiusParameter("radius", "Radius", "How far the window reaches.", "3")}),
+            "nearest"),
+        .prepare =
+            [](const Arguments& arguments) {
+                return patchTask(
+                    arguments,
+                    {{}, arguments.radii("radius"), arguments.lengths("sigma_space"), borderOf(arguments)},
+                    "sigma_intensity", 2, std::numbers::sqrt2);
+            },
+        .knownAnswer = {"sigma_intensity=3 sigma_space=1,1,4096 radius=1", edgeWithRipple,
+                        [](double, double, double x) { return smoothedRipple(x, std::exp(-0.5)); }, 1e-3}};
+}
+
+}  // namespace voxkiln

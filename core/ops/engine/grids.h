@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cmath>
+
+#include "core/volume/volume.h"
+
+namespace voxkiln {
+
+inline Index3 rounded(const Vector3& vector) {
+    return {std::llround(vector[kZ]), std::llround(vector[kY]), std::llround(vector[kX])};
+}
+
+/// In voxels, for an array without gaps.
+inline Index3 stridesOf(const Index3& size) {
+    return {size[kY] * size[kX], size[kX], 1};
+}
+
+/// The same, for an array whose axes of length 1 repeat.
+inline Index3 broadcastStrides(const Index3& size) {
+    Index3 strides = stridesOf(size);
+    for (const Axis axis : kAxes) {
+        strides[axis] = size[axis] == 1 ? 0 : strides[axis];
+    }
+    return strides;
+}
+
+/// What `box` reads of such an array.
+inline Box3 broadcastBox(Box3 box, const Index3& size) {
+    for (const Axis axis : kAxes) {
+        box[axis] = size[axis] == 1 ? Range{0, 1} : box[axis];
+    }
+    return box;
+}
+
+/// Gives `info` voxels that are `step` times as large. The first lies at the old index `first`.
+inline void rescaleGrid(VolumeInfo& info, const Vector3& step, const Vector3& first) {
+    for (const Axis axis : kAxes) {
+        if (const auto spacing = info.spacing[axis]) {
+            info.spacing[axis] = *spacing * step[axis];
+        }
+    }
+    info.placement = info.placement.after(Placement::scaling(step, first));
+}
+
+/// The same, with the corner of the first voxel staying where it is.
+inline void rescaleGrid(VolumeInfo& info, const Vector3& step) {
+    rescaleGrid(info, step, {(step[kZ] - 1) / 2, (step[kY] - 1) / 2, (step[kX] - 1) / 2});
+}
+
+}  // namespace voxkiln

@@ -1,0 +1,32 @@
+#include "core/ops/engine/padded_floats.h"
+
+#include "core/device/memory_pool.h"
+#include "core/ops/engine/rows.h"
+
+namespace voxkiln {
+
+Index3 paddedSize(const Index3& resultSize, const Index3& window, Index3 block) {
+    block[kX] = kMostFloatLanes;
+    Index3 size{};
+    for (const Axis axis : kAxes) {
+        size[axis] = roundUp(resultSize[axis], block[axis]) + window[axis] - 1;
+    }
+    return size;
+}
+
+DeviceArray paddedFloats(Context& context, const DeviceArray& input, const Box3& positions,
+                         const Border& border) {
+    MemoryPool& memory = context.memory();
+    DeviceArray padded = memory.allocate(DType::Float32, positions.size());
+    const auto tables = indexTables(positions, input.size, border.mode);
+    runOverRows(context,
+                {.file = "elementwise/pad_floats.cl",
+                 .name = "pad_floats",
+                 .defines = {{"IN", dtypeName(input.dtype)}}},
+                padded.size,
+                {input, input.size, padded, padded.size, memory.tableOf(tables[kZ]),
+                 memory.tableOf(tables[kY]), memory.tableOf(tables[kX]), static_cast<float>(border.cval)});
+    return padded;
+}
+
+}  // namespace voxkiln

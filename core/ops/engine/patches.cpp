@@ -1,0 +1,102 @@
+#include "core/ops/engine/patches.h"
+
+#include <algorithm>
+#include <cfloat>
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/device/memory_pool.h"
+#include "core/ops/engine/grids.h"
+#include "core/ops/engine/padded_floats.h"
+#include "core/ops/engine/rows.h"
+
+namespace voxkiln {
+namespace {
+
+constexpr std::int64_t kPatchRun = 8;
+/// Differences for one result. One work-item must finish well within a display watchdog's patience.
+constexpr double kMostPatchWork = 1 << 22;
+
+/// Runs lie along an axis on which patches overlap.
+Axis runAxisOf(const PatchFilter& filter) {
+    return filter.patchRadius[kZ] > 0 ? kZ : kY;
+}
+
+Index3 paddedSizeFor(const PatchFilter& filter, const Index3& resultSize) {
+    Index3 block{1, 1, 1};
+    block[runAxisOf(filter)] = kPatchRun;
+    return paddedSize(resultSize, filter.window(), block);
+}
+
+double voxelsWithin(const Index3& radius) {
+    return static_cast<double>(2 * radius[kZ] + 1) * static_cast<double>(2 * radius[kY] + 1) *
+           static_cast<double>(2 * radius[kX] + 1);
+}
+
+/// Finite even for a variance of 0, so that a difference of 0 keeps the weight 1.
+float reciprocalOf(double variance) {
+    return static_cast<float>(variance * FLT_MAX > 1 ? 1 / variance : FLT_MAX);
+}
+
+}  // namespace
+
+Index3 PatchFilter::window() const {
+    Index3 size{};
+    for (const Axis axis : kAxes) {
+        size[axis] = 2 * (patchRadius[axis] + searchRadius[axis]) + 1;
+    }
+    return size;
+}
+
+void PatchFilter::check() const {
+    const double work = voxelsWithin(patchRadius) * voxelsWithin(searchRadius);
+    if (std::ranges::min(patchRadius) < 0 || std::ranges::min(searchRadius) < 0 || work > kMostPatchWork) {
+        throw UsageError("the radii are out of range; they take " + formatNumber(work) +
+                         " comparisons for each voxel, and the most is " + formatNumber(kMostPatchWork));
+    }
+}
+
+Scratch PatchFilter::scratch(const Index3& resultSize) const {
+    return {product(paddedSizeFor(*this, resultSize)) * sizeof(float)};
+}
+
+DeviceArray applyPatches(Context& context, const DeviceArray& input, const PatchFilter& filter, double sigma,
+                         const Output& output) {
+    filter.check();
+    const Box3 region = output.region.value_or(input.box());
+    DeviceArray result = context.memory().allocate(output.dtype.value_or(DType::Float32), region.size());
+    const Box3 positions =
+        Box3::at(windowsOver(region, filter.window()).begin(), paddedSizeFor(filter, region.size()));
+    const DeviceArray padded = paddedFloats(context, input, positions, filter.border);
+
+    const Axis along = runAxisOf(filter);
+    const Axis across = along == kZ ? kY : kZ;
+    const auto turned = [&](const Index3& values) {
+        return Index3{values[across], values[along], values[kX]};
+    };
+    const auto strides = [&](const Index3& size) { return turned(stridesOf(size)); };
+    KernelSpec spec{
+        "denoise/patches.cl",
+        "average_similar",
+        rowGroup(context),
+        {{"IN", "float32"}, {"OUT", dtypeName(result.dtype)}, {"RUN", std::to_string(kPatchRun)}}};
+    DeviceBuffer perSquaredOffset;
+    if (const auto& space = filter.sigmaInSpace) {
+        const auto factor = [&](Axis axis) { return reciprocalOf(2 * (*space)[axis] * (*space)[axis]); };
+        perSquaredOffset = context.memory().tableOf(std::array{factor(across), factor(along), factor(kX)});
+        spec.defines["BILATERAL"] = "1";
+    }
+    const double patchVoxels = voxelsWithin(filter.patchRadius);
+    const double perOffset = 30 + 6 * patchVoxels / static_cast<double>(2 * filter.patchRadius[along] + 1);
+    const Index3 size = turned(result.size);
+    context.kernels().run(
+        spec,
+        {{size[kZ], divideRoundingUp(size[kY], kPatchRun), divideRoundingUp(size[kX], floatLanes(context))},
+         kPatchRun * voxelsWithin(filter.searchRadius) * perOffset * (context.prefersVectors() ? 8 : 1)},
+        {padded, strides(padded.size), result, strides(result.size), size, turned(filter.patchRadius),
+         turned(filter.searchRadius), reciprocalOf(sigma * sigma * patchVoxels), perSquaredOffset,
+         output.clipFlag});
+    return result;
+}
+
+}  // namespace voxkiln

@@ -1,0 +1,128 @@
+#include "core/ops/measure/measure_objects.h"
+
+#include "core/base/error.h"
+#include "core/ops/measure/object_tally.h"
+#include "core/ops/segment/declare.h"
+#include "core/ops/segment/host_labels.h"
+#include "core/ops/segment/known_blocks.h"
+
+namespace voxkiln {
+namespace {
+
+/// `box` is the part of the stack that was measured.
+Table objectTable(const ObjectTally& tally, const VolumeInfo& stack, const Box3& box, bool withIntensities) {
+    const bool isPlane = stack.shape.space[kZ] == 1;
+    Table table{{"label", "voxels", isPlane ? "area_um2" : "volume_um3", "z_um", "y_um", "x_um", "depth_um",
+                 "height_um", "width_um", "z", "y", "x", "z0", "z1", "y0", "y1", "x0", "x1",
+                 "touches_border"}};
+    if (withIntensities) {
+        table.columns.insert(table.columns.end(), {"mean", "std", "min", "max", "sum"});
+    }
+    const std::optional<Vector3> step = voxelSizeOf(stack);
+    for (const TalliedObject* object : tally.sorted()) {
+        const auto voxels = static_cast<double>(object->voxels);
+        const Vector3 centre = object->centroid();
+        const Index3 size = object->bounds.size();
+        std::vector<Table::Cell> row{
+            std::int64_t{object->label}, object->voxels,
+            step ? Table::Cell(voxels * ((*step)[kZ] * (*step)[kY] * (*step)[kX])) : Table::Cell("")};
+        appendInMicrometres(row, centre, stack.spacing);
+        appendInMicrometres(
+            row,
+            {static_cast<double>(size[kZ]), static_cast<double>(size[kY]), static_cast<double>(size[kX])},
+            stack.spacing);
+        row.insert(row.end(), centre.begin(), centre.end());
+        for (const Range& range : object->bounds.ranges) {
+            row.insert(row.end(), {range.begin, range.end});
+        }
+        row.emplace_back(std::int64_t{object->touchesEdgeOf(box, stack.shape.space) ? 1 : 0});
+        if (withIntensities) {
+            row.insert(row.end(), {object->sum / voxels, object->standardDeviation(), object->minimum,
+                                   object->maximum, object->sum});
+        }
+        table.rows.push_back(std::move(row));
+    }
+    return table;
+}
+
+Task prepareMeasureObjects(const Arguments& arguments) {
+    requireSameGrid(arguments);
+    Task task{.result = arguments.input()};
+    if (arguments.has("intensity_channel")) {
+        if (!arguments.has("intensity")) {
+            throw UsageError("intensity_channel= needs intensity=, such as intensity=source");
+        }
+        const std::int64_t channel = task.fixedChannels[1] =
+            std::llround(arguments.number("intensity_channel"));
+        if (const std::int64_t count = arguments.input(1).shape.c; channel >= count) {
+            throw UsageError("intensity_channel=" + std::to_string(channel) +
+                             ": there is no such channel; the stack has " + std::to_string(count) +
+                             ", counted from 0");
+        }
+    }
+    task.survey = [stack = arguments.input()](Sweep& sweep) {
+        const bool withIntensities = sweep.inputs.size() > 1;
+        ObjectTally tally;
+        for (const Box3& piece : hostPieces(sweep)) {
+            tally.add(asLabels(sweep.inputs[0].read(piece)), piece,
+                      withIntensities ? sweep.inputs[1].read(piece) : Volume{});
+            sweep.advanceBy(piece);
+        }
+        return objectTable(tally, stack, sweep.box, withIntensities);
+    };
+    return task;
+}
+
+double measuresOfBlocks(double /*z*/, double row, double column) {
+    const double x = 10 * row + 4;
+    return std::array<double, 26>{0, 0, row + 1, 175, 350, 8,     6,     x, 10,  7, 5,   4,   6,
+                                  x, 2, 7,       3,   10,  x - 2, x + 3, 0, 100, 0, 100, 100, 17500}
+        .at(static_cast<std::size_t>(column));
+}
+
+}  // namespace
+
+Table measureObjects(Context& context, const DeviceArray& labels, const Spacing& spacing,
+                     const DeviceArray* intensities) {
+    if (intensities != nullptr && intensities->size != labels.size) {
+        throw UsageError("the intensities must have the size of the labels");
+    }
+    ObjectTally tally;
+    tally.add(asLabels(downloaded(context, labels)), labels.box(),
+              intensities != nullptr ? downloaded(context, *intensities) : Volume{});
+    return objectTable(tally, VolumeInfo::of({.space = labels.size}, labels.dtype, spacing), labels.box(),
+                       intensities != nullptr);
+}
+
+Operation measureObjectsOperation() {
+    return {
+        .name = "measure",
+        .label = "Measure objects",
+        .family = "Measure",
+        .help =
+            "Makes a table with a row for each labelled object: its volume, centroid, bounding box, whether "
+            "it "
+            "touches the edge, and its intensities.",
+        .footprint = Footprint::Measured,
+        .result = ResultKind::Table,
+        .parameters =
+            {{.name = "intensity",
+              .label = "Intensities from",
+              .help = "The source, an earlier step or a file. If it is not given, only shapes are measured.",
+              .kind = ParameterKind::Input},
+             {.name = "intensity_channel",
+              .label = "Intensity channel",
+              .help = "Its channel, counted from 0. If it is not given, that of the labels.",
+              .limits = {0, 65535},
+              .slider = {0, 7},
+              .advanced = true,
+              .isWhole = true}},
+        .prepare = prepareMeasureObjects,
+        .knownAnswer = {.settings = "intensity=source",
+                        .input = known::blocks,
+                        .result = measuresOfBlocks,
+                        .before = {"label"},
+                        .spacing = {2, 1, 1}}};
+}
+
+}  // namespace voxkiln

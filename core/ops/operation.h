@@ -1,0 +1,43 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/ops/known_answer.h"
+#include "core/ops/parameter.h"
+#include "core/volume/dtype.h"
+
+namespace voxkiln {
+
+class Arguments;
+class Task;
+
+/// How a box of the result depends on the input; docs/architecture.md has the table.
+enum class Footprint { Local, Mapped, Measured, Blocks, Whole };
+std::string footprintName(Footprint footprint);
+
+enum class ResultKind { Volume, Table };
+
+/// An operation's one declaration.
+struct Operation {
+    std::string name;
+    std::string label;
+    std::string family;  ///< a heading for menus, such as "Smooth"
+    std::string help;
+    Footprint footprint = Footprint::Local;
+    ResultKind result = ResultKind::Volume;
+    /// The registry appends what all steps share: dtype and channels.
+    std::vector<Parameter> parameters;
+    /// Binds the operation to checked arguments and the description of its inputs. Needs no device.
+    Task (*prepare)(const Arguments&) = nullptr;
+    KnownAnswer knownAnswer;
+    /// Which of kSpecialDTypes its inputs may have. The graph refuses the others.
+    std::vector<DType> alsoTakes;
+    bool isGenerator = false;  ///< it takes nothing from its input but, by default, the shape
+    bool runsUserCode = false;
+
+    /// Null if there is no such parameter.
+    const Parameter* findParameter(std::string_view key) const;
+};
+
+}  // namespace voxkiln

@@ -1,0 +1,219 @@
+#include "core/ops/registry.h"
+
+#include <algorithm>
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/ops/arithmetic/convert.h"
+#include "core/ops/arithmetic/custom.h"
+#include "core/ops/arithmetic/expression.h"
+#include "core/ops/arithmetic/normalize.h"
+#include "core/ops/arithmetic/subtract.h"
+#include "core/ops/convolve/convolve.h"
+#include "core/ops/convolve/separable.h"
+#include "core/ops/convolve/varying.h"
+#include "core/ops/denoise/outliers.h"
+#include "core/ops/denoise/similar.h"
+#include "core/ops/denoise/total_variation.h"
+#include "core/ops/filter/derivatives.h"
+#include "core/ops/filter/extremes.h"
+#include "core/ops/filter/gaussian.h"
+#include "core/ops/filter/mean.h"
+#include "core/ops/filter/median.h"
+#include "core/ops/filter/morphology.h"
+#include "core/ops/filter/ranks.h"
+#include "core/ops/fourier/complex_part.h"
+#include "core/ops/fourier/fft.h"
+#include "core/ops/fourier/fftshift.h"
+#include "core/ops/fourier/power_spectrum.h"
+#include "core/ops/generate/noise.h"
+#include "core/ops/generate/perlin.h"
+#include "core/ops/measure/histogram.h"
+#include "core/ops/measure/integral.h"
+#include "core/ops/measure/measure_objects.h"
+#include "core/ops/measure/reductions.h"
+#include "core/ops/measure/similarity.h"
+#include "core/ops/measure/statistics.h"
+#include "core/ops/restore/bleach.h"
+#include "core/ops/restore/deskew.h"
+#include "core/ops/restore/flat_field.h"
+#include "core/ops/restore/psf_steps.h"
+#include "core/ops/restore/richardson_lucy.h"
+#include "core/ops/restore/wiener.h"
+#include "core/ops/segment/distance.h"
+#include "core/ops/segment/filter_objects.h"
+#include "core/ops/segment/label.h"
+#include "core/ops/segment/object_probability.h"
+#include "core/ops/segment/split.h"
+#include "core/ops/segment/spots.h"
+#include "core/ops/segment/star_distances.h"
+#include "core/ops/segment/threshold.h"
+#include "core/ops/segment/watershed.h"
+#include "core/ops/simulate/beam_propagation.h"
+#include "core/ops/simulate/scattering.h"
+#include "core/ops/transform/affine.h"
+#include "core/ops/transform/bin.h"
+#include "core/ops/transform/crop.h"
+#include "core/ops/transform/flip.h"
+#include "core/ops/transform/geometric_transform.h"
+#include "core/ops/transform/isotropic.h"
+#include "core/ops/transform/map_coordinates.h"
+#include "core/ops/transform/pad.h"
+#include "core/ops/transform/project.h"
+#include "core/ops/transform/rotate.h"
+#include "core/ops/transform/shift.h"
+#include "core/ops/transform/transpose.h"
+#include "core/ops/transform/zoom.h"
+
+namespace voxkiln {
+namespace {
+
+// In menu order, one a line.
+// clang-format off
+constexpr std::array kBuiltIn{
+    gaussianOperation,
+    meanOperation,
+    medianOperation,
+    sliceMedianOperation,
+
+    nonLocalMeansOperation,
+    bilateralOperation,
+    totalVariationOperation,
+    removeOutliersOperation,
+
+    richardsonLucyOperation,
+    wienerOperation,
+    deskewOperation,
+    flatFieldOperation,
+    bleachOperation,
+    beadWidthsOperation,
+    beadPsfOperation,
+    psfOperation,
+
+    differenceOfGaussiansOperation,
+    gaussianLaplaceOperation,
+    gradientMagnitudeOperation,
+    unsharpMaskOperation,
+
+    topHatOperation,
+    minimumOperation,
+    maximumOperation,
+    openingOperation,
+    closingOperation,
+    percentileOperation,
+    rankOperation,
+
+    convolveOperation,
+    convolveSeparableOperation,
+    convolveLowRankOperation,
+    convolveVaryingOperation,
+
+    rankDownscaleOperation,
+
+    zoomOperation,
+    isotropicOperation,
+    binOperation,
+    cropOperation,
+    padOperation,
+    padToShapeOperation,
+    flipOperation,
+    transposeOperation,
+    shiftOperation,
+    rotateOperation,
+    affineOperation,
+    mapCoordinatesOperation,
+    geometricTransformOperation,
+    projectOperation,
+
+    subtractOperation,
+    expressionOperation,
+    normalizeOperation,
+    convertOperation,
+    integralOperation,
+    customOperation,
+
+    powerSpectrumOperation,
+    fftOperation,
+    fftShiftOperation,
+    complexOperation,
+
+    thresholdOperation,
+    labelOperation,
+    splitOperation,
+    filterObjectsOperation,
+    distanceOperation,
+    watershedOperation,
+    starDistancesOperation,
+    objectProbabilityOperation,
+
+    measureObjectsOperation,
+    spotsOperation,
+    statisticsOperation,
+    histogramOperation,
+    reduceOperation,
+    psnrOperation,
+    ssimOperation,
+
+    beamPropagationOperation,
+    scatteringOperation,
+
+    perlinOperation,
+    gaussianNoiseOperation,
+    poissonNoiseOperation,
+};
+// clang-format on
+
+Parameter channelsParameter() {
+    return {.name = "channels",
+            .label = "Channels",
+            .help = "The channels to work on, counted from 0; all if not given. The others pass through.",
+            .kind = ParameterKind::Indices,
+            .advanced = true};
+}
+
+}  // namespace
+
+std::string footprintName(Footprint footprint) {
+    return std::array{"local", "mapped", "measured first", "blocks", "whole"}.at(
+        static_cast<std::size_t>(footprint));
+}
+
+const Parameter* Operation::findParameter(std::string_view key) const {
+    const auto found = std::ranges::find(parameters, key, &Parameter::name);
+    return found == parameters.end() ? nullptr : &*found;
+}
+
+Registry Registry::builtIn() {
+    Registry registry;
+    for (const auto declare : kBuiltIn) {
+        registry.add(declare());
+    }
+    return registry;
+}
+
+void Registry::add(Operation operation) {
+    if (std::ranges::find(operations_, operation.name, &Operation::name) != operations_.end()) {
+        throw UsageError("there is already an operation named " + quote(operation.name));
+    }
+    if (operation.result == ResultKind::Volume && operation.findParameter("dtype") == nullptr) {
+        operation.parameters.push_back(dtypeParameter());
+    }
+    if (operation.findParameter("channels") == nullptr) {
+        operation.parameters.push_back(channelsParameter());
+    }
+    operations_.push_back(std::move(operation));
+}
+
+const Operation& Registry::get(std::string_view name) const {
+    const std::string wanted = lowercase(trim(name));
+    std::vector<std::string> names;
+    for (const Operation& operation : operations_) {
+        if (operation.name == wanted) {
+            return operation;
+        }
+        names.push_back(operation.name);
+    }
+    throw UsageError("unknown operation " + quote(name) + "; " + suggest(wanted, names));
+}
+
+}  // namespace voxkiln

@@ -1,0 +1,163 @@
+#include "core/ops/restore/bleach.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/base/error.h"
+#include "core/ops/arithmetic/convert.h"
+#include "core/ops/declare.h"
+#include "core/ops/engine/formula_map.h"
+#include "core/ops/restore/float_stack.h"
+#include "core/ops/sweep.h"
+
+namespace voxkiln {
+namespace {
+
+Box3 onePlaneOf(Box3 box, std::int64_t z) {
+    box[kZ] = {z, z + 1};
+    return box;
+}
+
+/// `factors` has one for each plane of `box`.
+DeviceArray scaledPlanes(Context& context, const Patch& input, const Box3& box,
+                         const std::vector<double>& factors, double background, const Output& output) {
+    const FloatStack column{{std::ssize(factors), 1, 1}, {factors.begin(), factors.end()}};
+    const Patch scales{column.upload(context), Box3::at(box.begin(), column.size)};
+    return applyFormula(context, voxelFormula("(a - p) * b + p", true), {{input, scales}, box, {background}},
+                        output);
+}
+
+/// A row for the frame, or one for each of its planes: the place in the series, and the mean.
+Table surveyMeans(const Sweep& sweep, bool overTime) {
+    Table table{{"index", "first_mean"}};
+    Sweep part = sweep;
+    const Range series = overTime ? Range{sweep.frame.t, sweep.frame.t + 1} : sweep.box[kZ];
+    for (std::int64_t index = series.begin; index < series.end; ++index) {
+        part.box = overTime ? sweep.box : onePlaneOf(sweep.box, index);
+        table.rows.push_back({index, summarise(sweep.context, sweep.inputs[0].dtype(), part.scan()).mean});
+        sweep.advanceBy(part.box);
+    }
+    return table;
+}
+
+Task prepareBleach(const Arguments& arguments) {
+    const Shape& shape = arguments.input().shape;
+    const std::string& along = arguments.text("along");
+    const bool overTime = along == "t" || (along == "auto" && shape.t > 1);
+    if (along == "t" && shape.t == 1 && shape.space[kZ] > 1) {
+        throw UsageError("the stack has one time point; if its planes are the series, set along=z");
+    }
+    const BleachCorrection correction{arguments.choice<BleachCorrection::Method>("method"),
+                                      arguments.number("background")};
+    Task task = taskOnSameGrid(arguments, DType::Float32);
+    task.result.content = Content::Intensity;
+    task.narrows = true;
+    task.scope = overTime ? Scope::Channel : Scope::Frame;
+    if (along == "auto" && !overTime && shape.space[kZ] > 1) {
+        task.notices.emplace_back("the stack has one time point, so its planes are taken as the series.");
+    }
+    task.survey = [overTime](Sweep& sweep) { return surveyMeans(sweep, overTime); };
+    task.scratch = [](const Box3& box) { return Scratch{box[kZ].size() * sizeof(float)}; };
+    task.run = [=, count = overTime ? shape.t : shape.space[kZ]](Context& context, const Tile& tile) {
+        // The estimate for a preview has measured only some.
+        std::vector<double> means(count, std::nan(""));
+        for (const auto& row : tile.measured->rows) {
+            means[std::get<std::int64_t>(row[0])] = std::get<double>(row[1]);
+        }
+        const std::vector<double> factors = correction.factors(means);
+        std::vector<double> own;
+        for (std::int64_t z = tile.box[kZ].begin; z < tile.box[kZ].end; ++z) {
+            own.push_back(factors[overTime ? tile.frame.t : z]);
+        }
+        return scaledPlanes(context, tile.inputs[0], tile.box, own, correction.background, tile.output());
+    };
+    return task;
+}
+
+}  // namespace
+
+std::vector<double> BleachCorrection::factors(const std::vector<double>& means) const {
+    std::vector<double> result(means.size(), 1);
+    std::vector<std::size_t> lit;
+    double middle = 0;
+    for (std::size_t index = 0; index < means.size(); ++index) {
+        if (means[index] > background && std::isfinite(means[index])) {
+            lit.push_back(index);
+            middle += static_cast<double>(index);
+            result[index] = (means[lit.front()] - background) / (means[index] - background);
+        }
+    }
+    if (method == Method::Ratio || lit.size() < 2) {
+        return result;
+    }
+    // The least-squares line through the logarithms.
+    double covariance = 0;
+    double variance = 0;
+    for (const std::size_t index : lit) {
+        const double offset = static_cast<double>(index) - middle / static_cast<double>(lit.size());
+        covariance += offset * std::log(result[index]);
+        variance += offset * offset;
+    }
+    for (std::size_t index = 0; index < means.size(); ++index) {
+        result[index] = std::exp(covariance / variance * static_cast<double>(index));
+    }
+    return result;
+}
+
+DeviceArray correctBleaching(Context& context, const DeviceArray& input, const BleachCorrection& correction,
+                             const Output& output) {
+    std::vector<double> means;
+    for (std::int64_t z = 0; z < input.size[kZ]; ++z) {
+        const DeviceArray plane = convert(context, input, {onePlaneOf(input.box(), z)});
+        means.push_back(summarise(context, input.dtype, scanOf(plane)).mean);
+    }
+    const Box3 box = output.region.value_or(input.box());
+    if (!input.box().contains(box)) {
+        throw UsageError("the box " + formatBox(box) + " passes the edge of the stack");
+    }
+    const std::vector<double> factors = correction.factors(means);
+    return scaledPlanes(context, {input, input.box()}, box,
+                        {factors.begin() + box[kZ].begin, factors.begin() + box[kZ].end},
+                        correction.background, output);
+}
+
+Operation bleachOperation() {
+    return {
+        .name = "bleach_correction",
+        .label = "Bleach correction",
+        .family = "Restore",
+        .help = "Makes up for fading, by scaling each time point to the brightness of the first.",
+        .footprint = Footprint::Measured,
+        .parameters = {{.name = "method",
+                        .label = "Method",
+                        .help = "With ratio, all get the same mean. With exponential, only a fitted decay is "
+                                "undone, so that real changes remain.",
+                        .kind = ParameterKind::Choice,
+                        .defaultValue = "ratio",
+                        .choices = {"ratio", "exponential"}},
+                       {.name = "background",
+                        .label = "Background",
+                        .help = "The camera's offset, which does not fade and is kept.",
+                        .defaultValue = "0",
+                        .limits = {-1e38, 1e38},
+                        .isIntensity = true},
+                       {.name = "along",
+                        .label = "Along",
+                        .help = "Over time or from plane to plane. With auto, over time if there are several "
+                                "time points.",
+                        .kind = ParameterKind::Choice,
+                        .defaultValue = "auto",
+                        .choices = {"auto", "t", "z"},
+                        .advanced = true}},
+        .prepare = prepareBleach,
+        .knownAnswer = {"along=z", known::ramp,
+                        [](double z, double y, double x) {
+                            const auto mean = [](double plane) {
+                                return known::ramp(plane, known::kLast[kY] / 2, known::kLast[kX] / 2);
+                            };
+                            return known::ramp(z, y, x) * mean(0) / mean(z);
+                        },
+                        0.01}};
+}
+
+}  // namespace voxkiln

@@ -1,0 +1,239 @@
+#include "core/ops/restore/richardson_lucy.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/base/error.h"
+#include "core/ops/restore/deconvolver.h"
+
+namespace voxkiln {
+namespace {
+
+OverlappingBlocks lucyBlocks(const Index3& size, const Index3& psfSize, const RichardsonLucy& settings) {
+    return {size,
+            psfSize,
+            {settings.periodic ? std::optional(BorderMode::Wrap) : std::nullopt, true},
+            settings.blocks};
+}
+
+/// Each step multiplies the estimate u by 1 + At(y / Au - 1) / At(1). That is the usual At(y / Au) / At(1),
+/// in a form that keeps its digits where At(1) is small, and in which a missing voxel is simply left out.
+class LucySolver {
+public:
+    LucySolver(const Deconvolver& engine, const OverlappingBlocks& blocks, const Psf& psf,
+               const RichardsonLucy& settings)
+        : engine_(engine),
+          settings_(settings),
+          observed_(engine.newField()),
+          estimate_(engine.newField()),
+          work_(engine.newField()) {
+        if (!blocks.isCirculant()) {
+            seen_ = engine.newField();
+            engine.loadOnes(seen_);
+            engine.blurAdjoint(seen_);
+        }
+        if (settings.tvWeight > 0) {
+            divisors_ = engine.newField();
+        }
+        if (settings.acceleration == RichardsonLucy::Acceleration::BiggsAndrews) {
+            earlier_ = engine.newField();
+            changes_ = {engine.newField(), engine.newField()};
+        } else if (settings.acceleration == RichardsonLucy::Acceleration::WienerButterworth) {
+            backProjector_ = {settings.wienerWeight, true,
+                              [widths = psf.widths()](Axis axis, double frequency) {
+                                  return std::pow(frequency * widths[axis], 2);
+                              }};
+        }
+    }
+
+    static int fieldsFor(const OverlappingBlocks& blocks, const RichardsonLucy& settings) {
+        return 3 + (blocks.isCirculant() ? 0 : 1) + (settings.tvWeight > 0 ? 1 : 0) +
+               (settings.acceleration == RichardsonLucy::Acceleration::BiggsAndrews ? 3 : 0);
+    }
+
+    DeviceArray solve(const Patch& input, const Box3& window) {
+        engine_.load(input, window, {std::nanf(""), static_cast<float>(settings_.background), 0}, observed_);
+        const auto [sum, count] = engine_.sums(observed_);
+        mean_ = static_cast<float>(sum / count);
+        if (!(mean_ > kFaintest)) {
+            return observed_;
+        }
+        for (int iteration = 0; iteration < settings_.iterations; ++iteration) {
+            improve(iteration);
+            if (earlier_.buffer && iteration + 1 < settings_.iterations) {
+                extrapolate(iteration);
+            }
+        }
+        return estimate_;
+    }
+
+private:
+    /// Below this mean, the limits that follow from it would not be normal floats.
+    static constexpr float kFaintest = 1e-30F;
+    /// Shares of the mean: the least divisor, and the slope below which total variation lets go.
+    static constexpr float kLeastBlurred = 1e-6F;
+    static constexpr float kGentleSlope = 1e-2F;
+    /// The back projector rings at the stack's edge unless plain steps have first filled in what lies beyond.
+    static constexpr int kPlainSteps = 2;
+    /// Its negative lobes would also set voxels to 0, from where no step brings them back.
+    static constexpr float kLeastSharpFactor = 0.1F;
+
+    void improve(int iteration) {
+        // Blurring leaves the flat start as it is.
+        const float start = iteration == 0 ? mean_ : 0;
+        if (iteration > 0) {
+            engine_.blur(work_);
+        }
+        engine_.run("compare",
+                    {work_, observed_, start, kLeastBlurred * mean_, engine_.size(), engine_.width()});
+        const bool isSharp = backProjector_.term && iteration >= kPlainSteps;
+        if (isSharp) {
+            engine_.unblur(work_, backProjector_);
+        } else {
+            engine_.blurAdjoint(work_);
+        }
+        const bool regularises = divisors_.buffer && iteration > 0;
+        if (regularises) {
+            findDivisors();
+        }
+        std::swap(changes_[0], changes_[1]);
+        engine_.run("correct",
+                    {work_, estimate_, isSharp ? nullptr : seen_.buffer,
+                     regularises ? divisors_.buffer : nullptr, changes_[0], start,
+                     isSharp ? kLeastSharpFactor : 0.0F, 1 / mean_, engine_.size(), engine_.width()});
+    }
+
+    void findDivisors() const {
+        const auto along = [&](Axis axis) {
+            return static_cast<float>(std::ranges::min(settings_.spacing) / settings_.spacing[axis]);
+        };
+        engine_.run("variation_divisors",
+                    {estimate_, divisors_, static_cast<float>(settings_.tvWeight), 1 / (kGentleSlope * mean_),
+                     along(kZ), along(kY), along(kX), engine_.step(), engine_.size(), engine_.width()},
+                    200);
+    }
+
+    void extrapolate(int iteration) const {
+        double share = 0;
+        if (iteration > 0) {
+            const auto [overlap, norm] = engine_.sums(observed_, changes_[0], changes_[1]);
+            // Nesterov's limit costs no speed, and keeps neighbouring blocks in step, which halves the seams.
+            const double most = iteration / (iteration + 3.0);
+            share = norm > 0 ? std::clamp(overlap / norm, 0.0, most) : 0;
+        }
+        engine_.run("extrapolate",
+                    {work_, estimate_, earlier_, static_cast<float>(share), engine_.size(), engine_.width()});
+    }
+
+    const Deconvolver& engine_;
+    const RichardsonLucy& settings_;
+    DeviceArray observed_;
+    DeviceArray estimate_;
+    DeviceArray work_;
+    DeviceArray seen_;  ///< the share of each voxel's light that falls into the window
+    DeviceArray divisors_;
+    DeviceArray earlier_;                 ///< the estimate of the step before
+    std::array<DeviceArray, 2> changes_;  ///< what the last two steps did, the latest first
+    Deconvolver::Inverse backProjector_;
+    float mean_ = 0;
+};
+
+DeviceArray lucyInBlocks(Context& context, const Patch& input, const OverlappingBlocks& blocks,
+                         const Psf& psf, const RichardsonLucy& settings, const Output& output) {
+    const Deconvolver engine(context, blocks, psf);
+    LucySolver solver(engine, blocks, psf, settings);
+    return engine.eachBlock(output, [&](const Box3& window) { return solver.solve(input, window); });
+}
+
+Task prepareRichardsonLucy(const Arguments& arguments) {
+    const VolumeInfo& input = arguments.input();
+    const RichardsonLucy settings{
+        .iterations = static_cast<int>(arguments.number("iterations")),
+        .acceleration = arguments.choice<RichardsonLucy::Acceleration>("acceleration"),
+        .background = arguments.number("background"),
+        .tvWeight = arguments.number("tv"),
+        .spacing = input.placement.steps(),
+        .wienerWeight = arguments.number("wiener_weight"),
+        .periodic = arguments.flag("periodic"),
+        .blocks = blockWishesOf(arguments)};
+    const PsfChoice psf = PsfChoice::of(arguments);
+    const OverlappingBlocks blocks = lucyBlocks(input.shape.space, psf.size, settings);
+    Task task = deconvolutionTask(arguments, blocks, psf, LucySolver::fieldsFor(blocks, settings));
+    task.run = [=](Context& context, const Tile& tile) {
+        return lucyInBlocks(context, tile.inputs[0], blocks, *psf.forTile(context, tile), settings,
+                            {tile.box, tile.dtype, tile.clipFlag});
+    };
+    return task;
+}
+
+/// n steps turn one bright voxel into the n-th power of the PSF.
+double pointAfterFourSteps(double z, double y, double x) {
+    return known::point(z, y, 143) * std::exp(-(x - 143) * (x - 143) / 2) / std::sqrt(2 * std::numbers::pi);
+}
+
+}  // namespace
+
+DeviceArray richardsonLucy(Context& context, const DeviceArray& input, const Psf& psf,
+                           const RichardsonLucy& settings, const Output& output) {
+    if (settings.iterations < 1) {
+        throw UsageError("Richardson-Lucy needs at least one iteration");
+    }
+    return lucyInBlocks(context, {input, input.box()}, lucyBlocks(input.size, psf.weights.size, settings),
+                        psf, settings, output);
+}
+
+Operation richardsonLucyOperation() {
+    return {
+        .name = "richardson_lucy",
+        .label = "Deconvolve (Richardson-Lucy)",
+        .family = "Restore",
+        .help =
+            "Undoes the microscope's blur step by step. It needs the image of a bead, or the objective's NA.",
+        .footprint = Footprint::Blocks,
+        .parameters = withBlocks(withPsf(
+            {{.name = "iterations",
+              .label = "Iterations",
+              .help = "More are sharper, until noise takes over.",
+              .defaultValue = "20",
+              .limits = {1, 100000},
+              .slider = {1, 100},
+              .isWhole = true},
+             {.name = "background",
+              .label = "Background",
+              .help = "The camera's offset, which is subtracted first.",
+              .defaultValue = "0",
+              .limits = {-1e38, 1e38},
+              .isIntensity = true},
+             {.name = "acceleration",
+              .label = "Acceleration",
+              .help = "Either method gets as far in a third of the iterations or fewer.",
+              .kind = ParameterKind::Choice,
+              .defaultValue = "none",
+              .choices = {"none", "biggs_andrews", "wiener_butterworth"}},
+             {.name = "wiener_weight",
+              .label = "Wiener weight",
+              .help = "Less is quicker, but rings and lets more noise through.",
+              .defaultValue = "0.1",
+              .limits = {0.001, 10},
+              .slider = {0.02, 0.5},
+              .advanced = true,
+              .onlyWith = "acceleration=wiener_butterworth"},
+             {.name = "tv",
+              .label = "Total variation",
+              .help = "Holds noise back and keeps edges. About 0.002 is usual.",
+              .defaultValue = "0",
+              .limits = {0, 0.1},
+              .slider = {0, 0.02},
+              .advanced = true},
+             {.name = "periodic",
+              .label = "Periodic",
+              .help = "Takes the stack to repeat, instead of estimating what lies beyond its edge. That is "
+                      "quicker, but opposite faces leak into each other.",
+              .kind = ParameterKind::Flag,
+              .defaultValue = "false",
+              .advanced = true}})),
+        .prepare = prepareRichardsonLucy,
+        .knownAnswer = {"model=gaussian sigma=0,0,2 iterations=4", known::point, pointAfterFourSteps, 0.5}};
+}
+
+}  // namespace voxkiln

@@ -1,0 +1,176 @@
+#include "core/ops/segment/distance.h"
+
+#include "core/base/error.h"
+#include "core/device/memory_pool.h"
+#include "core/ops/engine/grids.h"
+#include "core/ops/engine/rows.h"
+#include "core/ops/segment/bit_mask.h"
+#include "core/ops/segment/declare.h"
+#include "core/ops/segment/host_labels.h"
+#include "core/ops/segment/known_blocks.h"
+
+namespace voxkiln {
+namespace {
+
+/// The passes of a transform. They count in the finest step, so that cubic voxels give whole squares.
+class DistancePasses {
+public:
+    DistancePasses(Context& context, const Vector3& step, const Index3& size)
+        : context_(context), step_(step), unit_(step[finestAxis(step, size)]) {
+        for (const Axis axis : {kX, kY, kZ}) {
+            if (axis != kX && size[axis] == 1) {
+                continue;
+            }
+            if (const double ratio = step[axis] / unit_; size[axis] > 1 && !(unit_ > 0 && ratio <= 1e6)) {
+                throw UsageError(
+                    "voxel sizes must be positive, and within a factor of a million of each other");
+            }
+            axes_.push_back(axis);
+        }
+    }
+
+    const std::vector<Axis>& axes() const { return axes_; }
+
+    /// `squares` is what the passes before made. `input` is the mask, or else uint32 labels.
+    DeviceArray run(const std::vector<Axis>& axes, DistanceTo target, const DeviceArray& input,
+                    DeviceArray squares) const {
+        for (const Axis axis : axes) {
+            if (target == DistanceTo::OtherLabels) {
+                squares = alongLines(axis, squares, input.buffer, input.size);
+            } else {
+                squares = axis == kX ? alongRows(input) : alongLines(axis, squares, nullptr, squares.size);
+            }
+        }
+        return squares;
+    }
+
+private:
+    static KernelSpec kernel(const std::string& name) {
+        return {.file = "segment/distance.cl", .name = name};
+    }
+    float weight(Axis axis) const { return static_cast<float>(std::pow(step_[axis] / unit_, 2)); }
+    float unitAfter(Axis axis) const { return axis == axes_.back() ? static_cast<float>(unit_) : 0; }
+
+    DeviceArray alongRows(const DeviceArray& mask) const {
+        const Index3 words = wordsOf(mask.size);
+        const std::int32_t rows = KernelArgument::toInt(words[kZ] * words[kY]);
+        const DeviceBuffer bits = packBits(context_, mask);
+        const DeviceBuffer around =
+            context_.memory().allocateBytes(product(words) * 2 * sizeof(std::int32_t));
+        runOverItems(context_, kernel("find_zeros"), rows, 40 * static_cast<double>(words[kX]),
+                     {bits, KernelArgument::toInt(mask.size[kX]), rows, around});
+        DeviceArray result = context_.memory().allocate(DType::Float32, mask.size);
+        runOverRows(context_, kernel("along_rows"), mask.size,
+                    {bits, around, weight(kX), unitAfter(kX), result, mask.size}, 40);
+        return result;
+    }
+
+    DeviceArray alongLines(Axis axis, const DeviceArray& squares, const DeviceBuffer& labels,
+                           const Index3& size) const {
+        const DeviceArray sites = context_.memory().allocate(DType::Int32, size);
+        DeviceArray result = context_.memory().allocate(DType::Float32, size);
+        const Axis inner = axis == kX ? kY : kX;
+        const Axis outer = axis == kZ ? kY : kZ;
+        const Index3 lines{1, size[outer], size[inner]};
+        const Index3 strides = stridesOf(size);
+        KernelSpec spec = kernel("along_lines");
+        spec.group = {1, 1, 64};
+        context_.kernels().run(
+            spec, {lines, 80 * static_cast<double>(size[axis])},
+            {squares, labels, lines, strides[inner], strides[outer], strides[axis],
+             KernelArgument::toInt(size[axis]), weight(axis), unitAfter(axis), sites, result});
+        return result;
+    }
+
+    Context& context_;
+    Vector3 step_;
+    double unit_;
+    std::vector<Axis> axes_;
+};
+
+Task prepareDistance(const Arguments& arguments) {
+    const Vector3 step = voxelSizeInUnits(arguments);
+    Task task = wholeStackTask(
+        arguments, DType::Float32, Content::Intensity,
+        [step](Context& context, const std::vector<DeviceArray>& inputs) {
+            return distanceTransform(context, inputs.front(), step);
+        },
+        distanceScratch);
+    task.notices = noticesOnUnits(arguments);
+    task.sweep = [step](Sweep& sweep) { distanceInPieces(sweep, DistanceTo::Zero, step, sweep.result, 1); };
+    return task;
+}
+
+}  // namespace
+
+DeviceArray distanceTransform(Context& context, const DeviceArray& mask, const Vector3& step,
+                              const Output& output) {
+    const DistancePasses passes(context, step, mask.size);
+    return shapedAs(context, passes.run(passes.axes(), DistanceTo::Zero, mask, {}), output);
+}
+
+DeviceArray distanceToOtherLabels(Context& context, const DeviceArray& labels, const Vector3& step) {
+    const DistancePasses passes(context, step, labels.size);
+    return passes.run(passes.axes(), DistanceTo::OtherLabels, labels, {});
+}
+
+Scratch distanceScratch(const Index3& size) {
+    // The mask's words and their neighbours take the room of these two, but for rows of a single voxel.
+    const std::uint64_t floats = product(size) * sizeof(float);
+    return {floats, floats, size[kX] == 1 ? floats : 0};
+}
+
+void distanceInPieces(Sweep& sweep, DistanceTo target, const Vector3& step, const Store& result,
+                      double share) {
+    Context& context = sweep.context;
+    const Store& input = sweep.inputs.front();
+    const DistancePasses passes(context, step, sweep.box.size());
+    const auto needs = [&](const Box3& piece) {
+        Scratch arrays = distanceScratch(piece.size());
+        const std::uint64_t voxels = piece.voxels();
+        arrays.insert(arrays.end(), {voxels * sizeof(float), voxels * byteSize(input.dtype()),
+                                     target == DistanceTo::OtherLabels ? voxels * sizeof(std::uint32_t) : 0});
+        return arrays;
+    };
+    // The passes along x and y share one visit if a plane fits.
+    const bool planeFits = sweep.fits(needs(Box3::of({1, sweep.box[kY].size(), sweep.box[kX].size()})));
+    std::vector<std::vector<Axis>> visits;
+    for (const Axis axis : passes.axes()) {
+        if (axis != kY || !planeFits) {
+            visits.emplace_back();
+        }
+        visits.back().push_back(axis);
+    }
+    const Store squares =
+        result.dtype() == DType::Float32 ? result : sweep.makeStore(DType::Float32, sweep.box);
+    for (const std::vector<Axis>& axes : visits) {
+        const bool isFirst = &axes == &visits.front();
+        const Store& to = &axes == &visits.back() ? result : squares;
+        for (const Box3& piece : sweep.pieces(sweep.box, needs, axes)) {
+            DeviceArray voxels =
+                isFirst || target == DistanceTo::OtherLabels ? input.load(context, piece) : DeviceArray{};
+            voxels = target == DistanceTo::OtherLabels ? asLabels(context, voxels) : voxels;
+            const DeviceArray made =
+                passes.run(axes, target, voxels, isFirst ? DeviceArray{} : squares.load(context, piece));
+            to.save(context, shapedAs(context, made, {{}, to.dtype(), sweep.clipFlag}), piece);
+            sweep.advanceBy(piece, static_cast<double>(visits.size()) / share);
+        }
+    }
+}
+
+Operation distanceOperation() {
+    return {.name = "distance",
+            .label = "Distance to background",
+            .family = "Segment",
+            .help = "Each voxel of a mask becomes its exact distance to the nearest voxel that is 0.",
+            .footprint = Footprint::Whole,
+            .parameters = {unitsParameter("Of the distances.")},
+            .prepare = prepareDistance,
+            .knownAnswer = {
+                .input = known::blocks,
+                .result = [](double z, double y, double x) { return known::depthInBlock(z, y, x) / 4; },
+                .tolerance = 1e-6,
+                .spacing = {0.25, 0.25, 0.25}}};
+}
+
+}  // namespace voxkiln

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "core/ops/arguments.h"
+#include "core/ops/engine/warp.h"
+
+// What the declarations of the operations on the general resampler have in common.
+
+namespace voxkiln {
+
+/// Copies voxels, and has zeros outside.
+inline constexpr Sampling kCopyVoxels{Interpolation::Nearest};
+
+Parameter interpolationParameter();
+/// The optional shape= of the result.
+Parameter resultShapeParameter();
+/// axes=, a choice of one axis or several, such as "yx".
+Parameter axesParameter(const std::string& defaultValue, const std::string& help);
+bool namesAxis(const std::string& axes, Axis axis);
+/// `own`, followed by mode and cval; the default is the constant 0.
+std::vector<Parameter> withOutside(std::vector<Parameter> own);
+/// `own`, followed by interpolation, mode and cval.
+std::vector<Parameter> withSampling(std::vector<Parameter> own);
+Sampling samplingOf(const Arguments& arguments);
+/// shape= if it is given, else the input's size.
+Index3 resultSizeOf(const Arguments& arguments);
+Placement translation(const Vector3& offset);
+Vector3 toVector(const Index3& index);
+/// The point halfway between the first voxel and the last.
+Vector3 middleOf(const Index3& size);
+
+/// The result has the input's spacing and origin, so it is the specimen that moves.
+Task warpTask(const Arguments& arguments, const Index3& size, const Warp& warp);
+Task warpTask(const Arguments& arguments, const Index3& size, const Placement& matrix,
+              const Sampling& sampling);
+/// The result is `box` of the input, which may pass the edge, and lies where that box lay.
+Task boxTask(const Arguments& arguments, const Box3& box, const Border& border);
+
+}  // namespace voxkiln

@@ -1,0 +1,24 @@
+// LANES neighbours in x as one value: a vector on a CPU, a plain float on a GPU.
+
+#include "types.cl"
+
+#if VECTORS
+#define LANES 16
+typedef float16 floats_t;
+#define load_floats(pointer) vload16(0, pointer)
+#define store_floats(floats, pointer) vstore16(floats, 0, pointer)
+#else
+#define LANES 1
+typedef float floats_t;
+#define load_floats(pointer) (*(pointer))
+#define store_floats(floats, pointer) (*(pointer) = (floats))
+#endif
+
+// Writes the first `count` lanes.
+INLINE void write_floats(floats_t floats, __global out_t* out, int count, int* clipped) {
+    float lanes[LANES];
+    store_floats(floats, lanes);
+    for (int lane = 0; lane < min(count, LANES); ++lane) {
+        out[lane] = out_from_float(lanes[lane], clipped);
+    }
+}

@@ -1,0 +1,20 @@
+// Makes the array of keys that kernels/rank/keys.cl describes.
+
+#include "types.cl"
+
+KERNEL pad_keys(int4 origin, __global const in_t* restrict in, int4 inSize, __global stored_key_t* restrict keys,
+                int4 size, __global const int* restrict tableZ, __global const int* restrict tableY,
+                __global const int* restrict tableX, ulong outside) {
+    if (ITEM_Y >= size.y || ITEM_Z >= size.z) {
+        return;
+    }
+    const int z = tableZ[ITEM_Z];
+    const int y = tableY[ITEM_Y];
+    in += row_offset(inSize, max(z, 0), max(y, 0));
+    keys += row_offset(size, ITEM_Z, ITEM_Y);
+    FOR_EACH_X(x, size.x) {
+        const int column = tableX[x];
+        const in_t voxel = in[max(column, 0)];
+        keys[x] = (z | y | column) < 0 ? (stored_key_t)outside : in_is_nan(voxel) ? 0 : in_to_key(voxel);
+    }
+}
