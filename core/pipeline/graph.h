@@ -1,0 +1,75 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/base/error.h"
+#include "core/pipeline/pipeline.h"
+#include "core/volume/source.h"
+
+namespace voxkiln {
+
+/// Opens a file that a step names.
+using SourceResolver = std::function<std::shared_ptr<const Source>(const std::string& name)>;
+
+/// A source, or a step bound to its inputs. Immutable, so any thread may hold one.
+struct Node {
+    /// How one channel of a step is computed.
+    struct Channel {
+        std::shared_ptr<const Task> task;  ///< null for a channel that a table leaves out
+        std::vector<std::shared_ptr<const Node>> inputs;
+        std::vector<std::shared_ptr<const Node>> probes;  ///< one for each of Task::probes
+    };
+
+    std::string id;
+    std::string name;  ///< for messages: "step 2 (median)"
+    std::string key;   ///< equal for nodes with equal results
+    ResultKind kind = ResultKind::Volume;
+    VolumeInfo info;                       ///< for a table, that of the volume which it measures
+    std::shared_ptr<const Source> source;  ///< set for a source
+    std::vector<Channel> channels;         ///< set for a step
+};
+
+/// A step cannot run as it stands. what() names the step; cause() is the rest.
+class StepError : public UsageError {
+public:
+    StepError(std::size_t step, const std::string& stepName, const std::string& cause)
+        : UsageError(stepName + ": " + cause), step_(step), causeStart_(stepName.size() + 2) {}
+
+    std::size_t step() const { return step_; }
+    std::string cause() const { return what() + causeStart_; }
+
+private:
+    std::size_t step_;
+    std::size_t causeStart_;
+};
+
+/// A pipeline bound to a source, with every shape, type and placement known. Needs no device and reads no
+/// voxel.
+class Graph {
+public:
+    /// Throws StepError, or the FileError of a file that a step names.
+    Graph(const Registry& registry, const Pipeline& pipeline, std::shared_ptr<const Source> source,
+          const SourceResolver& resolver = {});
+
+    const Node& source() const { return *source_; }
+    /// The result of the step at `index`. For a disabled step, its input.
+    const Node& step(std::size_t index) const { return *steps_.at(index); }
+    /// The result of the last enabled step, or the source if there is none.
+    const Node& result() const { return *result_; }
+    /// Such as a narrowed type, or a step that the result does not use.
+    const std::vector<std::string>& notices() const { return notices_; }
+
+private:
+    std::shared_ptr<const Node> source_;
+    std::shared_ptr<const Node> result_;
+    std::vector<std::shared_ptr<const Node>> steps_;
+    std::vector<std::string> notices_;
+};
+
+/// `pipeline` with its result converted to `dtype`: inside the last step if it can be, else by an added step.
+Pipeline withResultType(const Registry& registry, Pipeline pipeline, DType dtype);
+
+}  // namespace voxkiln

@@ -1,0 +1,55 @@
+#include "core/pipeline/measurements.h"
+
+namespace voxkiln {
+namespace {
+
+constexpr std::size_t kMostRemembered = 100'000;
+
+}  // namespace
+
+std::vector<NodeFrame> scopeOf(const NodeFrame& of, const Box& within) {
+    const Scope scope = of.task()->scope;
+    if (scope == Scope::Frame) {
+        return {of};
+    }
+    std::vector<NodeFrame> frames;
+    for (std::int64_t number = 0; number < within.frameCount(); ++number) {
+        const NodeFrame other{of.node, within.frame(number)};
+        const Task* task = other.task();
+        if (task != nullptr && task->measures() && task->scope == scope &&
+            (scope == Scope::All || other.frame.c == of.frame.c)) {
+            frames.push_back(other);
+        }
+    }
+    return frames;
+}
+
+std::string Measurements::keyOf(const NodeFrame& of) {
+    const Scope scope = of.task()->scope;
+    const Frame shared{scope == Scope::Frame ? of.frame.t : -1, scope == Scope::All ? -1 : of.frame.c};
+    return NodeFrame{of.node, shared}.key();
+}
+
+void Measurements::listMissing(const NodeFrame& of, std::set<std::string>& listed,
+                               std::vector<NodeFrame>& missing) const {
+    for (const NodeFrame& step : upstreamOf(of)) {
+        if (step.task() != nullptr && step.task()->measures() && !has(step) &&
+            listed.insert(keyOf(step)).second) {
+            for (const NodeFrame& member : scopeOf(step, Box::of(step.node->info.shape))) {
+                for (const NodeFrame& measured : member.measuredInputs()) {
+                    listMissing(measured, listed, missing);
+                }
+            }
+            missing.push_back(step);
+        }
+    }
+}
+
+void Measurements::startJob() {
+    estimates_.clear();
+    if (exact_.size() > kMostRemembered) {
+        exact_.clear();
+    }
+}
+
+}  // namespace voxkiln

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "core/ops/task.h"
+#include "core/pipeline/node_frame.h"
+
+namespace voxkiln {
+
+/// The frames of `within` that a measuring step takes together with `of`, itself included.
+std::vector<NodeFrame> scopeOf(const NodeFrame& of, const Box& within);
+
+/// What steps have measured of their whole scope, and what has been estimated in its place.
+class Measurements {
+public:
+    /// The same for all frames of one scope.
+    static std::string keyOf(const NodeFrame& of);
+
+    /// Appends the measurements that `of` waits for, each after those that it waits for itself. It leaves out
+    /// those that are known or `listed`.
+    void listMissing(const NodeFrame& of, std::set<std::string>& listed,
+                     std::vector<NodeFrame>& missing) const;
+
+    void set(const NodeFrame& of, Table table) { exact_[keyOf(of)] = std::move(table); }
+    void setEstimate(const NodeFrame& of, Table table) { estimates_[keyOf(of)] = std::move(table); }
+    bool has(const NodeFrame& of) const { return exact_.contains(keyOf(of)) || isEstimate(of); }
+    bool isEstimate(const NodeFrame& of) const { return estimates_.contains(keyOf(of)); }
+    bool anyEstimate() const { return !estimates_.empty(); }
+    const Table& get(const NodeFrame& of) const {
+        return (isEstimate(of) ? estimates_ : exact_).at(keyOf(of));
+    }
+    /// Forgets the estimates, and the rest too if there are very many.
+    void startJob();
+
+private:
+    std::map<std::string, Table> exact_;
+    std::map<std::string, Table> estimates_;
+};
+
+}  // namespace voxkiln

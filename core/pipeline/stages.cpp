@@ -1,0 +1,129 @@
+#include "core/pipeline/stages.h"
+
+#include <algorithm>
+
+#include "core/base/files.h"
+#include "core/base/platform.h"
+#include "core/base/text.h"
+#include "core/ops/sweep.h"
+#include "core/volume/memory_source.h"
+#include "core/volume/raw_layout.h"
+
+namespace voxkiln {
+namespace {
+
+/// Each is an open file, of which some systems allow only 256.
+constexpr std::size_t kMostOnDisk = 128;
+
+class SpillFile final : public Source, public Sink {
+public:
+    SpillFile(VolumeInfo info, const std::filesystem::path& folder)
+        : info_(std::move(info)),
+          name_(folder, ".voxkiln-stage"),
+          file_(name_.path(), RandomAccessFile::Mode::Write) {}
+
+    const VolumeInfo& info() const override { return info_; }
+    std::string identity() const override { return pathToUtf8(name_.path()); }
+
+    void write(Frame frame, const Box3& box, std::span<const std::byte> voxels) override {
+        forEachRun(info_, frame, box, [&](const ByteRun& run) {
+            file_.write(run.inWhole, voxels.subspan(run.inBox, run.size));
+        });
+    }
+
+private:
+    void readFrame(Frame frame, const Box3& box, int /*level*/, std::span<std::byte> out) const override {
+        forEachRun(info_, frame, box,
+                   [&](const ByteRun& run) { file_.read(run.inWhole, out.subspan(run.inBox, run.size)); });
+    }
+
+    VolumeInfo info_;
+    TemporaryFile name_;
+    RandomAccessFile file_;
+};
+
+struct VolumeInRam {
+    MemorySource source;
+    MemorySink sink;
+
+    explicit VolumeInRam(const Volume& volume) : source(volume), sink(volume) {}
+};
+
+/// Leaves half of the free space, which the result may need.
+std::optional<std::filesystem::path> folderWithRoom(std::uint64_t bytes) {
+    std::error_code error;
+    const std::filesystem::path folder = std::filesystem::temp_directory_path(error);
+    const bool hasRoom = !error && std::filesystem::space(folder, error).available / 2 >= bytes && !error;
+    return hasRoom ? std::optional(folder) : std::nullopt;
+}
+
+}  // namespace
+
+Store Stages::tryToMakeStore(DType dtype, const Box3& box, bool mayUseDisk) {
+    const VolumeInfo info = VolumeInfo::of({.space = box.size()}, dtype);
+    std::erase_if(inMemory_, std::mem_fn(&std::weak_ptr<const Source>::expired));
+    std::uint64_t bytes = info.bytes();
+    for (const auto& held : inMemory_) {
+        bytes += held.lock()->info().bytes();
+    }
+    if (bytes <= hostBytes_) {
+        const auto volume = std::make_shared<VolumeInRam>(Volume(info));
+        Store store{{volume, &volume->source}, {}, box.begin(), &volume->sink};
+        inMemory_.push_back(store.source);
+        return store;
+    }
+    const auto folder = folderWithRoom(info.bytes());
+    if (!folder || !mayUseDisk) {
+        return {};
+    }
+    const auto file = std::make_shared<SpillFile>(info, *folder);
+    onDisk_.push_back(file);
+    return {file, {}, box.begin(), file.get()};
+}
+
+Store Stages::makeStore(DType dtype, const Box3& box, const std::string& stepName) {
+    Store store = tryToMakeStore(dtype, box, true);
+    if (!store.source) {
+        throw DoesNotFit(stepName + " needs " + formatBytes(box.voxels() * byteSize(dtype)) +
+                         " of RAM, or twice that in the temporary folder; raise the memory limit, or set "
+                         "TMPDIR to a disk with room");
+    }
+    return store;
+}
+
+bool Stages::add(const NodeFrame& of, const Box3& box, bool mayUseDisk,
+                 const std::function<void(Sink&)>& fill) {
+    std::erase_if(onDisk_, std::mem_fn(&std::weak_ptr<const Source>::expired));
+    Store store = tryToMakeStore(of.node->info.dtype, box, mayUseDisk && onDisk_.size() < kMostOnDisk);
+    if (!store.source) {
+        return false;
+    }
+    fill(*store.sink);
+    keep(of, box, std::move(store));
+    return true;
+}
+
+void Stages::keep(const NodeFrame& of, const Box3& box, Store store) {
+    stages_.push_back({of, box, std::move(store)});
+}
+
+Store Stages::find(const NodeFrame& of, const Box3& box) const {
+    for (const Stage& stage : stages_) {
+        if (stage.of == of && stage.box.contains(box)) {
+            return stage.store;
+        }
+    }
+    return {};
+}
+
+void Stages::drop(const NodeFrame& finished, const std::optional<NodeFrame>& next) {
+    const std::vector<NodeFrame> used = upstreamOf(finished);
+    const std::vector<NodeFrame> needed = next ? upstreamOf(*next) : std::vector<NodeFrame>{};
+    stages_.remove_if([&](const Stage& stage) {
+        const bool isSameFrame = stage.of.frame == finished.frame;
+        return (isSameFrame || std::ranges::count(used, stage.of) > 0) &&
+               std::ranges::count(needed, stage.of) == 0;
+    });
+}
+
+}  // namespace voxkiln

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <list>
+
+#include "core/ops/store.h"
+#include "core/pipeline/node_frame.h"
+
+namespace voxkiln {
+
+/// Results of steps kept on the host, so that the steps before them run once. They are in RAM as far as it is
+/// allowed, and then in temporary files.
+class Stages {
+public:
+    explicit Stages(std::uint64_t hostBytes) : hostBytes_(hostBytes) {}
+
+    /// Keeps what `fill` writes, which is `box` as frame 0, 0. If there is no room it does nothing and
+    /// returns false: the box is then computed again when it is needed.
+    bool add(const NodeFrame& of, const Box3& box, bool mayUseDisk, const std::function<void(Sink&)>& fill);
+    void keep(const NodeFrame& of, const Box3& box, Store store);
+    /// Without a source if `box` is not kept.
+    Store find(const NodeFrame& of, const Box3& box) const;
+    /// Forgets what `finished` was made from, unless `next` is made from it too.
+    void drop(const NodeFrame& finished, const std::optional<NodeFrame>& next = {});
+
+    /// Room for `box`, which counts for as long as a copy exists. Throws OutOfMemory in the name of the step.
+    Store makeStore(DType dtype, const Box3& box, const std::string& stepName);
+    std::uint64_t hostBytes() const { return hostBytes_; }
+
+private:
+    struct Stage {
+        NodeFrame of;
+        Box3 box;
+        Store store;
+    };
+
+    /// Without a source if there is no room.
+    Store tryToMakeStore(DType dtype, const Box3& box, bool mayUseDisk);
+
+    std::uint64_t hostBytes_;
+    std::list<Stage> stages_;
+    std::list<std::weak_ptr<const Source>> inMemory_;
+    std::list<std::weak_ptr<const Source>> onDisk_;
+};
+
+}  // namespace voxkiln

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <list>
+#include <optional>
+
+#include "core/ops/task.h"
+#include "core/pipeline/node_frame.h"
+
+namespace voxkiln {
+
+/// Recent results of steps, on the device. A kept box serves any box inside it.
+class StepCache {
+public:
+    explicit StepCache(std::uint64_t capacity) : capacity_(capacity) {}
+
+    std::optional<Patch> find(const NodeFrame& of, const Box3& box) const;
+    /// Adds the patch, or marks it as just used, and drops the longest unused ones that no longer fit.
+    void keep(const NodeFrame& of, const Patch& patch);
+    void clear() { entries_.clear(); }
+
+private:
+    struct Entry {
+        std::string key;
+        Patch patch;
+    };
+
+    std::uint64_t capacity_;
+    std::list<Entry> entries_;  ///< the most recently used first
+};
+
+}  // namespace voxkiln

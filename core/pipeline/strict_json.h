@@ -1,0 +1,21 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// Reading the JSON files that people also edit, in which no slip may pass unseen. All throw UsageError.
+
+namespace voxkiln {
+
+using StrictJson = nlohmann::ordered_json;
+
+/// An object with "format": "voxkiln-KIND" and a "version" of at most `newestVersion`. Comments are allowed.
+StrictJson parseVersionedJson(std::string_view text, const std::string& kind, int newestVersion);
+/// Names a field that is not among `fields`, and the one that may have been meant.
+void requireOnlyFields(const StrictJson& object, const std::vector<std::string>& fields);
+/// Empty if there is no such field.
+std::string jsonTextField(const StrictJson& object, const std::string& name);
+
+}  // namespace voxkiln
