@@ -1,0 +1,109 @@
+#include "core/io/destination.h"
+
+#include "core/base/files.h"
+#include "core/base/platform.h"
+#include "core/base/text.h"
+#include "core/io/formats.h"
+#include "core/io/job_key.h"
+#include "core/io/job_manifest.h"
+#include "core/io/paths.h"
+#include "core/io/zarr/zarr.h"
+
+namespace voxkiln {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path folderHolding(const fs::path& path) {
+    return path.has_parent_path() ? path.parent_path() : fs::path(".");
+}
+
+void requireApartFromInputs(const ExportRequest& request) {
+    const fs::path& path = request.path;
+    for (const fs::path& input : request.inputs) {
+        std::error_code ignored;
+        const std::string relation = fs::equivalent(path, input, ignored) ? "is an input"
+                                     : isInside(path, input) ? "lies inside the input " + quotePath(input)
+                                     : isInside(input, path) ? "holds the input " + quotePath(input)
+                                                             : "";
+        if (!relation.empty()) {
+            throw cannotWrite(path, "it " + relation + ", and inputs are never changed; choose another name");
+        }
+    }
+}
+
+void requireWritableFolder(const fs::path& path) {
+    std::error_code ignored;
+    if (!fs::is_directory(folderHolding(path), ignored)) {
+        throw cannotWrite(path, "there is no folder " + quotePath(folderHolding(path)));
+    }
+    // Only a trial tells whether a folder can be written.
+    const TemporaryFile trial(path.parent_path());
+    try {
+        const RandomAccessFile file(trial.path(), RandomAccessFile::Mode::Write);
+    } catch (const FileError& error) {
+        throw underFinalName(error, path);
+    }
+}
+
+FileError existsAlready(const fs::path& path) {
+    return cannotWrite(path, "it exists already; choose another name, or use --overwrite");
+}
+
+}  // namespace
+
+void checkDestination(const ExportRequest& request) {
+    const fs::path& path = request.path;
+    requireApartFromInputs(request);
+    std::error_code ignored;
+    if (fs::exists(path, ignored) && !fs::is_regular_file(path, ignored)) {
+        throw cannotWrite(path, "it is a folder or a device; choose another name");
+    }
+    if (!request.overwrite && fs::exists(fs::symlink_status(path, ignored))) {
+        throw existsAlready(path);
+    }
+    requireWritableFolder(path);
+}
+
+bool writesStore(const ExportRequest& request) {
+    return hasExtension(withoutTrailingSlash(request.path), ".zarr");
+}
+
+void checkStoreDestination(const ExportRequest& request) {
+    const fs::path& path = request.path;
+    requireApartFromInputs(request);
+    if (std::error_code ignored; fs::exists(fs::symlink_status(path, ignored))) {
+        if (!isZarrStore(path)) {
+            throw cannotWrite(
+                path, "it exists and is not a Zarr store, so it is never replaced; choose another name");
+        }
+        if (!request.overwrite && !(request.part && isResultOfJob(path, request.job))) {
+            throw existsAlready(path);
+        }
+    }
+    requireWritableFolder(path);
+}
+
+void requireFreeSpace(const fs::path& path, std::uint64_t bytes) {
+    std::error_code unknown;
+    const fs::space_info space = fs::space(folderHolding(path), unknown);
+    // Some network drives report no size at all.
+    if (!unknown && space.capacity != 0 && space.available < bytes) {
+        throw cannotWrite(path, "it needs " + formatBytes(bytes) + ", and the disk has " +
+                                    formatBytes(space.available) + " free");
+    }
+}
+
+FileError underFinalName(const FileError& error, const fs::path& path) {
+    std::string message = error.what();
+    for (const fs::path& start : {path.parent_path() / ".voxkiln-", JobManifest::folderFor(path) / ""}) {
+        std::string opening = quotePath(start);
+        opening.pop_back();
+        if (const std::size_t begin = message.find(opening); begin != std::string::npos) {
+            message.replace(begin, message.find('\'', begin + opening.size()) + 1 - begin, quotePath(path));
+        }
+    }
+    return FileError{message};
+}
+
+}  // namespace voxkiln

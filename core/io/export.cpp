@@ -1,0 +1,159 @@
+#include "core/io/export.h"
+
+#include <algorithm>
+
+#include "core/base/files.h"
+#include "core/base/text.h"
+#include "core/io/copy.h"
+#include "core/io/csv.h"
+#include "core/io/destination.h"
+#include "core/io/formats.h"
+#include "core/io/job_key.h"
+#include "core/io/paths.h"
+#include "core/io/provenance.h"
+#include "core/io/zarr/export.h"
+#include "core/ops/task.h"
+#include "core/pipeline/node_frame.h"
+
+namespace voxkiln {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// A mask may shrink this much, so only a hopeless export is refused beforehand.
+constexpr std::uint64_t kBestCompression = 1000;
+
+Box boxOf(const Node& node, const ExportRequest& request) {
+    return request.box.value_or(Box::of(node.info.shape));
+}
+
+/// With all that can be told from the node.
+ExportRequest completedRequest(const Node& node, ExportRequest request) {
+    std::ranges::move(filesReadFor(node), std::back_inserter(request.inputs));
+    if (writesStore(request)) {
+        request.path = withoutTrailingSlash(request.path);
+    }
+    if (request.part && request.job.empty()) {
+        request.job = jobKey(node, request);
+    }
+    return request;
+}
+
+void requireDivisible(const Node& node, const ExportRequest& request) {
+    if (request.part->number < 1 || request.part->number > request.part->count) {
+        throw UsageError("parts are numbered from 1 to their count");
+    }
+    if (!writesStore(request)) {
+        throw UsageError("only OME-Zarr can be written in parts; end the name in .ome.zarr");
+    }
+    for (std::int64_t channel = 0; channel < node.info.shape.c; ++channel) {
+        for (const NodeFrame& step : upstreamOf({&node, {0, channel}})) {
+            if (step.task() != nullptr && step.task()->sweep) {
+                throw UsageError(step.node->name +
+                                 " needs its whole input, which no part sees; write the steps before it in "
+                                 "parts, and run the rest on that store");
+            }
+            if (step.task() != nullptr && step.task()->measures()) {
+                throw UsageError(
+                    step.node->name +
+                    " must first measure its whole input, which no part sees; give it fixed values, "
+                    "or write the steps before it in parts and run the rest on that store");
+            }
+        }
+    }
+}
+
+void checkCompletedRequest(const Node& node, const ExportRequest& request) {
+    const Box box = boxOf(node, request);
+    if (box.empty() || !Box::of(node.info.shape).contains(box)) {
+        throw UsageError("the box " + formatBox(box.space) + " lies outside the result");
+    }
+    if (node.kind == ResultKind::Table && !hasExtension(request.path, ".csv")) {
+        throw UsageError(
+            cannotWrite(request.path, node.name + " gives a table; end the name in .csv").what());
+    }
+    if (request.part) {
+        requireDivisible(node, request);
+    }
+    if (node.kind == ResultKind::Table) {
+        checkDestination(request);
+        return;
+    }
+    const VolumeInfo info = node.info.cropped(box);
+    const Format& format = formatToWrite(request.path);
+    if (format.requireFit != nullptr) {
+        format.requireFit(info);
+    }
+    (writesStore(request) ? checkStoreDestination : checkDestination)(request);
+    const bool compressed = writesStore(request) || (request.compress && format.createCompressed != nullptr);
+    requireFreeSpace(request.path, info.bytes() / (compressed ? kBestCompression : 1));
+}
+
+Report writeTable(Evaluator& evaluator, const Node& node, const ExportRequest& request, const fs::path& file,
+                  const JobControl& control) {
+    Evaluation evaluation = evaluator.evaluate(node, boxOf(node, request), control);
+    writeFileAtomically(file, formatCsv(evaluation.table));
+    return std::move(evaluation.report);
+}
+
+Report writeVolume(Evaluator* evaluator, const Node& node, const ExportRequest& request, const fs::path& file,
+                   const JobControl& control) {
+    const Box box = boxOf(node, request);
+    const Format& format = formatToWrite(request.path);
+    const bool compresses = request.compress && format.createCompressed != nullptr;
+    const std::unique_ptr<FileSink> sink =
+        (compresses ? format.createCompressed : format.create)(file, node.info.cropped(box));
+    Report report;
+    if (node.source) {
+        copyVoxels(*node.source, box, *sink, control);
+    } else {
+        report = evaluator->run(node, box, *sink, control);
+    }
+    if (request.compress && !compresses) {
+        report.notices.push_back("Voxkiln does not compress " + format.name +
+                                 "; OME-TIFF and OME-Zarr can be.");
+    }
+    for (std::string& notice : sink->finish(provenanceJson(request, report))) {
+        report.notices.push_back(std::move(notice));
+    }
+    return report;
+}
+
+Report exportFile(Evaluator* evaluator, const Node& node, const ExportRequest& request,
+                  const JobControl& control) {
+    // ITK's writers go by the extension.
+    TemporaryFile temporary(request.path.parent_path(),
+                            ".part" + lowercase(pathToUtf8(request.path.extension())));
+    Report report = node.kind == ResultKind::Table
+                        ? writeTable(*evaluator, node, request, temporary.path(), control)
+                        : writeVolume(evaluator, node, request, temporary.path(), control);
+    control.throwIfCancelled();
+    checkDestination(request);  // a long job leaves time for another file to take the name
+    temporary.moveTo(request.path);
+    return report;
+}
+
+}  // namespace
+
+void checkExport(const Node& node, const ExportRequest& request) {
+    checkCompletedRequest(node, completedRequest(node, request));
+}
+
+Report exportResult(Evaluator* evaluator, const Node& node, const ExportRequest& request,
+                    const JobControl& control) {
+    ExportRequest completed = completedRequest(node, request);
+    checkCompletedRequest(node, completed);
+    if (evaluator == nullptr && !node.source) {
+        throw DeviceError(node.name + " needs an OpenCL device");
+    }
+    if (writesStore(completed) && completed.job.empty()) {
+        completed.job = jobKey(node, completed);
+    }
+    try {
+        return (writesStore(completed) ? zarr::exportStore : exportFile)(evaluator, node, completed, control);
+    } catch (const FileError& error) {
+        throw underFinalName(error, completed.path);
+    }
+}
+
+}  // namespace voxkiln

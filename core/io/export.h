@@ -1,0 +1,41 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/pipeline/evaluator.h"
+
+namespace voxkiln {
+
+/// One of `count` shares of a job, numbered from 1.
+struct Part {
+    std::int64_t number = 1;
+    std::int64_t count = 1;
+};
+
+struct ExportRequest {
+    std::filesystem::path path;  ///< its extension picks the format
+    std::optional<Box> box;      ///< of the result; all of it if unset
+    bool overwrite = false;
+    std::string pipelineJson;                   ///< recorded, with measured values, where the format has room
+    std::vector<std::filesystem::path> inputs;  ///< besides the node's own; never overwritten or written into
+    bool compress = false;
+    std::optional<Part> part;  ///< for OME-Zarr. Parts may run in any order or at once, and be repeated
+    std::string job;  ///< the jobKey, to record in the output; for OME-Zarr it is worked out if empty
+};
+
+/// Throws unless a new file may be put at `request.path`: its folder can be written, it is not an input, and
+/// it replaces nothing without `overwrite`.
+void checkDestination(const ExportRequest& request);
+/// Throws what exportResult would throw before it starts, so that a caller need not open a device first.
+void checkExport(const Node& node, const ExportRequest& request);
+
+/// Writes a volume or table under a temporary name and renames it, so that a failed or cancelled export
+/// leaves nothing behind and an earlier file intact. `evaluator` may be null if `node` is a source, which
+/// needs no device. OME-Zarr is the exception in that it leaves its work in a JobManifest, and resumes.
+Report exportResult(Evaluator* evaluator, const Node& node, const ExportRequest& request,
+                    const JobControl& control = {});
+
+}  // namespace voxkiln

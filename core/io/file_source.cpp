@@ -1,0 +1,115 @@
+#include "core/io/file_source.h"
+
+#include "core/base/files.h"
+#include "core/base/text.h"
+
+namespace voxkiln {
+
+namespace fs = std::filesystem;
+
+namespace {
+
+std::string stampOf(const fs::path& path) {
+    std::error_code ignored;
+    const fs::path absolute = fs::absolute(path, ignored);
+    const fs::path canonical = fs::weakly_canonical(absolute, ignored);
+    return join(
+        {pathToUtf8(canonical.empty() ? absolute : canonical), std::to_string(fs::file_size(path, ignored)),
+         std::to_string(fs::last_write_time(path, ignored).time_since_epoch().count())},
+        "|");
+}
+
+}  // namespace
+
+void FileContents::setSeries(std::vector<std::string> names, int series) {
+    if (names.size() > 1) {
+        const std::string& name = names.at(series);
+        notices.push_back("The file holds " + std::to_string(names.size()) +
+                          " series, counted from 0; this is series " + std::to_string(series) +
+                          (name.empty() ? "" : ", " + quote(name)) + ".");
+        seriesNames = std::move(names);
+    }
+}
+
+FileSource::FileSource(const fs::path& path, const std::string& variant, FileContents contents)
+    : path_(path),
+      contents_(std::move(contents)),
+      info_(VolumeInfo::of(contents_.shape, contents_.dtype, contents_.spacing)) {
+    requireValidShape(path, info_.shape);
+    info_.content = contents_.content;
+    if (std::ssize(contents_.channelNames) == info_.shape.c) {
+        info_.channelNames = contents_.channelNames;
+    }
+    if (std::ssize(contents_.channelColours) == info_.shape.c) {
+        info_.channelColours = contents_.channelColours;
+    }
+    std::string companions;
+    for (const fs::path& companion : contents_.companions) {
+        companions += stampOf(companion);
+    }
+    identity_ = join({"file", stampOf(path), digest(companions), variant}, "|");
+}
+
+std::vector<Shape> FileSource::levels() const {
+    std::vector<Shape> all{info_.shape};
+    all.insert(all.end(), contents_.coarserLevels.begin(), contents_.coarserLevels.end());
+    return all;
+}
+
+Origin FileSource::origin() const {
+    Origin origin{{path_}, contents_.seriesNames, contents_.storedAxes, contents_.provenance};
+    origin.files.insert(origin.files.end(), contents_.companions.begin(), contents_.companions.end());
+    return origin;
+}
+
+std::vector<std::string> FileSource::notices() const {
+    std::vector<std::string> all = contents_.notices;
+    if (!contents_.assumedAxes.empty()) {
+        all.push_back(contents_.assumedAxes);
+    }
+    return all;
+}
+
+FileError cannotRead(const fs::path& path, const std::string& cause) {
+    return FileError{"cannot read " + quotePath(path) + ": " + cause};
+}
+
+FileError missingPlanes(const fs::path& path, std::uint64_t present, std::uint64_t promised) {
+    return cannotRead(path, "the file is cut short or incomplete: it holds " + std::to_string(present) +
+                                " of " + std::to_string(promised) + " planes");
+}
+
+void requireValidShape(const fs::path& path, const Shape& shape) {
+    if (!isValidShape(shape)) {
+        throw cannotRead(path, "its header gives an impossible size: " + std::to_string(shape.t) + " x " +
+                                   std::to_string(shape.c) + " x " + formatSize(shape.space) + " (TCZYX)");
+    }
+}
+
+void requireSeries(const fs::path& path, int series, std::size_t count) {
+    if (series < 0 || static_cast<std::size_t>(series) >= count) {
+        throw UsageError(quotePath(path) + " has no series " + std::to_string(series) + "; it has " +
+                         (count == 1 ? "only series 0" : "series 0 to " + std::to_string(count - 1)));
+    }
+}
+
+std::uint64_t fileSize(const fs::path& path) {
+    std::error_code failure;
+    const std::uint64_t size = fs::file_size(path, failure);
+    if (failure) {
+        throw FileError("cannot open " + quotePath(path) + ": " + failure.message());
+    }
+    return size;
+}
+
+std::int64_t& axisLength(Shape& shape, char letter) {
+    switch (letter) {
+        case 'T': return shape.t;
+        case 'C': return shape.c;
+        case 'Z': return shape.space[kZ];
+        case 'Y': return shape.space[kY];
+        default: return shape.space[kX];
+    }
+}
+
+}  // namespace voxkiln

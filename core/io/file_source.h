@@ -1,0 +1,69 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "core/base/error.h"
+#include "core/volume/source.h"
+
+namespace voxkiln {
+
+/// What a reader has learnt from a file's metadata.
+struct FileContents {
+    Shape shape;
+    DType dtype = DType::UInt8;
+    Spacing spacing;
+    std::vector<std::string> channelNames;
+    /// The five letters in the file's own order, slowest first, such as "TZYXC" for interleaved colours.
+    std::string storedAxes = "TCZYX";
+    std::string assumedAxes;  ///< a notice, if the file does not say what its axes are
+    std::vector<std::string> notices;
+    std::vector<std::optional<Colour>> channelColours;
+    std::vector<Shape> coarserLevels;
+    std::vector<std::string> seriesNames;
+    std::vector<std::filesystem::path> companions;  ///< the files that are read beside the named one
+    std::string provenance;
+    Content content = Content::Intensity;
+    Index3 chunk{};  ///< z, y, x of what is decoded at once, if the file is a grid of chunks
+
+    /// Records the file's series, if there are several, and a notice of which one this is.
+    void setSeries(std::vector<std::string> names, int series);
+};
+
+/// The base of every format's reader.
+class FileSource : public Source {
+public:
+    const VolumeInfo& info() const final { return info_; }
+    std::string identity() const final { return identity_; }
+    std::vector<std::string> notices() const final;
+    std::vector<Shape> levels() const final;
+    Origin origin() const final;
+    const FileContents& contents() const { return contents_; }
+    void addNotice(std::string notice) { contents_.notices.push_back(std::move(notice)); }
+
+protected:
+    /// `path` is a file or folder that exists.
+    /// `variant` tells apart the stacks that one file can yield. Throws FileError for an impossible shape.
+    FileSource(const std::filesystem::path& path, const std::string& variant, FileContents contents);
+
+private:
+    std::filesystem::path path_;
+    FileContents contents_;
+    VolumeInfo info_;
+    std::string identity_;
+};
+
+FileError cannotRead(const std::filesystem::path& path, const std::string& cause);
+/// For a file that promises more planes than it has.
+FileError missingPlanes(const std::filesystem::path& path, std::uint64_t present, std::uint64_t promised);
+/// Throws FileError unless `shape` is within the limits of a volume.
+void requireValidShape(const std::filesystem::path& path, const Shape& shape);
+/// Throws UsageError unless the file's `count` series include `series`.
+void requireSeries(const std::filesystem::path& path, int series, std::size_t count);
+std::uint64_t fileSize(const std::filesystem::path& path);
+
+/// The length of the axis with this capital letter.
+std::int64_t& axisLength(Shape& shape, char letter);
+
+}  // namespace voxkiln

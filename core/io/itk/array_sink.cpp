@@ -1,0 +1,125 @@
+#include "core/io/itk/array_sink.h"
+
+#include "core/base/text.h"
+#include "core/io/bytes.h"
+#include "core/io/file_source.h"
+#include "core/io/itk/itk.h"
+#include "core/volume/raw_layout.h"
+
+namespace voxkiln {
+namespace {
+
+constexpr std::uint64_t kArrayBlockBytes = 1 << 20;
+
+}  // namespace
+
+ArraySink::ArraySink(const std::filesystem::path& path, const VolumeInfo& volume, Channels channels,
+                     std::uint64_t headerBytes)
+    : FileSink(volume),
+      path_(path),
+      file_(path, RandomAccessFile::Mode::Write),
+      channels_(volume.shape.c > 1 ? channels : Channels::Last),
+      offset_(headerBytes) {
+    if (channels_ == Channels::Interleaved) {
+        file_.write(offset_ + volume.bytes() - 1, std::array{std::byte{}});  // so that all of it can be read
+    }
+}
+
+std::vector<std::string> ArraySink::finish(const std::string& provenance) {
+    const std::string text = header(provenance);
+    if (text.size() > offset_) {
+        moveArray(text.size());
+    }
+    file_.write(0, std::as_bytes(std::span(text)));
+    return notices();
+}
+
+void ArraySink::writeFrame(Frame frame, const Box3& box, std::span<const std::byte> voxels) {
+    if (channels_ == Channels::Interleaved) {
+        interleave(frame, box, voxels);
+        return;
+    }
+    // Each voxel counts as that many bytes along x.
+    const auto valueBytes = static_cast<std::int64_t>(voxels.size() / box.voxels());
+    Shape bytes{info().shape.c, info().shape.t, info().shape.space};
+    bytes.space[kX] *= valueBytes;
+    Box3 part = box;
+    part[kX] = {box[kX].begin * valueBytes, box[kX].end * valueBytes};
+    forEachRun(VolumeInfo::of(bytes, DType::UInt8), {frame.c, frame.t}, part, [&](const ByteRun& run) {
+        file_.write(offset_ + run.inWhole, voxels.subspan(run.inBox, run.size));
+    });
+}
+
+void ArraySink::interleave(Frame frame, const Box3& box, std::span<const std::byte> voxels) {
+    const Shape& shape = info().shape;
+    const std::size_t valueBytes = byteSize(info().dtype);
+    const std::size_t most = std::max<std::size_t>(kArrayBlockBytes / shape.c / valueBytes, 1) * valueBytes;
+    std::vector<std::byte> block;
+    forEachRun(VolumeInfo::of({shape.t, 1, shape.space}, info().dtype), {frame.t, 0}, box,
+               [&](const ByteRun& run) {
+                   for (std::size_t done = 0; done < run.size; done += most) {
+                       const std::size_t size = std::min(most, run.size - done);
+                       const std::uint64_t offset = offset_ + (run.inWhole + done) * shape.c;
+                       block.resize(size * shape.c);
+                       const std::lock_guard lock(interleaving_);
+                       file_.read(offset, block);
+                       copyValues(&voxels[run.inBox + done], 1, &block[frame.c * valueBytes], shape.c,
+                                  size / valueBytes, valueBytes);
+                       file_.write(offset, block);
+                   }
+               });
+}
+
+void ArraySink::moveArray(std::uint64_t offset) {
+    std::vector<std::byte> block;
+    for (std::uint64_t left = fileSize(path_) - offset_; left > 0;) {
+        block.resize(std::min(left, kArrayBlockBytes));
+        left -= block.size();
+        file_.read(offset_ + left, block);
+        file_.write(offset + left, block);
+    }
+    offset_ = offset;
+}
+
+ArrayAxes ArrayAxes::of(const VolumeInfo& info) {
+    const Shape& shape = info.shape;
+    const Spacing& spacing = info.spacing;
+    ArrayAxes axes{{shape.space[kX], shape.space[kY], shape.space[kZ], shape.t},
+                   {spacing[kX].value_or(1), spacing[kY].value_or(1), spacing[kZ].value_or(1), 1}};
+    const std::size_t count = shape.t > 1 ? 4 : shape.space[kZ] > 1 || spacing[kZ] ? 3 : 2;
+    axes.sizes.resize(count);
+    axes.steps.resize(count);
+    return axes;
+}
+
+std::vector<std::string> ArraySink::notices() const {
+    std::vector<std::string> unknown;
+    for (const Axis axis : kAxes) {
+        if (!info().spacing[axis] && info().shape.space[axis] > 1) {
+            unknown.push_back(axisName(axis));
+        }
+    }
+    if (unknown.empty() || info().spacing == Spacing{}) {
+        return {};
+    }
+    return {"The voxel size along " + join(unknown, " and ") +
+            " is unknown; other programs will show it as 1 um."};
+}
+
+void requireAxesUpTo(std::int64_t limit, const std::string& format, const Shape& shape) {
+    const std::int64_t longest =
+        std::max({shape.t, shape.c, shape.space[kZ], shape.space[kY], shape.space[kX]});
+    if (longest > limit) {
+        throw UsageError("the result has an axis of " + std::to_string(longest) + ", and the limit for " +
+                         format + " is " + std::to_string(limit) + "; write .tif or .nrrd");
+    }
+}
+
+void requireFitsArray(const VolumeInfo& info) {
+    // ITK stores the two parts where it would store the channels.
+    if (info.dtype == DType::Complex64 && info.shape.c > 1) {
+        throw UsageError("this format cannot hold several complex channels; write .ome.tif");
+    }
+}
+
+}  // namespace voxkiln

@@ -1,0 +1,164 @@
+#include "core/base/text.h"
+#include "core/io/itk/array_sink.h"
+#include "core/io/itk/array_source.h"
+#include "core/io/itk/itk.h"
+#include "core/io/itk/notes.h"
+#include "core/io/itk/text_header.h"
+#include "core/io/units.h"
+
+namespace voxkiln {
+namespace {
+
+namespace fs = std::filesystem;
+
+// MetaImage has no field for a unit in common use, so we add these two.
+constexpr const char* kUnitKey = "DistanceUnits";
+constexpr const char* kUnknownAxesKey = "UnknownSpacing";
+/// MetaIO reads no line beyond 500 characters, so a note is cut into numbered pieces in quotes.
+constexpr std::size_t kMetaImagePieceBytes = 400;
+
+TextHeader readText(const fs::path& path) {
+    return {path, '=', "elementdatafile"};
+}
+
+bool isTrue(const std::string& value) {
+    return value.find_first_of("Tt1") == 0;
+}
+
+ArrayStorage storageOf(const fs::path& path, const TextHeader& text) {
+    const std::string dataFile = text.value("elementdatafile");
+    const std::string binary = text.value("binarydata");
+    const std::int64_t skipped = parseInteger(text.value("headersize")).value_or(0);
+    if (dataFile.empty() || namesSeveralFiles(dataFile) || skipped < 0 ||
+        (!binary.empty() && !isTrue(binary))) {
+        return ArrayStorage::decodedByItk(ItkFormat::MetaImage, path);
+    }
+    const bool local = lowercase(dataFile) == "local";
+    const fs::path file = local ? path : text.dataFiles("elementdatafile").front();
+    const std::uint64_t offset = local && skipped == 0 ? text.bytes() : skipped;
+    const std::string order = text.value("binarydatabyteordermsb");
+    const std::endian byteOrder = isTrue(order.empty() ? text.value("elementbyteordermsb") : order)
+                                      ? std::endian::big
+                                      : std::endian::little;
+    if (!isTrue(text.value("compresseddata"))) {
+        return {file, offset, byteOrder};
+    }
+    if (offset + parseInteger(text.value("compresseddatasize")).value_or(0) > fileSize(file)) {
+        throw cannotRead(file, "the file is cut short");
+    }
+    return ArrayStorage::deflated(file, offset, 0, byteOrder);
+}
+
+std::string metaImageNote(const TextHeader& text, const std::string& key) {
+    std::string note;
+    for (int number = 0;; ++number) {
+        const std::string piece = text.value(key + "_" + std::to_string(number));
+        if (piece.size() < 2) {
+            return note;
+        }
+        note += piece.substr(1, piece.size() - 2);
+    }
+}
+
+std::string metaImageType(DType dtype) {
+    if (!isInteger(dtype)) {
+        return dtype == DType::Float32 ? "MET_FLOAT" : "MET_DOUBLE";
+    }
+    constexpr std::array kNames{"CHAR", "SHORT", "INT", "LONG_LONG"};
+    return std::string(isSigned(dtype) ? "MET_" : "MET_U") + kNames[std::countr_zero(byteSize(dtype))];
+}
+
+std::string metaImageHeader(const VolumeInfo& info, const std::string& provenance) {
+    const ArrayAxes axes = ArrayAxes::of(info);
+    std::vector<std::string> sizes;
+    std::vector<std::string> steps;
+    for (std::size_t axis = 0; axis < axes.sizes.size(); ++axis) {
+        sizes.push_back(std::to_string(axes.sizes[axis]));
+        steps.push_back(formatNumber(axes.steps[axis]));
+    }
+    std::string unknown;
+    for (const Axis axis : kAxes) {
+        unknown += info.spacing[axis] ? "" : axisName(axis);
+    }
+
+    std::string text;
+    const auto add = [&](const std::string& field, const std::string& value) {
+        text += field + " = " + value + "\n";
+    };
+    add("ObjectType", "Image");
+    add("NDims", std::to_string(sizes.size()));
+    add("BinaryData", "True");
+    add("BinaryDataByteOrderMSB", std::endian::native == std::endian::big ? "True" : "False");
+    add("CompressedData", "False");
+    add("ElementSpacing", join(steps, " "));
+    if (info.spacing != Spacing{}) {
+        add(kUnitKey, "um");
+        if (!unknown.empty()) {
+            add(kUnknownAxesKey, unknown);
+        }
+    }
+    for (const HeaderNote& note : headerNotes(info, provenance)) {
+        const std::string whole = note.padded(note.text);
+        for (std::size_t number = 0; number * kMetaImagePieceBytes < whole.size(); ++number) {
+            add(note.key + "_" + std::to_string(number),
+                "'" + whole.substr(number * kMetaImagePieceBytes, kMetaImagePieceBytes) + "'");
+        }
+    }
+    add("DimSize", join(sizes, " "));
+    if (info.shape.c > 1) {
+        add("ElementNumberOfChannels", std::to_string(info.shape.c));
+    }
+    add("ElementType", metaImageType(info.dtype));
+    add("ElementDataFile", "LOCAL");
+    return text;
+}
+
+class MetaImageSink final : public ArraySink {
+public:
+    MetaImageSink(const fs::path& file, const VolumeInfo& volume)
+        : ArraySink(file, volume, Channels::Interleaved, metaImageHeader(volume, "").size()) {}
+
+private:
+    std::string header(const std::string& provenance) const override {
+        return metaImageHeader(info(), provenance);
+    }
+};
+
+}  // namespace
+
+std::unique_ptr<FileSource> openMetaImage(const fs::path& path, int series) {
+    requireSeries(path, series, 1);
+    const ItkHeader header = readItkHeader(ItkFormat::MetaImage, path);
+    const TextHeader text = readText(path);
+    FileContents contents = arrayContents(path, header);
+    if (lowercase(text.value("elementdatafile")) != "local") {
+        contents.companions = text.dataFiles("elementdatafile");
+    }
+    readHeaderNotes([&](const std::string& key) { return metaImageNote(text, key); }, contents);
+    // From the text, because ITK would stop in silence at a decimal comma.
+    std::vector<std::string> steps =
+        text.words(text.value("elementspacing").empty() ? "elementsize" : "elementspacing");
+    steps.resize(kAxes.size());
+    for (const Axis axis : kAxes) {
+        if (text.value(lowercase(kUnknownAxesKey)).find(axisName(axis)) == std::string::npos) {
+            contents.spacing[axis] =
+                toMicrometres(parseNumber(steps[kX - axis]), text.value(lowercase(kUnitKey)));
+        }
+    }
+    if (header.sizes.size() > 3) {
+        contents.assumedAxes = "The file does not say what its fourth axis is, so it is taken as time.";
+    }
+    return openArray(path, contents, storageOf(path, text));
+}
+
+std::unique_ptr<FileSink> createMetaImage(const fs::path& path, const VolumeInfo& info) {
+    return std::make_unique<MetaImageSink>(path, info);
+}
+
+void requireFitsMetaImage(const VolumeInfo& info) {
+    if (info.dtype == DType::Complex64) {
+        throw UsageError("MetaImage cannot hold complex64 voxels; write .ome.tif or .nrrd");
+    }
+}
+
+}  // namespace voxkiln

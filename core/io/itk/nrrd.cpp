@@ -1,0 +1,178 @@
+#include <algorithm>
+
+#include "core/base/text.h"
+#include "core/io/itk/array_sink.h"
+#include "core/io/itk/array_source.h"
+#include "core/io/itk/itk.h"
+#include "core/io/itk/notes.h"
+#include "core/io/itk/text_header.h"
+#include "core/io/units.h"
+
+namespace voxkiln {
+namespace {
+
+namespace fs = std::filesystem;
+
+TextHeader readNrrdText(const fs::path& path) {
+    return {path, ':', ""};
+}
+
+/// The position of the axis that ITK turns into components, or the count of kinds if there is none.
+std::size_t componentAxis(const TextHeader& text) {
+    const std::vector<std::string> kinds = text.words("kinds");
+    const auto isPosition = [](const std::string& word) {
+        const std::string kind = lowercase(word);
+        return kind == "domain" || kind == "space" || kind == "time" || kind == "???" || kind == "none";
+    };
+    return std::ranges::find_if_not(kinds, isPosition) - kinds.begin();
+}
+
+/// A field with one word for each axis, cut down to ITK's axes.
+std::vector<std::string> perAxis(const TextHeader& text, const std::string& key, const ItkHeader& header) {
+    std::vector<std::string> words = text.words(key);
+    if (const std::size_t skipped = componentAxis(text);
+        words.size() > header.sizes.size() && skipped < words.size()) {
+        words.erase(words.begin() + static_cast<std::ptrdiff_t>(skipped));
+    }
+    words.resize(std::max<std::size_t>(header.sizes.size(), 4));
+    return words;
+}
+
+Spacing spacingOf(const TextHeader& text, const ItkHeader& header, const std::string& axes) {
+    const bool directions = !text.value("spacedirections").empty();
+    std::vector<std::string> units = directions ? text.words("spaceunits") : perAxis(text, "units", header);
+    units.resize(header.sizes.size());
+    const std::vector<std::string> spacings = perAxis(text, "spacings", header);
+    Spacing spacing;
+    for (const Axis axis : kAxes) {
+        if (const std::size_t at = axes.find("ZYX"[axis]); at < header.sizes.size()) {
+            spacing[axis] =
+                toMicrometres(directions ? header.steps[at] : parseNumber(spacings[at]), units[at]);
+        }
+    }
+    return spacing;
+}
+
+ArrayStorage storageOf(const fs::path& path, const TextHeader& text, const ItkHeader& header) {
+    const std::string encoding = lowercase(text.value("encoding"));
+    const std::string dataFile = text.value("datafile");
+    const auto isSet = [&](const char* key) { return parseInteger(text.value(key)).value_or(0) != 0; };
+    const std::size_t components = componentAxis(text);
+    const std::int64_t numbers = header.dtype == DType::Complex64 ? 2 : header.components;
+    const bool plainOrder =
+        numbers == 1 || (components == 0 && text.words("sizes").at(0) == std::to_string(numbers));
+    if (plainOrder && !namesSeveralFiles(dataFile) && !isSet("byteskip") && !isSet("lineskip")) {
+        const fs::path file = dataFile.empty() ? path : text.dataFiles("datafile").front();
+        const std::uint64_t offset = dataFile.empty() ? text.bytes() : 0;
+        if (encoding == "raw") {
+            return {file, offset, header.byteOrder};
+        }
+        if (encoding == "gzip" || encoding == "gz") {
+            return ArrayStorage::deflated(file, offset, 0, header.byteOrder);
+        }
+    }
+    return ArrayStorage::decodedByItk(ItkFormat::Nrrd, path);
+}
+
+/// A note's backslashes are doubled.
+std::string nrrdEscaped(std::string_view text) {
+    std::string escaped;
+    for (const char letter : text) {
+        escaped.append(letter == '\\' ? 2 : 1, letter);
+    }
+    return escaped;
+}
+
+std::string nrrdNote(const TextHeader& text, const std::string& key) {
+    const std::string escaped = text.value(key + "=");
+    std::string note;
+    for (std::size_t at = 1; at < escaped.size(); ++at) {  // after the "="
+        at += escaped.compare(at, 2, "\\\\") == 0 ? 1 : 0;
+        note += escaped[at];
+    }
+    return note;
+}
+
+std::string nrrdHeader(const VolumeInfo& info, const std::string& provenance) {
+    const ArrayAxes axes = ArrayAxes::of(info);
+    const bool complex = info.dtype == DType::Complex64;
+    std::vector<std::string> sizes;
+    std::vector<std::string> kinds;
+    std::vector<std::string> directions;
+    std::vector<std::string> units;
+    if (complex || info.shape.c > 1) {
+        sizes.push_back(std::to_string(complex ? 2 : info.shape.c));
+        kinds.emplace_back(complex ? "complex" : "vector");
+        directions.emplace_back("none");
+    }
+    const std::vector<std::string> zeros(axes.sizes.size(), "0");
+    for (std::size_t axis = 0; axis < axes.sizes.size(); ++axis) {
+        std::vector<std::string> direction = zeros;
+        direction[axis] = formatNumber(axes.steps[axis]);
+        sizes.push_back(std::to_string(axes.sizes[axis]));
+        kinds.emplace_back(axis < kAxes.size() ? "domain" : "time");
+        directions.push_back("(" + join(direction, ",") + ")");
+        units.emplace_back(axis < kAxes.size() && info.spacing[kX - axis] ? R"("um")" : R"("")");
+    }
+
+    std::string text = "NRRD0004\n";
+    const auto add = [&](const std::string& field, const std::string& value) {
+        text += field + ": " + value + "\n";
+    };
+    add("type", isInteger(info.dtype)          ? dtypeName(info.dtype)
+                : info.dtype == DType::Float64 ? "double"
+                                               : "float");
+    add("dimension", std::to_string(sizes.size()));
+    if (zeros.size() == kAxes.size()) {
+        add("space", "left-posterior-superior");  // as ITK writes it; 3D Slicer wants a named space
+    } else {
+        add("space dimension", std::to_string(zeros.size()));
+    }
+    add("sizes", join(sizes, " "));
+    add("space directions", join(directions, " "));
+    add("kinds", join(kinds, " "));
+    add("endian", std::endian::native == std::endian::little ? "little" : "big");
+    add("encoding", "raw");
+    add("space units", join(units, " "));
+    add("space origin", "(" + join(zeros, ",") + ")");
+    for (const HeaderNote& note : headerNotes(info, provenance)) {
+        text += note.key + ":=" + note.padded(nrrdEscaped(note.text)) + "\n";
+    }
+    return text + "\n";
+}
+
+class NrrdSink final : public ArraySink {
+public:
+    NrrdSink(const fs::path& file, const VolumeInfo& volume)
+        : ArraySink(file, volume, Channels::Interleaved, nrrdHeader(volume, "").size()) {}
+
+private:
+    std::string header(const std::string& provenance) const override {
+        return nrrdHeader(info(), provenance);
+    }
+};
+
+}  // namespace
+
+std::unique_ptr<FileSource> openNrrd(const fs::path& path, int series) {
+    requireSeries(path, series, 1);
+    const TextHeader text = readNrrdText(path);
+    const std::vector<fs::path> dataFiles = text.dataFiles("datafile");
+    const ItkHeader header = readItkHeader(ItkFormat::Nrrd, path);
+    const std::vector<std::string> kinds = perAxis(text, "kinds", header);
+    const std::string axes = lowercase(kinds[2]) == "time" ? "XYTZC" : "XYZTC";
+    FileContents contents = arrayContents(path, header, axes);
+    contents.spacing = spacingOf(text, header, axes);
+    contents.companions = dataFiles;
+    readHeaderNotes([&](const std::string& key) { return nrrdNote(text, key); }, contents);
+    if (header.sizes.size() > 3 && lowercase(kinds[axes.find('T')]) != "time") {
+        contents.assumedAxes = "The file does not say what its fourth axis is, so it is taken as time.";
+    }
+    return openArray(path, contents, storageOf(path, text, header));
+}
+
+std::unique_ptr<FileSink> createNrrd(const fs::path& path, const VolumeInfo& info) {
+    return std::make_unique<NrrdSink>(path, info);
+}
+
+}  // namespace voxkiln

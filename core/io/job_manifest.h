@@ -1,0 +1,59 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "core/base/platform_lock.h"
+#include "core/io/export.h"
+
+namespace voxkiln {
+
+/// The folder NAME.unfinished, where an export that can be resumed or shared keeps its work until all is
+/// done:
+///
+///     voxkiln.lock     held by a whole job alone, and by parts together
+///     KEY/result/      what has been written, for the job with that key
+///     KEY/*.json       what its steps have reported
+///     replaced/        the earlier output, for the moment of the exchange
+class JobManifest {
+public:
+    static std::filesystem::path folderFor(const std::filesystem::path& output);
+    static bool isAt(const std::filesystem::path& folder);
+
+    /// Joins the job `request.job`, or starts it. Another job's leftovers are discarded; a part needs
+    /// `overwrite` for that, because they may belong to a sibling that was given other steps by mistake.
+    JobManifest(const ExportRequest& request, const JobControl& control);
+    /// Leaves the folder only if it holds work.
+    ~JobManifest();
+    JobManifest(const JobManifest&) = delete;
+    JobManifest& operator=(const JobManifest&) = delete;
+
+    std::filesystem::path result() const { return job_ / "result"; }
+    const std::vector<std::string>& notices() const { return notices_; }
+
+    /// Keeps notices and measured values for whichever run completes the job.
+    void record(const Report& report) const;
+    void addRecorded(Report& report) const;
+
+    /// Until no other part is at work. One of them may complete the job meanwhile.
+    void waitUntilAlone();
+    /// The earlier output survives a failure.
+    void moveResultIntoPlace() const;
+    void remove();
+
+private:
+    bool tryLock(FileLock::Mode mode);
+    void waitForLock(FileLock::Mode mode, bool patiently);
+    void discardLeftovers(const ExportRequest& request);
+    void removeIfEmpty();
+
+    std::filesystem::path output_;
+    std::filesystem::path folder_;
+    std::filesystem::path job_;
+    const JobControl& control_;
+    bool alone_;
+    std::optional<FileLock> lock_;
+    std::vector<std::string> notices_;
+};
+
+}  // namespace voxkiln

@@ -1,0 +1,40 @@
+#include "core/io/paths.h"
+
+#include "core/base/files.h"
+
+namespace voxkiln {
+
+namespace fs = std::filesystem;
+
+fs::path withoutTrailingSlash(const fs::path& path) {
+    return path.has_filename() || !path.has_relative_path() ? path : path.parent_path();
+}
+
+bool isInside(const fs::path& path, const fs::path& folder) {
+    std::error_code ignored;
+    if (!fs::is_directory(folder, ignored)) {
+        return false;
+    }
+    fs::path above = withoutTrailingSlash(fs::weakly_canonical(fs::absolute(path, ignored), ignored));
+    while (above.has_relative_path()) {
+        above = above.parent_path();
+        if (fs::equivalent(above, folder, ignored)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+FileError cannotWrite(const fs::path& path, const std::string& cause) {
+    return FileError{"cannot write " + quotePath(path) + ": " + cause};
+}
+
+void createFolders(const fs::path& folder) {
+    std::error_code failure;
+    fs::create_directories(folder, failure);
+    if (failure) {
+        throw FileError("cannot create " + quotePath(folder) + ": " + failure.message());
+    }
+}
+
+}  // namespace voxkiln

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "core/base/error.h"
+
+namespace voxkiln {
+
+/// A shell completes the name of a folder with one.
+std::filesystem::path withoutTrailingSlash(const std::filesystem::path& path);
+/// Whether `path`, which need not exist, lies somewhere below `folder`, by whatever links.
+bool isInside(const std::filesystem::path& path, const std::filesystem::path& folder);
+
+FileError cannotWrite(const std::filesystem::path& path, const std::string& cause);
+/// With those above it. Throws FileError.
+void createFolders(const std::filesystem::path& folder);
+
+}  // namespace voxkiln

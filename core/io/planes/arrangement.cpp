@@ -1,0 +1,229 @@
+#include "core/io/planes/arrangement.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "core/base/files.h"
+#include "core/base/text.h"
+
+namespace voxkiln {
+namespace {
+
+/// Positions in NumberedName::counters.
+using CounterList = std::vector<std::size_t>;
+
+std::vector<NameCounter> valuesOf(const NumberedName& file, const CounterList& counters) {
+    std::vector<NameCounter> values;
+    values.reserve(counters.size());
+    for (const std::size_t counter : counters) {
+        values.push_back(file.counters[counter]);
+    }
+    return values;
+}
+
+std::size_t combinations(const NamedFiles& files, const CounterList& counters) {
+    std::set<std::vector<NameCounter>> distinct;
+    for (const NumberedName& file : files) {
+        distinct.insert(valuesOf(file, counters));
+    }
+    return distinct.size();
+}
+
+struct CounterRoles {
+    std::map<char, std::size_t> ofAxis;
+    CounterList positions;
+    CounterList unlabelled;
+};
+
+/// A counter that tells no more files apart, such as a time stamp, has no role.
+CounterRoles rolesOf(const NamedFiles& files) {
+    const std::vector<NameCounter>& counters = files.front().counters;
+    CounterRoles roles;
+    if (std::ranges::any_of(files,
+                            [&](const NumberedName& file) { return file.pattern != files[0].pattern; })) {
+        return roles;
+    }
+    CounterList used;
+    std::size_t distinct = 1;
+    for (const char axis : {'Z', 'C', 'T', 'P', 'p', '\0'}) {
+        CounterList candidates;
+        for (std::size_t counter = 0; counter < counters.size(); ++counter) {
+            if (counters[counter].axis() == axis) {
+                candidates.push_back(counter);
+            }
+        }
+        // Beside "ch", a "c" is a column of a plate.
+        std::ranges::stable_sort(candidates, std::greater(), [&](std::size_t counter) {
+            return axis == 'C' ? counters[counter].label.size() : 0;
+        });
+        for (const std::size_t counter : candidates) {
+            used.push_back(counter);
+            if (const std::size_t more = combinations(files, used); more == std::exchange(distinct, more)) {
+                used.pop_back();
+            } else if (axis == 0 || (axis == 'p' && used.size() == 1 && distinct == files.size())) {
+                roles.unlabelled.push_back(counter);
+            } else if (axis == 'P' || axis == 'p' || !roles.ofAxis.emplace(axis, counter).second) {
+                roles.positions.push_back(counter);
+            }
+        }
+    }
+    return roles;
+}
+
+std::string spell(const NameCounter& counter) {
+    return counter.label + " " + (counter.channel.empty() ? std::to_string(counter.value) : counter.channel);
+}
+
+/// A notice if the numbers do not rise evenly. Only the user knows whether files are lost or were never
+/// taken.
+std::optional<std::string> gapNotice(const std::vector<NameCounter>& values) {
+    std::vector<std::int64_t> steps;
+    for (std::size_t i = 1; i < values.size(); ++i) {
+        steps.push_back(values[i].value - values[i - 1].value);
+    }
+    for (std::size_t i = 0; i < steps.size(); ++i) {
+        if (steps[i] != steps[0]) {
+            const std::size_t gap = steps[i] > steps[0] ? i : 0;
+            return "The numbers in the names skip from " + std::to_string(values[gap].value) + " to " +
+                   std::to_string(values[gap + 1].value) +
+                   ", so files may be missing; those that are there are taken as neighbours.";
+        }
+    }
+    return std::nullopt;
+}
+
+/// Gives unlabelled counters axes of their own if they form a full grid. Else it returns the one axis along
+/// which the files that they tell apart follow one another.
+char placeUnlabelled(const NamedFiles& files, std::string freeAxes, CounterRoles& roles) {
+    std::size_t cells = 1;
+    for (const auto& [axis, counter] : roles.ofAxis) {
+        std::erase(freeAxes, axis);
+        cells *= combinations(files, {counter});
+    }
+    if (roles.unlabelled.empty() && !roles.ofAxis.empty()) {
+        return 0;
+    }
+    if (freeAxes.empty() && !roles.ofAxis.contains('T')) {
+        freeAxes = "T";  // pieces of one time series
+    } else if (freeAxes.empty() && !roles.ofAxis.contains('C')) {
+        freeAxes = "C";
+    }
+    for (const std::size_t counter : roles.unlabelled) {
+        cells *= combinations(files, {counter});
+    }
+    const std::size_t count = roles.unlabelled.size();
+    if (count == 0 || count > freeAxes.size() || (count > 1 && cells != files.size())) {
+        return freeAxes.empty() ? '\0' : freeAxes.back();
+    }
+    for (std::size_t i = 0; i < count; ++i) {
+        roles.ofAxis[freeAxes[freeAxes.size() - count + i]] = roles.unlabelled[i];
+    }
+    return 0;
+}
+
+}  // namespace
+
+FileSeries splitIntoSeries(const std::vector<std::filesystem::path>& files) {
+    NamedFiles all;
+    std::vector<NamedFiles> groups;
+    std::map<std::string, std::size_t> groupOfPattern;
+    for (const std::filesystem::path& path : files) {
+        const NumberedName& name = all.emplace_back(path);
+        const std::size_t group = groupOfPattern.emplace(name.pattern, groups.size()).first->second;
+        groups.resize(groupOfPattern.size());
+        groups[group].push_back(name);
+    }
+    std::ranges::stable_sort(groups, std::greater(), &NamedFiles::size);
+
+    FileSeries found;
+    for (const NamedFiles& group : groups) {
+        if (group.size() == 1) {
+            found.strays.push_back(group.front());
+            continue;
+        }
+        const CounterList positions = rolesOf(group).positions;
+        std::map<std::vector<NameCounter>, NamedFiles> byPosition;
+        for (const NumberedName& file : group) {
+            byPosition[valuesOf(file, positions)].push_back(file);
+        }
+        for (auto& [position, members] : byPosition) {
+            found.series.push_back(std::move(members));
+        }
+    }
+    // If most names follow no pattern, such as "a", "b" and "c", their order is all that there is.
+    return 2 * found.strays.size() > files.size() ? FileSeries{{all}} : found;
+}
+
+FileArrangement arrangeFiles(const std::filesystem::path& named, const NamedFiles& files,
+                             std::string freeAxes) {
+    CounterRoles roles = rolesOf(files);
+    const char sequenceAxis = placeUnlabelled(files, std::move(freeAxes), roles);
+    FileArrangement arrangement;
+    std::map<char, std::vector<NameCounter>> values;  // of each axis's counter, in order
+    for (const auto& [axis, counter] : roles.ofAxis) {
+        std::set<NameCounter> distinct;
+        for (const NumberedName& file : files) {
+            distinct.insert(file.counters[counter]);
+        }
+        values[axis] = {distinct.begin(), distinct.end()};
+        arrangement.grid.along(axis) = std::ssize(distinct);
+        if (const std::optional<std::string> gap = gapNotice(values[axis]); gap && axis != 'C') {
+            arrangement.notices.push_back(*gap);
+        }
+    }
+
+    std::map<Index3, std::size_t> fileAt;
+    std::map<Index3, std::int64_t> inSequence;
+    for (std::size_t number = 0; number < files.size(); ++number) {
+        PageGrid at{0, 0, 0};
+        for (const auto& [axis, counter] : roles.ofAxis) {
+            const std::vector<NameCounter>& known = values[axis];
+            at.along(axis) =
+                std::lower_bound(known.begin(), known.end(), files[number].counters[counter]) - known.begin();
+        }
+        if (sequenceAxis != 0) {
+            at.along(sequenceAxis) = inSequence[{at.t, at.c, at.z}]++;
+            std::int64_t& length = arrangement.grid.along(sequenceAxis);
+            length = std::max(length, at.along(sequenceAxis) + 1);
+        }
+        if (const auto [other, isNew] = fileAt.emplace(Index3{at.t, at.c, at.z}, number); !isNew) {
+            throw cannotRead(named, quotePath(files[other->second].path.filename()) + " and " +
+                                        quotePath(files[number].path.filename()) +
+                                        " name the same place in the stack; move one of them away");
+        }
+    }
+
+    const PageGrid& grid = arrangement.grid;
+    for (std::int64_t place = 0; place < grid.count(); ++place) {
+        PageGrid at{place / grid.z / grid.c, place / grid.z % grid.c, place % grid.z};
+        const auto found = fileAt.find({at.t, at.c, at.z});
+        if (found == fileAt.end()) {
+            std::vector<std::string> where;
+            where.reserve(values.size());
+            for (const auto& [axis, known] : values) {
+                where.push_back(spell(known[at.along(axis)]));
+            }
+            throw cannotRead(named, "it holds " + std::to_string(files.size()) + " of " +
+                                        std::to_string(grid.count()) + " files: one is missing at " +
+                                        join(where, ", ") + "; restore it, or leave out the incomplete part");
+        }
+        arrangement.order.push_back(found->second);
+    }
+
+    std::vector<std::string> lengths;
+    for (const char axis : {'T', 'C', 'Z'}) {
+        if (const std::int64_t length = arrangement.grid.along(axis); length > 1) {
+            lengths.push_back(std::string(1, axis) + " (" + std::to_string(length) + ")");
+        }
+    }
+    if (!lengths.empty()) {
+        arrangement.assumedAxes = "Going by their names, the " + std::to_string(files.size()) +
+                                  " files are taken as " + join(lengths, ", ") + ".";
+    }
+    arrangement.channelNames.resize(grid.c);
+    std::ranges::transform(values['C'], arrangement.channelNames.begin(), &NameCounter::channel);
+    return arrangement;
+}
+
+}  // namespace voxkiln

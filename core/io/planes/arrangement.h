@@ -1,0 +1,33 @@
+#pragma once
+
+#include "core/io/planes/numbered_name.h"
+#include "core/io/tiff/stack.h"
+
+// What the names of files say about the stack that they make up.
+
+namespace voxkiln {
+
+using NamedFiles = std::vector<NumberedName>;
+
+struct FileSeries {
+    std::vector<NamedFiles> series;  ///< one for each pattern of names and each stage position
+    NamedFiles strays;               ///< whose names are like no other
+};
+
+/// `files` are in natural order, and each series stays so. The pattern with the most files comes first.
+FileSeries splitIntoSeries(const std::vector<std::filesystem::path>& files);
+
+struct FileArrangement {
+    PageGrid grid;                   ///< of files
+    std::vector<std::size_t> order;  ///< which file is at each place of the grid
+    std::vector<std::string> channelNames;
+    std::string assumedAxes;
+    std::vector<std::string> notices;
+};
+
+/// A counter without a known label goes along one of `freeAxes`, the last counter along the last of them.
+/// Throws FileError, which names `named`, if a place of the grid has no file or two.
+FileArrangement arrangeFiles(const std::filesystem::path& named, const NamedFiles& files,
+                             std::string freeAxes);
+
+}  // namespace voxkiln

@@ -1,0 +1,95 @@
+#include "core/io/planes/numbered_name.h"
+
+#include <map>
+
+#include "core/base/files.h"
+#include "core/base/text.h"
+
+namespace voxkiln {
+namespace {
+
+constexpr std::string_view kNameDigits = "0123456789";
+constexpr std::string_view kNameLetters = "abcdefghijklmnopqrstuvwxyz";
+
+char axisOfLabel(const std::string& label) {
+    static const std::map<std::string, char> kAxisOfLabel = [] {
+        std::map<std::string, char> axes;
+        for (const auto& [axis, labels] : std::initializer_list<std::pair<char, const char*>>{
+                 {'Z', "z,zs,zstep,slice,plane"},
+                 {'C', "c,ch,chan,channel,chn,w,wave"},
+                 {'T', "t,tp,tm,time,timepoint,sk"},
+                 {'P', "pos,position,xy,series,scene,tile,field,fov,site,stage,well"},
+                 {'p', "s,f,m,r"}}) {
+            for (const std::string& word : split(labels, ',')) {
+                axes[word] = axis;
+            }
+        }
+        return axes;
+    }();
+    const auto found = kAxisOfLabel.find(label);
+    return found == kAxisOfLabel.end() ? '\0' : found->second;
+}
+
+/// The word that `text` ends in, with at most one separator after it.
+std::string labelAtEnd(std::string_view text) {
+    text.remove_suffix(!text.empty() && text.find_last_of("_- =.") == text.size() - 1 ? 1 : 0);
+    return std::string(text.substr(text.find_last_not_of(kNameLetters) + 1));
+}
+
+/// MetaMorph puts the channel's name behind its number, up to the next underscore.
+std::string_view channelAtStart(std::string_view text) {
+    const std::string word = lowercase(text.substr(0, lowercase(text).find_first_not_of(kNameLetters)));
+    return word.size() > 1 && axisOfLabel(word) == 0 ? text.substr(0, text.find('_')) : std::string_view();
+}
+
+/// Micro-Manager 1 writes "img_", the time point, the channel's name and the plane.
+std::vector<NameCounter> microManagerCounters(std::string_view stem) {
+    const std::vector<std::string> parts = split(stem, '_');
+    if (parts.size() < 4 || parts[0] != "img" || parts[1].size() != 9 || parts.back().size() != 3) {
+        return {};
+    }
+    const std::optional<std::int64_t> time = parseInteger(parts[1]);
+    const std::optional<std::int64_t> plane = parseInteger(parts.back());
+    if (!time || !plane) {
+        return {};
+    }
+    return {{"t", *time}, {"channel", 0, join({parts.begin() + 2, parts.end() - 1}, "_")}, {"z", *plane}};
+}
+
+void addCounters(std::string_view text, NumberedName& name) {
+    while (!text.empty()) {
+        const std::string before = lowercase(text.substr(0, text.find_first_of(kNameDigits)));
+        text.remove_prefix(before.size());
+        const std::string_view digits = text.substr(0, text.find_first_not_of(kNameDigits));
+        text.remove_prefix(digits.size());
+        name.pattern += before;
+        if (!digits.empty()) {
+            NameCounter counter{labelAtEnd(before), parseInteger(digits).value_or(INT64_MAX)};
+            if (before.ends_with("_w")) {
+                counter.channel = channelAtStart(text);
+                text.remove_prefix(counter.channel.size());
+            }
+            name.pattern += '0';
+            name.counters.push_back(std::move(counter));
+        }
+    }
+}
+
+}  // namespace
+
+char NameCounter::axis() const {
+    return axisOfLabel(label);
+}
+
+NumberedName::NumberedName(std::filesystem::path file) : path(std::move(file)) {
+    addCounters(pathToUtf8(path.parent_path()) + "/", *this);
+    const std::string stem = pathToUtf8(path.stem());
+    if (const std::vector<NameCounter> known = microManagerCounters(stem); !known.empty()) {
+        pattern += "img_0_0_0/";
+        counters.insert(counters.end(), known.begin(), known.end());
+    } else {
+        addCounters(stem, *this);
+    }
+}
+
+}  // namespace voxkiln

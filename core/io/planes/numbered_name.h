@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace voxkiln {
+
+/// A number in a file's name, such as the 7 of "z007".
+struct NameCounter {
+    std::string label;  ///< the letters before it, in lower case
+    std::int64_t value = 0;
+    std::string channel;  ///< the name that goes with it, as in "w1DAPI"
+
+    /// 'T', 'C' or 'Z'; 'P' for a stage position; 'p' for what is one only beside other counters; else 0.
+    char axis() const;
+    bool operator<(const NameCounter& other) const {
+        return value != other.value ? value < other.value : channel < other.channel;
+    }
+};
+
+/// A path, taken apart into its numbers and the rest.
+struct NumberedName {
+    std::filesystem::path path;
+    std::string pattern;  ///< the same for the files of one acquisition, which have as many counters
+    std::vector<NameCounter> counters;
+
+    explicit NumberedName(std::filesystem::path file);
+};
+
+}  // namespace voxkiln

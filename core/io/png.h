@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <span>
+
+#include "core/volume/volume.h"
+
+namespace voxkiln {
+
+/// Replaces the file in one step. `pixels` are given row by row.
+void writePng(const std::filesystem::path& path, std::span<const Colour> pixels, std::int64_t width);
+
+}  // namespace voxkiln

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+
+#include "core/volume/volume.h"
+
+// The ImageDescription texts that we write.
+
+namespace voxkiln {
+
+inline constexpr const char* kImageJPageOrder = "TZC";
+inline constexpr const char* kOmePageOrder = "TCZ";
+
+/// The resolution tags must give pixels per micrometre.
+std::string imageJDescription(const VolumeInfo& info);
+std::string omeDescription(const VolumeInfo& info, const std::string& provenance);
+
+}  // namespace voxkiln
