@@ -1,0 +1,65 @@
+#include "app/cli/options.h"
+
+#include <limits>
+
+#include "core/base/error.h"
+#include "core/base/files.h"
+#include "core/base/text.h"
+#include "core/io/preferences.h"
+#include "core/io/units.h"
+
+namespace voxkiln {
+namespace {
+
+Spacing parseSpacing(const std::string& text) {
+    const std::vector<std::string> parts = split(text, ',');
+    const auto malformed = [&] {
+        return UsageError(
+            "--spacing " + quote(text) +
+            " must be three sizes above 0, z,y,x in micrometres, such as 2,0.5,0.5 (? for unknown)");
+    };
+    if (parts.size() != kAxes.size()) {
+        throw malformed();
+    }
+    Spacing spacing;
+    for (const Axis axis : kAxes) {
+        const std::string& part = parts[axis];
+        const std::size_t unitStart = part.find_last_of("0123456789.") + 1;
+        const std::string unit = part.substr(unitStart);
+        spacing[axis] = toMicrometres(parseNumber(part.substr(0, unitStart)), unit.empty() ? "um" : unit);
+        if (part.starts_with('-') || (!spacing[axis] && part != "?")) {
+            throw malformed();
+        }
+    }
+    return spacing;
+}
+
+}  // namespace
+
+OpenOptions openOptionsOf(const InputOptions& options) {
+    const std::int64_t series = parseInteger(options.series).value_or(-1);
+    if (series < 0 || series > std::numeric_limits<int>::max()) {
+        throw UsageError("--series " + quote(options.series) + " must be a whole number from 0");
+    }
+    OpenOptions open{static_cast<int>(series), options.axes};
+    if (options.spacing) {
+        open.spacing = parseSpacing(*options.spacing);
+    }
+    return open;
+}
+
+std::shared_ptr<const Source> openInput(const InputOptions& options) {
+    return openSource(pathFromUtf8(options.file), openOptionsOf(options));
+}
+
+DeviceChoice chooseDeviceFor(const DeviceList& list, const std::optional<std::string>& option) {
+    DeviceWishes wishes = DeviceWishes::fromSystem();
+    wishes.option = option;
+    // A damaged preferences file should not stand in the way of a stronger wish.
+    if (!wishes.option && !wishes.environment) {
+        wishes.preference = loadPreferences(preferencesPath()).device;
+    }
+    return chooseDevice(list, wishes);
+}
+
+}  // namespace voxkiln

@@ -1,0 +1,123 @@
+#include "app/cli/commands.h"
+#include "app/cli/compute_device.h"
+#include "app/cli/steps.h"
+#include "core/base/files.h"
+#include "core/base/text.h"
+#include "core/io/destination.h"
+#include "core/io/job_manifest.h"
+#include "core/io/open.h"
+#include "core/io/paths.h"
+#include "core/io/provenance.h"
+#include "core/pipeline/pipeline_json.h"
+#include "core/volume/blank_source.h"
+
+namespace voxkiln {
+namespace {
+
+namespace fs = std::filesystem;
+
+Part parsePart(const std::string& typed) {
+    const std::vector<std::string> numbers = split(typed, '/');
+    const Part part{parseInteger(numbers.front()).value_or(0), parseInteger(numbers.back()).value_or(0)};
+    if (numbers.size() != 2 || part.number < 1 || part.number > part.count) {
+        throw UsageError("--part " + quote(typed) + " must be K/N with K from 1 to N, such as 3/8");
+    }
+    return part;
+}
+
+void requireNoWholeStep(const Registry& registry, const Pipeline& pipeline) {
+    for (const Step& step : pipeline.steps) {
+        if (step.enabled && registry.get(step.operation).footprint == Footprint::Whole) {
+            throw UsageError(
+                step.operation +
+                " needs its whole input, which no part sees; write the steps before it in parts, and "
+                "run the rest on that store");
+        }
+    }
+}
+
+/// Checked before the job, so that a long run does not fail at its very end.
+void checkPipelineDestination(const fs::path& path, ExportRequest request) {
+    if (path.empty()) {
+        throw UsageError("--save-pipeline needs the name of a file");
+    }
+    if (fs::weakly_canonical(fs::absolute(path)) ==
+        fs::weakly_canonical(fs::absolute(withoutTrailingSlash(request.path)))) {
+        throw UsageError("--save-pipeline names the output file; choose another name");
+    }
+    request.path = path;
+    checkDestination(request);
+}
+
+ExportRequest exportRequestOf(const RunCommand& command, const Graph& graph, const StepFiles& files) {
+    ExportRequest request{.path = pathFromUtf8(command.output),
+                          .overwrite = command.overwrite,
+                          .inputs = files.paths(),
+                          .compress = command.compress};
+    std::ranges::move(graph.source().source->origin().files, std::back_inserter(request.inputs));
+    if (command.crop) {
+        request.box = Box::of(graph.result().info.shape);
+        request.box->space = parseBox(*command.crop, graph.result().info.shape.space);
+    }
+    if (command.part) {
+        request.part = parsePart(*command.part);
+    }
+    return request;
+}
+
+void runPipeline(const RunCommand& command, const Registry& registry, const RequestedSteps& steps,
+                 const std::shared_ptr<const Source>& source) {
+    ComputeDevice device(command.compute);
+    StepFiles files;
+    const Pipeline pipeline = steps.pipelineFor(source, files);
+    const Graph graph(registry, pipeline, source, files.resolver());
+    const Node& result = graph.result();
+    ExportRequest request = exportRequestOf(command, graph, files);
+    request.pipelineJson = pipelineRecord(registry, pipeline);
+    if (request.part) {
+        requireNoWholeStep(registry, pipeline);
+    }
+    checkExport(result, request);
+    if (command.savePipeline) {
+        checkPipelineDestination(pathFromUtf8(*command.savePipeline), request);
+    }
+
+    ConsoleJob job;
+    job.tell(source->notices());
+    job.tell(files.notices());
+    job.tell(graph.notices());
+    try {
+        job.tell(exportResult(result.source ? nullptr : &device.open(job), result, request, job.control())
+                     .notices);
+    } catch (const Cancelled&) {
+        if (const fs::path kept = JobManifest::folderFor(request.path); JobManifest::isAt(kept)) {
+            job.tellNow("The finished chunks are kept in " + quotePath(kept) + "; the same command resumes.");
+        }
+        throw;
+    }
+    if (command.savePipeline) {
+        savePipeline(registry, pipeline, pathFromUtf8(*command.savePipeline));
+    }
+    job.finish();
+}
+
+}  // namespace
+
+void execute(const RunCommand& command) {
+    const Registry registry = Registry::builtIn();
+    const RequestedSteps steps(registry, command.steps);
+    runPipeline(command, registry, steps, openInput(command.input));
+}
+
+void execute(const GenerateCommand& command) {
+    const Registry registry = Registry::builtIn();
+    const std::string generator = parseStep(registry, command.generator).operation;
+    if (!registry.get(generator).isGenerator) {
+        throw UsageError(generator + " needs an input; use it as a --step of `voxkiln run`");
+    }
+    StepOptions options = command.steps;
+    options.steps.insert(options.steps.begin(), command.generator);
+    runPipeline(command, registry, RequestedSteps(registry, options), std::make_shared<BlankSource>());
+}
+
+}  // namespace voxkiln
