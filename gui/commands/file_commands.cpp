@@ -1,0 +1,133 @@
+#include "gui/commands/file_commands.h"
+
+#include <QDir>
+#include <QMenu>
+
+#include "core/base/text.h"
+#include "gui/commands/pipeline_commands.h"
+#include "gui/dialogs/batch_dialog.h"
+#include "gui/dialogs/export_dialog.h"
+#include "gui/dialogs/file_dialogs.h"
+#include "gui/dialogs/properties_dialog.h"
+#include "gui/model/stack_properties.h"
+#include "gui/model/window_memory.h"
+#include "gui/model/workspace.h"
+#include "gui/panels/bars.h"
+
+namespace voxkiln {
+
+FileCommands::FileCommands(QWidget& window, Workspace& workspace, WindowMemory& memory,
+                           PipelineCommands& pipelineCommands, MessageBar& messages)
+    : QObject(&window),
+      window_(window),
+      workspace_(workspace),
+      memory_(memory),
+      pipelineCommands_(pipelineCommands),
+      messages_(messages),
+      recent_(new QMenu("Open &Recent", &window)) {
+    const auto make = [this](const QString& icon, const QString& text, const QKeySequence& keys,
+                             const std::function<void()>& command) {
+        auto* action = new QAction(icon.isEmpty() ? QIcon() : themedIcon(icon), text, this);
+        action->setShortcut(keys);
+        connect(action, &QAction::triggered, this, command);
+        return action;
+    };
+    const OnOpen open = [this](const std::filesystem::path& path) { pipelineCommands_.open(path); };
+    open_ = make("open", "&Open Stack…", QKeySequence::Open, [this, open] {
+        chooseFileToOpen(window_, "Open Stack", readableFormats(), neighbour(), open);
+    });
+    openFolder_ = make("folder", "Open &Folder…", {"Ctrl+Alt+O"}, [this, open] {
+        chooseFolder(window_, "Open an OME-Zarr or a Folder of Planes", neighbour(), open);
+    });
+    sample_ = make({}, "Open Sa&mple", {}, [this] { workspace_.document.openSample(); });
+    properties_ = make("info", "Stack Proper&ties…", {"Ctrl+Shift+P"},
+                       [this] { showStackProperties(window_, workspace_.document); });
+    export_ = make("export", "&Export…", {"Ctrl+E"},
+                   [this] { showExport(window_, workspace_, memory_, ExportRegion::Whole); });
+    exportCrop_ = make("crop", "Export &Crop…", {"Ctrl+Shift+E"},
+                       [this] { showExport(window_, workspace_, memory_, ExportRegion::Crop); });
+    batch_ = make("stack", "&Batch…", {"Ctrl+B"}, [this] { showBatch(window_, workspace_, memory_, {}); });
+
+    const Document& document = workspace.document;
+    connect(&document, &Document::sourceChanged, this, [this] {
+        memory_.addRecentFile(toText(workspace_.document.path()));
+        tellNotices();
+    });
+    connect(&workspace.projects, &Projects::used, &memory, &WindowMemory::addRecentFile);
+    connect(&document, &Document::openFailed, this, [this](const QString& message) {
+        messages_.tell("Could not open the stack: " + message, Tone::Error);
+    });
+    connect(&document, &Document::pipelineChanged, this, &FileCommands::refreshActions);
+    connect(&workspace.devices, &Devices::changed, this, &FileCommands::refreshActions);
+    // Queued, since the list may change while one of its own actions runs.
+    connect(&memory, &WindowMemory::recentFilesChanged, this, &FileCommands::listRecentFiles,
+            Qt::QueuedConnection);
+    listRecentFiles();
+    refreshActions();
+}
+
+void FileCommands::addOpenActions(QMenu& file) {
+    file.addActions({open_, openFolder_, recent_->menuAction(), sample_, properties_});
+}
+
+void FileCommands::addExportActions(QMenu& file) {
+    file.addActions({export_, exportCrop_, batch_});
+}
+
+void FileCommands::takeDropped(const QStringList& files) {
+    if (files.size() == 1) {
+        pipelineCommands_.open(toPath(files.front()));
+    } else if (files.size() > 1) {
+        messages_.tell(
+            QString("%1 files were dropped. If they are the planes of one stack, drop their folder. If "
+                    "each is a stack, a batch runs the present steps on them all.")
+                .arg(files.size()));
+        messages_.offer("Batch…", [this, files] {
+            messages_.tell({});
+            showBatch(window_, workspace_, memory_, files);
+        });
+    }
+}
+
+void FileCommands::openRecent(const QString& path) {
+    pipelineCommands_.open(toPath(path));
+}
+
+std::filesystem::path FileCommands::neighbour() const {
+    const std::filesystem::path& open = workspace_.document.path();
+    return open.empty() ? toPath(memory_.recentFiles().value(0)) : open;
+}
+
+void FileCommands::listRecentFiles() {
+    recent_->clear();
+    const QStringList files = memory_.recentFiles();
+    for (const QString& path : files) {
+        recent_->addAction(QDir::toNativeSeparators(path).replace('&', "&&"), this,
+                           [this, path] { openRecent(path); });
+    }
+    recent_->addSeparator();
+    recent_->addAction("&Clear the List", &memory_, &WindowMemory::clearRecentFiles);
+    recent_->setEnabled(!files.isEmpty());
+}
+
+void FileCommands::tellNotices() {
+    const Source& source = *workspace_.document.source();
+    QString text = asSentence(join(source.notices(), "\n"));
+    if (!leavesAChoice(source)) {
+        messages_.tell(text, Tone::Warning);
+        return;
+    }
+    if (const std::size_t count = source.origin().seriesNames.size(); count > 1 && !text.contains("series")) {
+        text += QString(" The file holds %1 series.").arg(count);
+    }
+    messages_.tell(text.trimmed() + " Stack Properties can change that.", Tone::Warning);
+    messages_.offer("Stack Properties…", [this] { properties_->trigger(); });
+}
+
+void FileCommands::refreshActions() {
+    properties_->setEnabled(!workspace_.document.path().empty());
+    export_->setEnabled(workspace_.exporter.exportObstacle().empty());
+    exportCrop_->setEnabled(export_->isEnabled());
+}
+
+}  // namespace voxkiln

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <QObject>
+#include <QStringList>
+#include <filesystem>
+
+#include "core/pipeline/pipeline.h"
+#include "gui/model/worker.h"
+
+class QMenu;
+class QMenuBar;
+class QWidget;
+
+namespace voxkiln {
+
+class MessageBar;
+class ProjectCommands;
+class Workspace;
+
+/// The menu commands that make, edit, open and save steps.
+class PipelineCommands : public QObject {
+public:
+    PipelineCommands(QWidget& window, Workspace& workspace, MessageBar& messages);
+
+    void addNewMenu(QMenu& file);
+    void addFileActions(QMenu& file);
+    /// Those that stand between File and View.
+    void addMenus(QMenuBar& bar);
+
+    /// Opens a stack, a pipeline or a project, as its name tells.
+    void open(const std::filesystem::path& path);
+    /// Asks what to do with work that a crash interrupted, if there is any.
+    void offerRecovery();
+    /// What closing the window would lose, a sentence each.
+    QStringList unsavedWork() const;
+
+private:
+    void choosePipeline();
+    void adopt(const Pipeline& pipeline);
+    void openPipeline(const std::filesystem::path& path);
+    void savePipelineAs();
+
+    QWidget& window_;
+    Workspace& workspace_;
+    MessageBar& messages_;
+    ProjectCommands* projectCommands_;
+    Worker exportReader_;
+};
+
+}  // namespace voxkiln

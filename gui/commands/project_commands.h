@@ -1,0 +1,39 @@
+#pragma once
+
+#include <QObject>
+#include <filesystem>
+#include <memory>
+
+class QMenu;
+class QWidget;
+
+namespace voxkiln {
+
+class MessageBar;
+class UnsavedWork;
+class Workspace;
+struct Project;
+
+/// Opens and saves projects, and offers back the work that a crash interrupted.
+class ProjectCommands : public QObject {
+public:
+    ProjectCommands(QWidget& window, Workspace& workspace, MessageBar& messages);
+
+    void addFileActions(QMenu& file);
+    void open(const std::filesystem::path& path);
+    void offerRecovery();
+
+private:
+    /// Asks where its stack is, if that has gone. `work` is set if the project comes from there.
+    void load(const Project& project, const std::filesystem::path& file,
+              const std::shared_ptr<UnsavedWork>& work);
+    void restore(const std::shared_ptr<UnsavedWork>& work);
+    void save(const std::filesystem::path& path);
+    void saveAs();
+
+    QWidget& window_;
+    Workspace& workspace_;
+    MessageBar& messages_;
+};
+
+}  // namespace voxkiln

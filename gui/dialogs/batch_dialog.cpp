@@ -1,0 +1,163 @@
+#include "gui/dialogs/batch_dialog.h"
+
+#include <QCheckBox>
+#include <QDir>
+#include <QDropEvent>
+#include <QLineEdit>
+#include <QListWidget>
+#include <QPushButton>
+#include <QSet>
+#include <QShortcut>
+
+#include "core/base/text.h"
+#include "gui/dialogs/file_dialogs.h"
+#include "gui/dialogs/output_dialog.h"
+#include "gui/model/workspace.h"
+#include "gui/panels/widgets.h"
+
+namespace voxkiln {
+namespace {
+
+std::vector<const Operation*> enabledOperations(const Document& document) {
+    std::vector<const Operation*> operations;
+    for (const Step& step : document.pipeline().steps) {
+        if (step.enabled) {
+            operations.push_back(&document.registry().get(step.operation));
+        }
+    }
+    return operations;
+}
+
+bool endsInTable(const Document& document) {
+    const std::vector<const Operation*> operations = enabledOperations(document);
+    return !operations.empty() && operations.back()->result == ResultKind::Table;
+}
+
+QString describeBatchSteps(const Document& document) {
+    std::vector<std::string> labels;
+    for (const Operation* operation : enabledOperations(document)) {
+        labels.push_back(operation->label);
+    }
+    return labels.empty() ? "None, so the stacks are only converted"
+                          : QString::fromStdString(join(labels, " → "));
+}
+
+class BatchDialog : public OutputDialog {
+public:
+    BatchDialog(QWidget& parent, Workspace& workspace, WindowMemory& memory, const QStringList& files)
+        : OutputDialog(parent, "Batch", "Start", memory, endsInTable(workspace.document)),
+          workspace_(workspace) {
+        const Document& document = workspace.document;
+        setAcceptDrops(true);
+        list_->setSelectionMode(QAbstractItemView::ExtendedSelection);
+        list_->setTextElideMode(Qt::ElideLeft);
+        list_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+        list_->setMinimumWidth(fontMetrics().averageCharWidth() * 84);
+        list_->setUniformItemSizes(true);
+        QPushButton* addFiles = makeButton("&Add files…", [this] {
+            chooseFilesToOpen(*this, "Add Stacks", readableFormats(), workspace_.document.path(),
+                              [this](const QStringList& chosen) { add(chosen); });
+        });
+        QPushButton* addFolder = makeButton("A&dd a folder stack…", [this] {
+            chooseFolder(*this, "Add an OME-Zarr or a Folder of Planes", workspace_.document.path(),
+                         [this](const std::filesystem::path& path) { add({toText(path)}); });
+        });
+        addFolder->setToolTip("An OME-Zarr, or a folder of planes, which counts as one stack.");
+        QPushButton* browse = makeButton("&Browse…", [this] {
+            chooseFolder(*this, "Output Folder", toPath(folder_->text()),
+                         [this](const std::filesystem::path& path) {
+                             folder_->setText(QDir::toNativeSeparators(toText(path)));
+                         });
+        });
+
+        addRow("Steps", makeParagraph(describeBatchSteps(document)));
+        addRow("&Stacks", list_, "Drop files here, or add them with the buttons below.");
+        addRow({}, {addFiles, addFolder, remove_, nullptr, count_});
+        addRow("Output &folder", {folder_, browse},
+               "Each result is named after its stack. The folder is made if need be.");
+        addFormatRows("As the steps give it");
+        addRow({}, replace_,
+               "A result that the same steps have made from the same stack is skipped either way.");
+        const OpenOptions& options = document.openOptions();
+        if (options.series != 0 || !options.axes.empty() || options.spacing) {
+            sameProperties_ = new QCheckBox("&Use the open stack's series, axes and voxel size for all");
+            addRow({}, sameProperties_, "Applies what was set in Stack Properties to every stack.");
+        }
+
+        connect(list_, &QListWidget::itemSelectionChanged, this, [this] { refresh(); });
+        connect(new QShortcut(QKeySequence::Delete, list_, nullptr, nullptr, Qt::WidgetShortcut),
+                &QShortcut::activated, remove_, &QPushButton::click);
+        add(files);
+    }
+
+private:
+    void dragEnterEvent(QDragEnterEvent* event) override { acceptFiles(*event); }
+    void dropEvent(QDropEvent* event) override { add(acceptFiles(*event)); }
+
+    void add(const QStringList& files) {
+        QSet<QString> listed;
+        for (int row = 0; row < list_->count(); ++row) {
+            listed << list_->item(row)->text();
+        }
+        for (const QString& file : files) {
+            if (const QString name = QDir::toNativeSeparators(QDir::cleanPath(file));
+                !listed.contains(name)) {
+                listed << name;
+                list_->addItem(name);
+            }
+        }
+        if (folder_->text().isEmpty() && list_->count() > 0) {
+            folder_->setText(toText(toPath(list_->item(0)->text()).parent_path() / "results"));
+        }
+        refresh();
+    }
+
+    void refresh() {
+        const int count = list_->count();
+        count_->setText(count == 0   ? "Drop stacks here"
+                        : count == 1 ? "1 stack"
+                                     : QString("%1 stacks").arg(count));
+        remove_->setEnabled(!list_->selectedItems().isEmpty());
+        goButton().setEnabled(count > 0);
+    }
+
+    bool apply() override {
+        const Document& document = workspace_.document;
+        BatchRequest request{.extension = extension().toStdString(),
+                             .pipeline = stepsEndingIn(document, dtype()),
+                             .overwrite = replace_->isChecked(),
+                             .compress = compress()};
+        for (int row = 0; row < list_->count(); ++row) {
+            request.inputs.push_back(toPath(list_->item(row)->text()));
+        }
+        if (request.inputs.empty() || folder_->text().trimmed().isEmpty()) {
+            throw UsageError("add some stacks, and choose a folder for the results");
+        }
+        request.folder = typedPath(folder_->text(), request.inputs.front().parent_path());
+        if (sameProperties_ != nullptr && sameProperties_->isChecked()) {
+            request.open = document.openOptions();
+        }
+        workspace_.exporter.queueBatch(request);
+        rememberFormat();
+        return true;
+    }
+
+    Workspace& workspace_;
+    QListWidget* list_ = new QListWidget;
+    QPushButton* remove_ = makeButton("&Remove", [this] {
+        qDeleteAll(list_->selectedItems());
+        refresh();
+    });
+    QLabel* count_ = makeLabel({}, Tone::Quiet);
+    QLineEdit* folder_ = new QLineEdit;
+    QCheckBox* replace_ = new QCheckBox("Re&place other files of the same name");
+    QCheckBox* sameProperties_ = nullptr;
+};
+
+}  // namespace
+
+void showBatch(QWidget& parent, Workspace& workspace, WindowMemory& memory, const QStringList& files) {
+    (new BatchDialog(parent, workspace, memory, files))->open();
+}
+
+}  // namespace voxkiln

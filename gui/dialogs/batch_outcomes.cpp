@@ -1,0 +1,82 @@
+#include "gui/dialogs/batch_outcomes.h"
+
+#include <QDialog>
+#include <QHeaderView>
+#include <QPushButton>
+#include <QTreeWidget>
+
+#include "core/base/files.h"
+#include "core/base/text.h"
+#include "gui/dialogs/file_dialogs.h"
+#include "gui/model/job_text.h"
+#include "gui/panels/widgets.h"
+
+namespace voxkiln {
+namespace {
+
+void describeOutcome(QTreeWidgetItem& item, const BatchOutcome& outcome) {
+    constexpr std::array kWords{"Written", "Skipped", "Failed"};
+    const bool failed = outcome.status == BatchOutcome::Status::Failed;
+    const std::string details =
+        failed ? outcome.problem
+               : pathToUtf8(outcome.output.filename()) +
+                     (outcome.status == BatchOutcome::Status::Skipped ? " was finished earlier. " : "  ") +
+                     join(outcome.notices, " ");
+    item.setText(1, kWords.at(static_cast<std::size_t>(outcome.status)));
+    item.setIcon(1, themedIcon(failed ? "remove" : outcome.notices.empty() ? "check" : "warning"));
+    item.setText(2, QString::fromStdString(details).trimmed());
+    item.setToolTip(2, plainToolTip(details));
+}
+
+}  // namespace
+
+void showBatchOutcomes(QWidget& parent, const Exporter& exporter, int id) {
+    auto* dialog = new QDialog(&parent);
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->setWindowTitle("Batch Files");
+    const int character = dialog->fontMetrics().averageCharWidth();
+    dialog->resize(character * 130, dialog->fontMetrics().height() * 26);
+    QLabel* summary = makeParagraph();
+    QLabel* details = makeParagraph("Select a stack to read its details in full.", Tone::Quiet);
+    auto* table = new QTreeWidget;
+    table->setAccessibleName("Outcomes");
+    table->setHeaderLabels({"Stack", "Outcome", "Details"});
+    table->setRootIsDecorated(false);
+    table->setUniformRowHeights(true);
+    table->setColumnWidth(0, character * 36);
+    table->setColumnWidth(1, character * 16);
+    for (const std::filesystem::path& file : exporter.job(id)->batchFiles) {
+        auto* item = new QTreeWidgetItem(table, {toText(file.filename())});
+        item->setToolTip(0, plainToolTip(pathToUtf8(file)));
+    }
+    QObject::connect(table, &QTreeWidget::currentItemChanged, details,
+                     [details](const QTreeWidgetItem* item) {
+                         details->setText(item != nullptr ? item->text(2) : QString());
+                     });
+    auto* column = new QVBoxLayout(dialog);
+    column->addWidget(summary);
+    column->addWidget(table, 1);
+    column->addWidget(details);
+    column->addLayout(makeRow({nullptr, makeButton("Close", [dialog] { dialog->accept(); })}));
+
+    const auto refresh = [&exporter, id, summary, table] {
+        const ExportJob* job = exporter.job(id);
+        if (job == nullptr) {
+            return;
+        }
+        summary->setText(QString::fromStdString(describeJob(*job)));
+        for (int index = 0; index < table->topLevelItemCount(); ++index) {
+            QTreeWidgetItem& item = *table->topLevelItem(index);
+            if (const auto outcome = job->outcomes.find(index); outcome == job->outcomes.end()) {
+                item.setText(1, job->hasEnded() ? "Not done" : "Waiting");
+            } else if (item.text(2).isEmpty()) {
+                describeOutcome(item, outcome->second);
+            }
+        }
+    };
+    QObject::connect(&exporter, &Exporter::changed, dialog, refresh);
+    refresh();
+    dialog->show();
+}
+
+}  // namespace voxkiln

@@ -1,0 +1,199 @@
+#include "gui/dialogs/export_dialog.h"
+
+#include <QComboBox>
+#include <QDir>
+#include <QFileInfo>
+#include <QLineEdit>
+#include <QPushButton>
+#include <QSpinBox>
+
+#include "core/base/text.h"
+#include "gui/dialogs/file_dialogs.h"
+#include "gui/dialogs/output_dialog.h"
+#include "gui/model/job_text.h"
+#include "gui/model/numbers.h"
+#include "gui/model/workspace.h"
+#include "gui/panels/widgets.h"
+
+namespace voxkiln {
+namespace {
+
+std::string describeExportTime(const ExportForecast& forecast) {
+    if (!forecast.hasSteps) {
+        return "Unknown: there are no steps, so it depends on the disk";
+    }
+    if (!forecast.seconds) {
+        return "Unknown until the last step has been previewed";
+    }
+    return describeDuration(*forecast.seconds) + " at the preview's speed, plus reading and writing";
+}
+
+/// The first and the last of a run of channels or time points.
+struct RangeFields {
+    QSpinBox* first = nullptr;
+    QSpinBox* last = nullptr;
+    QLabel* remark = nullptr;
+
+    std::optional<Range> range() const {
+        return first != nullptr ? std::optional(Range{first->value(), last->value() + 1}) : std::nullopt;
+    }
+};
+
+class ExportDialog : public OutputDialog {
+public:
+    ExportDialog(QWidget& parent, Workspace& workspace, WindowMemory& memory, ExportRegion region)
+        : OutputDialog(parent, "Export", "Export", memory,
+                       workspace.document.graph()->result().kind == ResultKind::Table),
+          workspace_(workspace),
+          proposal_(proposedFile(workspace.document, region == ExportRegion::Crop ? "-crop" : "-result")),
+          channelNames_(workspace.document.graph()->result().info.channelNames) {
+        const Node& result = workspace.document.graph()->result();
+        const Shape& shape = result.info.shape;
+        file_->setText(QDir::toNativeSeparators(toText(proposal_)) + extension());
+        addRow("&File", {file_, makeButton("&Browse…", [this] { browse(); })});
+        addFormatRows(QString::fromStdString("As it is: " + dtypeName(result.info.dtype)));
+        region_->addItems(
+            {"Whole stack",
+             QString::fromStdString("Crop: " + formatBox(workspace.document.cropOf(result)) + " (z, y, x)")});
+        region_->setCurrentIndex(static_cast<int>(region));
+        addRow("&Region", region_, "A crop holds exactly the voxels that the whole result has there.");
+        channels_ = addRange("C&hannels", "Last channel", shape.c);
+        times_ = addRange("Time &points", "Last time point", shape.t);
+        addHeading("Estimate");
+        addRow("Size", size_);
+        addRow("Time", time_);
+        warnings_->setObjectName("warnings");
+        addWide(warnings_);
+
+        connect(file_, &QLineEdit::textEdited, this, [this] { fileChanged(); });
+        connect(region_, &QComboBox::activated, this, [this] { refresh(); });
+        connect(&workspace.previewer, &Previewer::changed, this, [this] { refresh(); });
+        // A stack that was still opening has other channels and another crop.
+        connect(&workspace.document, &Document::sourceChanged, this, &QDialog::reject);
+        refresh();
+    }
+
+private:
+    RangeFields addRange(const QString& name, const QString& nameOfLast, std::int64_t count) {
+        if (count == 1) {
+            return {};
+        }
+        const RangeFields fields{new QSpinBox, new QSpinBox, makeLabel({}, Tone::Quiet)};
+        for (QSpinBox* field : {fields.first, fields.last}) {
+            field->setRange(0, static_cast<int>(count - 1));
+            field->setKeyboardTracking(false);
+            field->setMinimumWidth(fontMetrics().averageCharWidth() * 10);
+        }
+        fields.last->setValue(fields.last->maximum());
+        fields.last->setAccessibleName(nameOfLast);
+        connect(fields.first, &QSpinBox::valueChanged, this, [this, fields](int value) {
+            fields.last->setValue(std::max(value, fields.last->value()));
+            refresh();
+        });
+        connect(fields.last, &QSpinBox::valueChanged, this, [this, fields](int value) {
+            fields.first->setValue(std::min(value, fields.first->value()));
+            refresh();
+        });
+        fields.remark->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
+        fields.remark->setMinimumWidth(1);
+        addRow(name, {fields.first, makeLabel("to"), fields.last, fields.remark},
+               "The first and the last to export, counted from 0.");
+        return fields;
+    }
+
+    void browse() {
+        chooseDestination(*this, "Export To", formats(), choices().path,
+                          [this](const std::filesystem::path& path) {
+                              file_->setText(QDir::toNativeSeparators(toText(path)));
+                              fileChanged();
+                          });
+    }
+
+    void fileChanged() {
+        chooseFormatOf(toText(typedFile()));
+        refresh();
+    }
+
+    /// With the chosen format's extension, if it was typed without any.
+    std::filesystem::path typedFile() const {
+        const QString typed = toText(typedPath(file_->text(), proposal_.parent_path()));
+        return toPath(formatOfName(formats(), typed) ? typed : typed + extension());
+    }
+
+    void formatChosen() override {
+        QString name = toText(typedFile());
+        if (const auto named = formatOfName(formats(), name)) {
+            name.chop(named->ending.size());
+        }
+        file_->setText(QDir::toNativeSeparators(name + extension()));
+    }
+
+    void choicesChanged() override { refresh(); }
+
+    ExportChoices choices() const {
+        return {.path = typedFile(),
+                .compress = compress(),
+                .dtype = dtype(),
+                .region = static_cast<ExportRegion>(region_->currentIndex()),
+                .channels = channels_.range(),
+                .times = times_.range()};
+    }
+
+    void refresh() {
+        const ExportForecast forecast = forecastExport(workspace_, choices());
+        size_->setText(QString::fromStdString(forecast.volume
+                                                  ? formatBytes(forecast.volume->bytes()) +
+                                                        (compress() ? " before compression" : "") + "\n" +
+                                                        describeVolume(*forecast.volume)
+                                                  : "Unknown"));
+        time_->setText(forecast.obstacle.empty() ? asSentence(describeExportTime(forecast)) : "Unknown");
+        if (const std::optional<Range> chosen = channels_.range(); chosen && !channelNames_.empty()) {
+            const QString names = QString::fromStdString(
+                join({channelNames_.begin() + chosen->begin, channelNames_.begin() + chosen->end}, ", "));
+            channels_.remark->setText(
+                fontMetrics().elidedText(names, Qt::ElideMiddle, fontMetrics().averageCharWidth() * 44));
+        }
+        setTextOrHide(*warnings_, join(forecast.warnings, "\n"));
+        showError(forecast.obstacle);
+        goButton().setEnabled(forecast.obstacle.empty());
+    }
+
+    bool apply() override {
+        ExportChoices chosen = choices();
+        if (const QString typed = toText(typedPath(file_->text(), proposal_.parent_path()));
+            QFileInfo(typed).isDir() && !formatOfName(formats(), typed)) {
+            throw UsageError("that is a folder; add a name for the file");
+        }
+        chosen.overwrite = agreedToReplace_ == chosen.path;
+        if (!chosen.overwrite && QFile::exists(toText(chosen.path))) {
+            confirmReplacing(*this, chosen.path, [this, path = chosen.path] {
+                agreedToReplace_ = path;
+                accept();
+            });
+            return false;
+        }
+        workspace_.exporter.queueExport(chosen);
+        rememberFormat();
+        return true;
+    }
+
+    Workspace& workspace_;
+    std::filesystem::path proposal_;
+    std::filesystem::path agreedToReplace_;
+    std::vector<std::string> channelNames_;
+    QLineEdit* file_ = new QLineEdit;
+    QComboBox* region_ = makeChoices();
+    RangeFields channels_;
+    RangeFields times_;
+    QLabel* size_ = makeParagraph();
+    QLabel* time_ = makeParagraph();
+    QLabel* warnings_ = makeParagraph({}, Tone::Warning);
+};
+
+}  // namespace
+
+void showExport(QWidget& parent, Workspace& workspace, WindowMemory& memory, ExportRegion region) {
+    (new ExportDialog(parent, workspace, memory, region))->open();
+}
+
+}  // namespace voxkiln

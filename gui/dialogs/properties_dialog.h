@@ -1,0 +1,12 @@
+#pragma once
+
+class QWidget;
+
+namespace voxkiln {
+
+class Document;
+
+/// Picks the series of the open file, and corrects its axes and voxel size. Returns at once.
+void showStackProperties(QWidget& parent, Document& document);
+
+}  // namespace voxkiln

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <QDialog>
+
+#include "gui/model/parameter_sweep.h"
+
+class QLabel;
+class QLineEdit;
+class QPushButton;
+
+namespace voxkiln {
+
+class ContactSheet;
+class SweepAxisRow;
+
+/// Sweeps one or two settings, afresh after every change. It deletes itself when it closes.
+class SweepDialog : public QDialog {
+public:
+    /// Starts with the main setting of `step`.
+    SweepDialog(QWidget& parent, Workspace& workspace, std::size_t step);
+
+private:
+    QLayout* makeReferenceRow();
+    QLayout* makeSliceRow();
+    void restart();
+    void refreshStatus();
+
+    Workspace& workspace_;
+    ParameterSweep& sweep_;
+    SweepAxisRow* first_;
+    SweepAxisRow* second_;
+    QLineEdit* reference_;
+    ContactSheet* sheet_;
+    QLabel* status_;
+    QPushButton* stop_;
+    std::string badInput_;
+    bool hasClosed_ = false;
+};
+
+}  // namespace voxkiln

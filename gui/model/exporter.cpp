@@ -1,0 +1,222 @@
+#include "gui/model/exporter.h"
+
+#include <algorithm>
+
+#include "core/base/files.h"
+#include "core/io/job_manifest.h"
+#include "gui/model/previewer.h"
+
+namespace voxkiln {
+namespace {
+
+using JobState = ExportJob::State;
+
+/// What previews leave over.
+MemoryBudget exportBudget(const DeviceInfo& device, const ComputeSettings& settings) {
+    const MemoryBudget whole = settings.budgetFor(device);
+    const MemoryBudget taken = previewBudget(device, settings);
+    return {whole.device - taken.device, whole.host - taken.host};
+}
+
+/// Passes on few enough reports that a job of many small tiles cannot flood the UI thread.
+std::function<void(const Progress&)> thinned(std::function<void(const Progress&)> report) {
+    constexpr double kLeastStep = 0.001;
+    return [report = std::move(report), last = Progress()](const Progress& progress) mutable {
+        if (progress.stage != last.stage || std::abs(progress.fraction - last.fraction) >= kLeastStep) {
+            last = progress;
+            report(progress);
+        }
+    };
+}
+
+}  // namespace
+
+std::int64_t ExportJob::count(BatchOutcome::Status status) const {
+    return std::ranges::count_if(outcomes,
+                                 [status](const auto& entry) { return entry.second.status == status; });
+}
+
+Exporter::Exporter(const Document& document, const Devices& devices)
+    : document_(document), devices_(devices), worker_([this](const std::string& message) {
+          running().problem = message;
+          end(JobState::Failed);
+      }) {
+    connect(&document, &Document::sourceChanged, this, [this] {
+        dropQuietJobs();
+        emit changed();
+    });
+}
+
+Exporter::~Exporter() {
+    stop_.request_stop();
+}
+
+std::string Exporter::exportObstacle() const {
+    if (!document_.source()) {
+        return "open a stack first";
+    }
+    if (const auto& problem = document_.problem()) {
+        return "step " + std::to_string(problem->step + 1) + " cannot run as it stands";
+    }
+    if (!document_.graph()->result().source && !devices_.choice()) {
+        return "there is no device to run the steps on";
+    }
+    return {};
+}
+
+int Exporter::queueExport(const ExportChoices& choices) {
+    if (const std::string obstacle = exportObstacle(); !obstacle.empty()) {
+        throw UsageError(obstacle);
+    }
+    ExportPlan plan = planExport(document_, choices);
+    const std::vector<std::filesystem::path> inputs = plan.request.inputs;
+    for (const auto& [id, work] : work_) {
+        if (job(id)->destination.lexically_normal() == choices.path.lexically_normal()) {
+            throw UsageError("an export to " + quotePath(choices.path) +
+                             " is in the queue already; choose another name");
+        }
+        std::ranges::copy(work.inputs, std::back_inserter(plan.request.inputs));
+    }
+    checkExport(plan.graph->result(), plan.request);
+    return queue({.destination = choices.path},
+                 {!plan.graph->result().source, inputs,
+                  [plan](Evaluator* evaluator, const JobControl& control, const Worker::Link&) {
+                      return exportResult(evaluator, plan.graph->result(), plan.request, control).notices;
+                  }});
+}
+
+int Exporter::queueBatch(const BatchRequest& request) {
+    if (request.inputs.empty()) {
+        throw UsageError("add the stacks to work on");
+    }
+    const bool computes = std::ranges::any_of(request.pipeline.steps, &Step::enabled);
+    const auto run = [this, request, &registry = document_.registry()](
+                         Evaluator* evaluator, const JobControl& control, const Worker::Link& link) {
+        runBatch(evaluator, registry, request, control, [&](std::size_t index, const BatchOutcome& outcome) {
+            link.post([this, index, outcome] {
+                running().outcomes[index] = outcome;
+                emit changed();
+            });
+        });
+        return std::vector<std::string>();
+    };
+    return queue({.destination = request.folder, .batchFiles = request.inputs},
+                 {computes, request.inputs, run});
+}
+
+int Exporter::queue(ExportJob job, Work work) {
+    if (work.needsDevice && !devices_.choice()) {
+        throw UsageError("there is no device to run the steps on");
+    }
+    dropQuietJobs();
+    job.id = ++lastId_;
+    work_.emplace(job.id, std::move(work));
+    jobs_.push_back(std::move(job));
+    startNext();
+    return lastId_;
+}
+
+void Exporter::startNext() {
+    const auto next = std::ranges::find(jobs_, JobState::Waiting, &ExportJob::state);
+    if (!worker_.busy() && next != jobs_.end()) {
+        const Work& work = work_.at(next->id);
+        std::optional<DeviceInfo> device;
+        if (work.needsDevice && devices_.choice()) {
+            device = devices_.choice()->device;
+            next->deviceNumber = device->number;
+        }
+        next->state = JobState::Running;
+        clock_.start();
+        stop_ = {};
+        worker_.replace([this, run = work.run, destination = next->destination, device,
+                         settings = devices_.settings(),
+                         stop = stop_.get_token()](const Worker::Link& link) -> Worker::Delivery {
+            const JobControl control{stop, thinned([&](const Progress& progress) {
+                                         link.post([this, progress] { noteProgress(progress); });
+                                     })};
+            try {
+                std::optional<Context> context;
+                std::optional<Evaluator> evaluator;
+                if (device) {
+                    settings.applyTo(context.emplace(*device));
+                    evaluator.emplace(*context, exportBudget(*device, settings));
+                }
+                return [this, notices = run(evaluator ? &*evaluator : nullptr, control, link)] {
+                    running().notices = notices;
+                    end(JobState::Done);
+                };
+            } catch (const Cancelled&) {
+                return [this, canResume = JobManifest::isAt(JobManifest::folderFor(destination))] {
+                    running().canResume = canResume;
+                    end(JobState::Cancelled);
+                };
+            }
+        });
+    }
+    emit changed();
+}
+
+ExportJob& Exporter::running() {
+    return *std::ranges::find_if(jobs_, [](const ExportJob& job) { return !job.hasEnded(); });
+}
+
+void Exporter::noteProgress(const Progress& progress) {
+    constexpr double kSecondsToJudgeBy = 2;
+    ExportJob& job = running();
+    job.progress = progress;
+    const double seconds = static_cast<double>(clock_.elapsed()) / 1000;
+    if (seconds >= kSecondsToJudgeBy && progress.fraction > 0) {
+        job.secondsLeft = seconds * (1 - progress.fraction) / progress.fraction;
+    }
+    emit changed();
+}
+
+void Exporter::end(JobState state) {
+    ExportJob& job = running();
+    job.state = state;
+    work_.erase(job.id);
+    startNext();
+}
+
+const ExportJob* Exporter::job(int id) const {
+    const auto found = std::ranges::find(jobs_, id, &ExportJob::id);
+    return found == jobs_.end() ? nullptr : &*found;
+}
+
+void Exporter::cancel(int id) {
+    const auto job = std::ranges::find(jobs_, id, &ExportJob::id);
+    if (job == jobs_.end() || job->hasEnded()) {
+        return;
+    }
+    if (job->state == JobState::Waiting) {
+        job->state = JobState::Cancelled;
+        work_.erase(id);
+    } else {
+        job->state = JobState::Cancelling;
+        stop_.request_stop();
+    }
+    emit changed();
+}
+
+void Exporter::cancelAll() {
+    for (const ExportJob& job : jobs_) {
+        cancel(job.id);
+    }
+}
+
+void Exporter::dismiss(int id) {
+    std::erase_if(jobs_, [id](const ExportJob& job) { return job.id == id && job.hasEnded(); });
+    emit changed();
+}
+
+std::int64_t Exporter::unfinishedJobs() const {
+    return std::ssize(work_);
+}
+
+void Exporter::dropQuietJobs() {
+    std::erase_if(jobs_, [](const ExportJob& job) {
+        return job.hasEnded() && job.problem.empty() && job.notices.empty() && job.outcomes.empty();
+    });
+}
+
+}  // namespace voxkiln

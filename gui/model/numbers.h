@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/volume/volume.h"
+
+// Numbers as people like to read and type them.
+
+namespace voxkiln {
+
+/// The largest number of the form 1, 2 or 5 times a power of ten that is at most `limit`.
+double roundNumberBelow(double limit);
+/// `value` as the nearest multiple of `step`, without the noise of binary fractions.
+std::string formatMultiple(double value, double step);
+/// With the digits that a voxel of this type has.
+std::string formatVoxel(double value, DType dtype);
+/// Such as "0.4 ms", "37 ms" or "1.2 s".
+std::string formatStepTime(double seconds);
+/// A finite number with a decimal point or a decimal comma.
+std::optional<double> parseTypedNumber(std::string_view text);
+/// Such as "48 × 256 × 256 (z, y, x), 2 channels, uint16, voxel 0.5 × 0.25 × 0.25 µm".
+std::string describeVolume(const VolumeInfo& info);
+
+}  // namespace voxkiln

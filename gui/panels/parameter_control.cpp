@@ -1,0 +1,356 @@
+#include "gui/panels/parameter_control.h"
+
+#include <QCheckBox>
+#include <QComboBox>
+#include <QLineEdit>
+#include <QPushButton>
+#include <QSlider>
+#include <algorithm>
+#include <cmath>
+#include <locale>
+
+#include "core/base/text.h"
+#include "gui/dialogs/file_dialogs.h"
+#include "gui/model/numbers.h"
+#include "gui/panels/number_slider.h"
+#include "gui/panels/widgets.h"
+
+namespace voxkiln {
+namespace {
+
+bool mayBeLeftOut(const Parameter& parameter) {
+    return !parameter.required && parameter.defaultValue.empty();
+}
+
+QLabel* labelFor(const Parameter& parameter, QWidget& input) {
+    input.setAccessibleName(QString::fromStdString(parameter.label));
+    return makeLabel(QString::fromStdString(parameter.label));
+}
+
+QVBoxLayout* makeColumn(QWidget& control) {
+    auto* column = new QVBoxLayout(&control);
+    column->setContentsMargins({});
+    column->setSpacing(3);
+    return column;
+}
+
+void presentNumber(NumberSlider& slider, const Parameter& parameter, const std::string& text,
+                   const StepSurroundings& surroundings) {
+    const bool isLevel = parameter.isIntensity && !parameter.isDifference;
+    slider.setRange(usefulRange(parameter, surroundings),
+                    parameter.isWhole || (isLevel && isInteger(surroundings.input.dtype)) ? 1 : 0);
+    slider.setText(text);
+}
+
+QComboBox* makeComboBox() {
+    auto* box = new QComboBox;
+    ignoreWheelUnlessFocused(*box);
+    return box;
+}
+
+class NumberControl : public ParameterControl {
+public:
+    NumberControl(const Parameter& parameter, const OnEdit& onEdit)
+        : parameter_(parameter), slider_(new NumberSlider(onEdit)) {
+        if (parameter.unit().empty()) {
+            setLayout(makeRow({labelFor(parameter, *slider_), slider_}));
+        } else {
+            QVBoxLayout* column = makeColumn(*this);
+            column->addLayout(makeRow({labelFor(parameter, *slider_), nullptr,
+                                       makeLabel(QString::fromStdString(parameter.unit()), Tone::Quiet)}));
+            column->addWidget(slider_);
+        }
+        if (mayBeLeftOut(parameter)) {
+            slider_->setOptional("auto");
+        }
+    }
+
+    void present(const std::string& text, const StepSurroundings& surroundings) override {
+        presentNumber(*slider_, parameter_, text, surroundings);
+    }
+
+private:
+    const Parameter& parameter_;
+    NumberSlider* slider_;
+};
+
+/// One slider, or one for each axis.
+class AxesControl : public ParameterControl {
+public:
+    AxesControl(const Parameter& parameter, OnEdit onEdit)
+        : parameter_(parameter),
+          onEdit_(std::move(onEdit)),
+          unit_(makeComboBox()),
+          perAxis_(new QCheckBox("Per axis")) {
+        QVBoxLayout* column = makeColumn(*this);
+        column->addLayout(makeRow({labelFor(parameter, *this), nullptr, perAxis_, unit_}));
+        unit_->addItems({"voxels", "µm"});
+        unit_->setAccessibleName("Unit");
+        unit_->setHidden(parameter.kind == ParameterKind::Factors);
+        for (const Axis axis : kAxes) {
+            Row& row = rows_[axis];
+            row = {makeLabel({}, Tone::Quiet),
+                   new NumberSlider([this, axis](const std::string& number) { editEntry(axis, number); })};
+            column->addLayout(makeRow({row.name, row.slider}));
+        }
+        connect(unit_, &QComboBox::activated, this, [this] { convert(); });
+        connect(perAxis_, &QCheckBox::clicked, this, [this] { convert(); });
+    }
+
+    void present(const std::string& text, const StepSurroundings& surroundings) override {
+        input_ = surroundings.input;
+        texts_ = AxisTexts::parse(parameter_, text);
+        const bool perAxis = texts_.entries.size() > 1;
+        const bool inMicrometres = texts_.entries.back().inMicrometres;
+        const bool calibrated = finestSpacing(input_).has_value();
+        perAxis_->setChecked(perAxis);
+        unit_->setCurrentIndex(inMicrometres ? 1 : 0);
+        unit_->setEnabled(calibrated || inMicrometres);
+        unit_->setToolTip(calibrated ? "" : "To use µm, set the voxel size in the File menu.");
+        for (const Axis axis : kAxes) {
+            const bool used = axis < std::ssize(texts_.entries);
+            rows_[axis].name->setVisible(perAxis);
+            rows_[axis].slider->setVisible(used);
+            if (used) {
+                presentRow(axis, perAxis ? input_.spacing[axis] : finestSpacing(input_), inMicrometres);
+            }
+        }
+    }
+
+private:
+    struct Row {
+        QLabel* name = nullptr;
+        NumberSlider* slider = nullptr;
+    };
+
+    void presentRow(Axis axis, const std::optional<double>& spacing, bool unitIsMicrometres) {
+        const AxisTexts::Entry& entry = texts_.entries[axis];
+        QString name = QString::fromStdString(axisName(axis));
+        if (entry.inMicrometres != unitIsMicrometres) {
+            name += entry.inMicrometres ? " (µm)" : " (voxels)";
+        }
+        rows_[axis].name->setText(name);
+        NumberSlider& slider = *rows_[axis].slider;
+        if (parameter_.kind == ParameterKind::Sizes && !entry.inMicrometres) {
+            slider.setOddRange(parameter_.slider);
+        } else {
+            const double scale = entry.inMicrometres ? spacing.value_or(1) : 1;
+            slider.setRange({parameter_.slider.low * scale, parameter_.slider.high * scale},
+                            parameter_.isWhole ? 1 : 0);
+        }
+        slider.setText(entry.number);
+    }
+
+    void editEntry(Axis axis, const std::string& number) {
+        if (axis < std::ssize(texts_.entries)) {
+            texts_.entries[axis].number = number;
+            // A unit that is typed, as in "300 nm", counts for more than the one that is chosen.
+            const AxisTexts typed = AxisTexts::parse(parameter_, number);
+            if (!number.empty() && std::isalpha(number.back(), std::locale::classic()) &&
+                typed.entries.size() == 1) {
+                texts_.entries[axis] = typed.entries.front();
+            }
+            onEdit_(number.empty() ? number : texts_.format());
+        }
+    }
+
+    void convert() {
+        onEdit_(
+            texts_.converted(parameter_, input_, unit_->currentIndex() == 1, perAxis_->isChecked()).format());
+    }
+
+    const Parameter& parameter_;
+    OnEdit onEdit_;
+    QComboBox* unit_;
+    QCheckBox* perAxis_;
+    std::array<Row, 3> rows_;
+    VolumeInfo input_;
+    AxisTexts texts_;
+};
+
+class ChoiceControl : public ParameterControl {
+public:
+    ChoiceControl(const Parameter& parameter, const OnEdit& onEdit) : choices_(makeComboBox()) {
+        setLayout(makeRow({labelFor(parameter, *choices_), nullptr, choices_}));
+        if (mayBeLeftOut(parameter)) {
+            choices_->addItem("automatic", "");
+        }
+        for (const std::string& choice : parameter.choices) {
+            choices_->addItem(QString::fromStdString(choice), QString::fromStdString(choice));
+        }
+        connect(choices_, &QComboBox::activated, this,
+                [this, onEdit] { onEdit(choices_->currentData().toString().toStdString()); });
+    }
+
+    void present(const std::string& text, const StepSurroundings& /*surroundings*/) override {
+        choices_->setCurrentIndex(choices_->findData(QString::fromStdString(text)));
+    }
+
+private:
+    QComboBox* choices_;
+};
+
+class FlagControl : public ParameterControl {
+public:
+    FlagControl(const Parameter& parameter, const OnEdit& onEdit)
+        : box_(new QCheckBox(QString::fromStdString(parameter.label))) {
+        setLayout(makeRow({box_}));
+        connect(box_, &QCheckBox::clicked, this, [onEdit](bool checked) { onEdit(formatValue(checked)); });
+    }
+
+    void present(const std::string& text, const StepSurroundings& /*surroundings*/) override {
+        box_->setChecked(text == formatValue(true));
+    }
+
+private:
+    QCheckBox* box_;
+};
+
+/// A field that reports its text once the user has finished typing.
+class TextControl : public ParameterControl {
+public:
+    void present(const std::string& text, const StepSurroundings& /*surroundings*/) override {
+        updateField(*field_, text);
+    }
+
+protected:
+    void watch(QLineEdit& field, const OnEdit& onEdit) {
+        field_ = &field;
+        connect(field_, &QLineEdit::editingFinished, this, [this, onEdit] {
+            if (field_->isModified()) {
+                field_->setModified(false);
+                onEdit(field_->text().trimmed().toStdString());
+            }
+        });
+    }
+
+private:
+    QLineEdit* field_ = nullptr;
+};
+
+class LineControl : public TextControl {
+public:
+    LineControl(const Parameter& parameter, const OnEdit& onEdit) {
+        auto* field = new QLineEdit;
+        if (parameter.kind == ParameterKind::Indices) {
+            field->setPlaceholderText("all, or such as 0,2");
+        }
+        QHBoxLayout* row = makeRow({labelFor(parameter, *field), field});
+        if (parameter.kind == ParameterKind::File) {
+            row->addWidget(makeButton("File…", [this, onEdit] {
+                chooseFileToOpen(*this, "Choose a File", {}, {}, [onEdit](const std::filesystem::path& file) {
+                    onEdit(toText(file).toStdString());
+                });
+            }));
+        }
+        setLayout(row);
+        watch(*field, onEdit);
+    }
+};
+
+/// An earlier step, a file or a number.
+class InputControl : public TextControl {
+public:
+    InputControl(const Parameter& parameter, const OnEdit& onEdit)
+        : parameter_(parameter), box_(makeComboBox()) {
+        box_->setEditable(true);
+        box_->setInsertPolicy(QComboBox::NoInsert);
+        box_->setCompleter(nullptr);
+        box_->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+        box_->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Fixed);
+        if (!parameter.required) {
+            box_->lineEdit()->setPlaceholderText(parameter.name == "input" ? "the step before" : "none");
+            box_->lineEdit()->setClearButtonEnabled(true);
+            connect(box_->lineEdit(), &QLineEdit::textEdited, this, [onEdit](const QString& text) {
+                if (text.isEmpty()) {
+                    onEdit({});
+                }
+            });
+        }
+        QPushButton* browse = makeButton("File…", [this, onEdit] {
+            chooseFileToOpen(
+                *this, "Choose a Stack", readableFormats(), {},
+                [onEdit](const std::filesystem::path& file) { onEdit(toText(file).toStdString()); });
+        });
+        number_ = new NumberSlider(onEdit);
+        number_->hideField();
+        QVBoxLayout* column = makeColumn(*this);
+        column->addLayout(makeRow({labelFor(parameter, *box_), box_, browse}));
+        column->addWidget(number_);
+        watch(*box_->lineEdit(), [this, onEdit](const std::string& text) {
+            const std::optional<double> number =
+                parameter_.acceptsNumber ? parseTypedNumber(text) : std::nullopt;
+            onEdit(number ? formatNumber(*number) : text);
+        });
+        connect(box_, &QComboBox::textActivated, this,
+                [onEdit](const QString& id) { onEdit(id.toStdString()); });
+    }
+
+    void present(const std::string& text, const StepSurroundings& surroundings) override {
+        if (std::exchange(offered_, surroundings.earlierVolumes) != surroundings.earlierVolumes) {
+            box_->clear();
+            for (const std::string& id : offered_) {
+                box_->addItem(QString::fromStdString(id));
+            }
+        }
+        if (!box_->lineEdit()->isModified() && box_->currentText().toStdString() != text) {
+            box_->setCurrentIndex(box_->findText(QString::fromStdString(text)));
+        }
+        TextControl::present(text, surroundings);
+        number_->setVisible(parameter_.acceptsNumber && parseNumber(text));
+        presentNumber(*number_, parameter_, text, surroundings);
+    }
+
+private:
+    const Parameter& parameter_;
+    QComboBox* box_;
+    NumberSlider* number_ = nullptr;
+    std::vector<std::string> offered_;
+};
+
+ParameterControl* controlFor(const Parameter& parameter, const ParameterControl::OnEdit& onEdit) {
+    switch (parameter.kind) {
+        case ParameterKind::Number: return new NumberControl(parameter, onEdit);
+        case ParameterKind::Choice: return new ChoiceControl(parameter, onEdit);
+        case ParameterKind::Flag: return new FlagControl(parameter, onEdit);
+        case ParameterKind::Input: return new InputControl(parameter, onEdit);
+        case ParameterKind::Indices:
+        case ParameterKind::Numbers:
+        case ParameterKind::Text:
+        case ParameterKind::File: return new LineControl(parameter, onEdit);
+        case ParameterKind::Lengths:
+        case ParameterKind::Sizes:
+        case ParameterKind::Factors: break;
+    }
+    return new AxesControl(parameter, onEdit);
+}
+
+/// What can be typed, which is more than the slider offers.
+std::string limitsHelp(const Parameter& parameter) {
+    constexpr double kPracticallyNoLimit = 1e9;
+    const auto [low, high] = parameter.limits;
+    std::vector<std::string> parts;
+    if (std::abs(low) < kPracticallyNoLimit) {
+        parts.push_back("from " + formatNumber(low));
+    }
+    if (std::abs(high) < kPracticallyNoLimit) {
+        parts.push_back("up to " + formatNumber(high));
+    }
+    const bool inVoxels = parameter.kind == ParameterKind::Lengths || parameter.kind == ParameterKind::Sizes;
+    return parts.empty() ? "" : "You can type values " + join(parts, " ") + (inVoxels ? " voxels." : ".");
+}
+
+}  // namespace
+
+ParameterControl* ParameterControl::create(const Parameter& parameter, const OnEdit& onEdit) {
+    ParameterControl* control = controlFor(parameter, onEdit);
+    control->setObjectName(QString::fromStdString(parameter.name));
+    const bool hasSlider = control->findChild<QSlider*>() != nullptr &&
+                           (parameter.kind != ParameterKind::Input || parameter.acceptsNumber);
+    control->setToolTip(
+        plainToolTip(parameter.help) + plainToolTip(limitsHelp(parameter)) +
+        plainToolTip(hasSlider ? "Double-click the slider to reset it. Hold Ctrl for finer steps." : ""));
+    return control;
+}
+
+}  // namespace voxkiln

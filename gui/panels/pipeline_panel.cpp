@@ -1,0 +1,190 @@
+#include "gui/panels/pipeline_panel.h"
+
+#include <QAction>
+#include <QCheckBox>
+#include <QComboBox>
+#include <QPushButton>
+#include <algorithm>
+#include <cmath>
+
+#include "core/base/text.h"
+#include "gui/model/numbers.h"
+#include "gui/model/workspace.h"
+#include "gui/panels/link_button.h"
+#include "gui/panels/operation_palette.h"
+#include "gui/panels/recorded_steps_offer.h"
+#include "gui/panels/step_list.h"
+#include "gui/panels/widgets.h"
+
+namespace voxkiln {
+namespace {
+
+struct PreviewStatus {
+    std::string text;
+    Tone tone = Tone::Quiet;
+};
+
+std::string describePreviewProgress(const Progress& progress) {
+    const long percent = std::lround(progress.fraction * 100);
+    // A quick preview would only flicker through its stages.
+    if (progress.stage.empty() || percent == 100) {
+        return "Updating…";
+    }
+    return progress.stage + (percent > 0 ? ", " + std::to_string(percent) + "%" : "…");
+}
+
+PreviewStatus previewStatus(const Workspace& workspace) {
+    const Previewer& previewer = workspace.previewer;
+    const auto& preview = previewer.preview();
+    if (const auto& problem = workspace.document.problem()) {
+        return {"Step " + std::to_string(problem->step + 1) + " needs attention.", Tone::Error};
+    }
+    if (!previewer.problem().empty()) {
+        const std::vector<Step>& steps = workspace.document.pipeline().steps;
+        const auto failed = std::ranges::find(steps, previewer.failedStep(), &Step::id);
+        return {failed == steps.end() ? "Failed: " + split(previewer.problem(), '\n').front()
+                                      : "Step " + std::to_string(failed - steps.begin() + 1) + " failed.",
+                Tone::Error};
+    }
+    if (preview && preview->report.estimated) {
+        return {"An estimate from the crop. " + describePreviewProgress(previewer.progress()), Tone::Warning};
+    }
+    if (previewer.busy()) {
+        return {describePreviewProgress(previewer.progress())};
+    }
+    if (preview) {
+        return {"Up to date, in " + std::to_string(preview->milliseconds) + " ms"};
+    }
+    const bool lacksDevice = !workspace.devices.choice() && !workspace.devices.isSearching();
+    return lacksDevice ? PreviewStatus{"No device to run on.", Tone::Error} : PreviewStatus{};
+}
+
+}  // namespace
+
+PipelinePanel::PipelinePanel(Workspace& workspace, QAction& exportAction)
+    : workspace_(workspace),
+      notices_(makeParagraph({}, Tone::Warning)),
+      status_(makeParagraph()),
+      partial_(new QWidget),
+      partialText_(makeParagraph({}, Tone::Warning)),
+      result_(makeParagraph({}, Tone::Quiet)),
+      component_(new QComboBox) {
+    component_->setAccessibleName("Component");
+    component_->setToolTip("The steps make several channels of each. An export has them all.");
+    component_->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+    connect(component_, &QComboBox::activated, &workspace, &Workspace::setComponent);
+    partial_->setLayout(
+        makeRow({partialText_, makeLinkButton("Show all", "Preview the result of all steps",
+                                              [this] { workspace_.document.showStep({}); })}));
+    QPushButton* exportButton = makeButton("Export…", [&exportAction] { exportAction.trigger(); });
+    exportButton->setObjectName("export");
+    exportButton->setProperty("primary", true);
+    connect(&exportAction, &QAction::enabledChanged, exportButton, &QWidget::setEnabled);
+    exportButton->setEnabled(exportAction.isEnabled());
+
+    auto* column = new QVBoxLayout(this);
+    column->addLayout(makeHeader());
+    column->addWidget(new RecordedStepsOffer(workspace));
+    column->addWidget(new StepList(workspace), 1);
+    column->addWidget(notices_);
+    column->addWidget(partial_);
+    column->addWidget(component_);
+    column->addLayout(makePreviewRow());
+    column->addWidget(result_);
+    column->addWidget(exportButton);
+    setMinimumWidth(fontMetrics().averageCharWidth() * 52);
+
+    connect(&workspace.document, &Document::pipelineChanged, this, &PipelinePanel::refreshResult);
+    connect(&workspace.previewer, &Previewer::changed, this, &PipelinePanel::refreshResult);
+    connect(&workspace.previewer, &Previewer::progressed, this, &PipelinePanel::refreshStatus);
+    refreshResult();
+}
+
+QLayout* PipelinePanel::makeHeader() {
+    QPushButton* add = makeButton("Add step", [this] { (new OperationPalette(*this, workspace_))->show(); });
+    add->setObjectName("addStep");
+    add->setIcon(themedIcon("add"));
+    add->setToolTip("Search the operations and presets (Ctrl+K)");
+    QToolButton* undo = makeIconButton("undo", "Undo", [this] { workspace_.history.undo(); });
+    QToolButton* redo = makeIconButton("redo", "Redo", [this] { workspace_.history.redo(); });
+    const auto refresh = [&history = workspace_.history, undo, redo] {
+        undo->setEnabled(!history.undoLabel().empty());
+        undo->setToolTip(QString::fromStdString("Undo " + history.undoLabel()));
+        redo->setEnabled(!history.redoLabel().empty());
+        redo->setToolTip(QString::fromStdString("Redo " + history.redoLabel()));
+    };
+    connect(&workspace_.history, &History::changed, this, refresh);
+    refresh();
+    return makeRow({makeLabel("Pipeline", Tone::Heading), nullptr, undo, redo, add});
+}
+
+QLayout* PipelinePanel::makePreviewRow() {
+    auto* live = new QCheckBox("Preview");
+    live->setObjectName("preview");
+    live->setToolTip("Compute the crop after every change. Esc stops a preview that takes too long.");
+    live->setChecked(workspace_.previewEnabled());
+    connect(live, &QCheckBox::toggled, &workspace_, &Workspace::setPreviewEnabled);
+    connect(&workspace_, &Workspace::previewEnabledChanged, live, &QCheckBox::setChecked);
+    status_->setObjectName("previewStatus");
+    QHBoxLayout* row = makeRow({live, status_});
+    row->setStretchFactor(status_, 1);
+    return row;
+}
+
+void PipelinePanel::refreshStatus() {
+    const auto [text, tone] = previewStatus(workspace_);
+    status_->setText(QString::fromStdString(text));
+    status_->setToolTip(plainToolTip(workspace_.previewer.problem()));
+    setTone(*status_, tone);
+}
+
+void PipelinePanel::refreshComponents() {
+    const Node* node = workspace_.document.shownNode();
+    const int count =
+        node == nullptr ? 1 : static_cast<int>(componentsOf(*node, *workspace_.document.workingSteps()));
+    component_->setVisible(count > 1);
+    if (count > 1) {
+        const std::vector<std::string>& names = picturedNode(*node).info.channelNames;
+        while (component_->count() != count) {
+            component_->count() < count ? component_->addItem({}) : component_->removeItem(count);
+        }
+        for (int index = 0; index < count; ++index) {
+            const auto channel = static_cast<std::size_t>(workspace_.display.frame().c * count + index);
+            const std::string name = channel < names.size() ? " (" + names[channel] + ")" : "";
+            component_->setItemText(
+                index, QString::fromStdString("Show result channel " + std::to_string(channel) + name));
+        }
+        component_->setCurrentIndex(
+            static_cast<int>(std::min<std::int64_t>(workspace_.component(), count - 1)));
+    }
+}
+
+void PipelinePanel::refreshResult() {
+    refreshStatus();
+    refreshComponents();
+    const Document& document = workspace_.document;
+    partial_->setVisible(document.shownStep().has_value());
+    partialText_->setText(QString("The preview stops after step %1. An export runs them all.")
+                              .arg(document.shownStep().value_or(0) + 1));
+
+    std::vector<std::string> notices;
+    std::string result;
+    if (const std::shared_ptr<const Graph> graph = document.graph()) {
+        const Node& last = graph->result();
+        notices = graph->notices();
+        result = "Result: " + (last.kind == ResultKind::Table
+                                   ? "a table"
+                                   : describeVolume(last.info) + ", " + formatBytes(last.info.bytes()));
+    }
+    if (const auto& preview = workspace_.previewer.preview()) {
+        for (const std::string& notice : preview->report.notices) {
+            if (std::ranges::find(notices, notice) == notices.end()) {
+                notices.push_back(notice);
+            }
+        }
+    }
+    setTextOrHide(*notices_, join(notices, "\n"));
+    setTextOrHide(*result_, result);
+}
+
+}  // namespace voxkiln

@@ -1,0 +1,293 @@
+#include "gui/panels/step_card.h"
+
+#include <QAction>
+#include <QApplication>
+#include <QCheckBox>
+#include <QMouseEvent>
+#include <QPainter>
+#include <QPushButton>
+#include <QToolButton>
+
+#include "core/base/text.h"
+#include "gui/dialogs/sweep_dialog.h"
+#include "gui/model/numbers.h"
+#include "gui/model/sweep_values.h"
+#include "gui/model/workspace.h"
+#include "gui/panels/link_button.h"
+#include "gui/panels/parameter_control.h"
+#include "gui/panels/widgets.h"
+
+namespace voxkiln {
+namespace {
+
+/// The core names the command line's remedy.
+std::string inTermsOfTheApp(const std::string& cause) {
+    return QString::fromStdString(cause).replace("--spacing z,y,x", "File > Stack Properties").toStdString();
+}
+
+}  // namespace
+
+StepCard::StepCard(Workspace& workspace, std::size_t index)
+    : workspace_(workspace),
+      index_(index),
+      id_(workspace.document.pipeline().steps[index].id),
+      operation_(workspace.registry.get(workspace.document.pipeline().steps[index].operation)),
+      inputParameter_{.name = "input",
+                      .label = "Input",
+                      .help = "What this step works on: an earlier step, the source or a file.",
+                      .kind = ParameterKind::Input},
+      enabled_(new QCheckBox),
+      title_(makeLabel({}, Tone::Heading)),
+      body_(new QWidget),
+      overrides_(new QWidget),
+      overridesText_(makeParagraph({}, Tone::Warning)),
+      time_(makeLabel({}, Tone::Quiet)),
+      measured_(makeParagraph({}, Tone::Quiet)),
+      error_(makeParagraph({}, Tone::Error)) {
+    setObjectName(QString::fromStdString(id_));
+    setProperty("card", true);
+    setFocusPolicy(Qt::StrongFocus);
+    error_->setObjectName("error");
+    auto* column = new QVBoxLayout(this);
+    column->setContentsMargins(10, 6, 10, 6);
+    column->addLayout(makeHeader());
+    column->addWidget(body_);
+    column->addWidget(error_);
+    makeSettings();
+    makeCommands();
+}
+
+QLayout* StepCard::makeHeader() {
+    enabled_->setObjectName("enabled");
+    enabled_->setAccessibleName("Step is on");
+    enabled_->setToolTip("Turn this step on or off (V)");
+    connect(enabled_, &QCheckBox::clicked, this,
+            [this](bool checked) { workspace_.editor.setEnabled(index_, checked); });
+    title_->setObjectName("title");
+    title_->setToolTip(plainToolTip(operation_.help) +
+                       "<p>Click to see the result of this step. Drag to move it.</p>");
+    title_->setCursor(Qt::OpenHandCursor);
+    title_->setWordWrap(true);
+    QHBoxLayout* row =
+        makeRow({enabled_, title_,
+                 makeIconButton("duplicate", "Duplicate", [this] { workspace_.editor.duplicate(index_); }),
+                 makeIconButton("reset", "Reset", [this] { workspace_.editor.reset(index_); }),
+                 makeIconButton("remove", "Remove", [this] { workspace_.editor.remove(index_); })});
+    row->setSpacing(0);
+    row->insertSpacing(1, 4);
+    row->setStretchFactor(title_, 1);
+    return row;
+}
+
+void StepCard::makeSettings() {
+    auto* settings = new QVBoxLayout(body_);
+    settings->setContentsMargins({});
+    for (const Parameter& parameter : operation_.parameters) {
+        controls_.push_back(ParameterControl::create(parameter, [this, &parameter](const std::string& text) {
+            if (!retired_) {
+                workspace_.editor.setSetting(index_, parameter, text);
+                // Even if nothing has changed, an emptied field needs its value back.
+                refresh();
+            }
+        }));
+        settings->addWidget(controls_.back());
+    }
+    input_ = ParameterControl::create(inputParameter_, [this](const std::string& text) {
+        if (!retired_) {
+            workspace_.editor.setInput(index_, text);
+        }
+    });
+    settings->addWidget(input_);
+    overrides_->setLayout(makeRow({overridesText_, makeButton("Remove", [this] {
+                                       workspace_.editor.removeChannelOverrides(index_);
+                                   })}));
+    settings->addWidget(overrides_);
+    settings->addWidget(measured_);
+    settings->addLayout(makeFooter());
+}
+
+QLayout* StepCard::makeFooter() {
+    more_ = makeLinkButton({}, "The border rule, the result's type, the channels and the input", [this] {
+        expanded_ = !expanded_;
+        refresh();
+    });
+    more_->setObjectName("more");
+    sweep_ = makeLinkButton("Sweep…", "Compare several values of a setting side by side",
+                            [this] { (new SweepDialog(*this, workspace_, index_))->open(); });
+    time_->setObjectName("time");
+    time_->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
+    time_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    QHBoxLayout* row = makeRow({more_, sweep_, time_});
+    row->setStretchFactor(time_, 1);
+    row->setSpacing(8);
+    return row;
+}
+
+void StepCard::makeCommands() {
+    setContextMenuPolicy(Qt::ActionsContextMenu);
+    const auto add = [this](const QString& text, const QList<QKeySequence>& keys,
+                            const std::function<void()>& command) {
+        auto* action = new QAction(text, this);
+        action->setShortcuts(keys);
+        action->setShortcutContext(Qt::WidgetShortcut);
+        action->setShortcutVisibleInContextMenu(true);
+        connect(action, &QAction::triggered, this, command);
+        addAction(action);
+        return action;
+    };
+    add("Show Its Result", {Qt::Key_Return, Qt::Key_Enter}, [this] { workspace_.document.showStep(index_); });
+    add("Turn On or Off", {Qt::Key_V}, [this] { enabled_->click(); });
+    moveUp_ = add("Move Up", {{"Alt+Up"}}, [this] { workspace_.editor.move(index_, index_ - 1); });
+    moveDown_ = add("Move Down", {{"Alt+Down"}}, [this] { workspace_.editor.move(index_, index_ + 1); });
+    add("Duplicate", {{"Ctrl+D"}}, [this] { workspace_.editor.duplicate(index_); });
+    add("Reset", {}, [this] { workspace_.editor.reset(index_); });
+    add("Remove", {Qt::Key_Delete}, [this] { workspace_.editor.remove(index_); });
+}
+
+void StepCard::retire() {
+    // Hiding takes the focus from a field, which then reports its text.
+    retired_ = true;
+    hide();
+    deleteLater();
+}
+
+void StepCard::mousePressEvent(QMouseEvent* event) {
+    if (event->button() == Qt::LeftButton) {
+        pressedAt_ = event->globalPosition().toPoint();
+    }
+}
+
+void StepCard::mouseMoveEvent(QMouseEvent* event) {
+    dragging_ =
+        pressedAt_ && (dragging_ || (event->globalPosition().toPoint() - *pressedAt_).manhattanLength() >=
+                                        QApplication::startDragDistance());
+    if (dragging_) {
+        update();
+        emit dragged(event->globalPosition().toPoint());
+    }
+}
+
+void StepCard::mouseReleaseEvent(QMouseEvent* event) {
+    if (event->button() != Qt::LeftButton || !std::exchange(pressedAt_, {}) || retired_) {
+        return;
+    }
+    update();
+    if (std::exchange(dragging_, false)) {
+        emit dropped(index_);
+    } else {
+        workspace_.document.showStep(index_);
+    }
+}
+
+void StepCard::paintEvent(QPaintEvent* event) {
+    constexpr double kCornerRadius = 6;
+    QFrame::paintEvent(event);
+    const bool isMarked = isShown() && workspace_.document.pipeline().steps.size() > 1;
+    const bool hasKeys = hasFocus() && window()->testAttribute(Qt::WA_KeyboardFocusChange);
+    QPainter painter(this);
+    painter.setRenderHint(QPainter::Antialiasing);
+    const QRectF outline = QRectF(rect()).adjusted(1, 1, -1, -1);
+    if (isMarked) {
+        painter.setPen({palette().highlight(), 2});
+        painter.drawRoundedRect(outline, kCornerRadius, kCornerRadius);
+    }
+    if (dragging_ || hasKeys) {
+        painter.setPen({palette().text(), 1, Qt::DashLine});
+        painter.drawRoundedRect(outline.adjusted(1.5, 1.5, -1.5, -1.5), kCornerRadius, kCornerRadius);
+    }
+}
+
+bool StepCard::isShown() const {
+    const Document& document = workspace_.document;
+    if (document.shownStep()) {
+        return document.shownStep() == index_;
+    }
+    return document.shownNode() != nullptr && document.shownNode()->id == id_;
+}
+
+void StepCard::refresh() {
+    const Document& document = workspace_.document;
+    // A copy, because hiding a field commits what was typed in it.
+    const Step step = document.pipeline().steps[index_];
+    const StepSurroundings surroundings = workspace_.editor.surroundings(index_);
+    // Later steps know it by its id, which is worth showing only if the label does not tell it.
+    title_->setText(QString::fromStdString(std::to_string(index_ + 1) + ". " + operation_.label +
+                                           (id_ == operation_.name ? "" : " (" + id_ + ")")));
+    setAccessibleName(title_->text());
+    const bool counts = step.enabled && index_ <= document.shownStep().value_or(index_);
+    setTone(*title_, counts ? Tone::Heading : Tone::Quiet);
+    enabled_->setChecked(step.enabled);
+    moveUp_->setEnabled(index_ > 0);
+    moveDown_->setEnabled(index_ + 1 < document.pipeline().steps.size());
+    body_->setVisible(step.enabled);
+    for (std::size_t at = 0; at < controls_.size(); ++at) {
+        const Parameter& parameter = operation_.parameters[at];
+        // A setting that has been given is never out of sight.
+        const bool given = step.settings.contains(parameter.name);
+        controls_[at]->setVisible(
+            given || (hasEffect(operation_, step, parameter) && (expanded_ || !parameter.advanced)));
+        controls_[at]->present(settingText(step, parameter), surroundings);
+    }
+    input_->setVisible(expanded_ || !step.input.empty());
+    input_->present(step.input, surroundings);
+    more_->setText(expanded_ ? "Fewer settings" : "More settings");
+    sweep_->setVisible(std::ranges::any_of(sweepableSettings(workspace_.registry, step),
+                                           [](const Parameter* parameter) { return !parameter->advanced; }));
+    refreshOverrides(step);
+    refreshTime();
+    setTextOrHide(*measured_, measuredValues());
+    setTextOrHide(*error_, errorText());
+    update();
+}
+
+void StepCard::refreshOverrides(const Step& step) {
+    std::vector<std::string> lines;
+    for (const auto& [key, value] : step.settings) {
+        if (SettingKey::parse(key).channel) {
+            lines.push_back(join({key, value}, "="));
+        }
+    }
+    overridesText_->setText(QString::fromStdString("For single channels: " + join(lines, ", ")));
+    overrides_->setHidden(lines.empty());
+}
+
+void StepCard::refreshTime() {
+    const auto& preview = workspace_.previewer.preview();
+    if (!preview || !preview->stepTimes.contains(id_)) {
+        time_->clear();
+        return;
+    }
+    const StepTime& time = preview->stepTimes.at(id_);
+    const QString text = QString::fromStdString(formatStepTime(time.seconds));
+    time_->setText(time.reused ? "(" + text + ")" : text);
+    time_->setToolTip(time.reused
+                          ? "Not computed this time: its last result, which took this long, was reused."
+                          : "What this step took for the crop. Its first run includes compiling.");
+}
+
+std::string StepCard::measuredValues() const {
+    const auto& preview = workspace_.previewer.preview();
+    if (!preview) {
+        return {};
+    }
+    std::vector<std::string> lines;
+    for (const MeasuredValue& measured : preview->report.measured) {
+        const bool namesChannel = preview->channels.size() > 1 && measured.over.c.size() == 1;
+        if (measured.step == id_) {
+            lines.push_back((preview->report.estimated ? "Estimated " : "Measured ") + measured.name +
+                            (namesChannel ? ", c " + std::to_string(measured.over.c.begin) : "") + ": " +
+                            formatNumber(measured.value, 6));
+        }
+    }
+    return join(lines, "\n");
+}
+
+std::string StepCard::errorText() const {
+    const std::optional<StepProblem>& problem = workspace_.document.problem();
+    if (problem && problem->step == index_) {
+        return inTermsOfTheApp(problem->cause);
+    }
+    return workspace_.previewer.failedStep() == id_ ? workspace_.previewer.problem() : "";
+}
+
+}  // namespace voxkiln

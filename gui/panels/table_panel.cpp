@@ -1,0 +1,135 @@
+#include "gui/panels/table_panel.h"
+
+#include <QHeaderView>
+#include <QScrollBar>
+#include <QSortFilterProxyModel>
+#include <QTableView>
+#include <algorithm>
+#include <cmath>
+
+#include "core/base/text.h"
+#include "gui/model/workspace.h"
+#include "gui/panels/widgets.h"
+
+namespace voxkiln {
+
+class TableModel : public QAbstractTableModel {
+public:
+    static constexpr int kSortRole = Qt::UserRole;
+
+    using QAbstractTableModel::QAbstractTableModel;
+
+    void setTable(Table table) {
+        beginResetModel();
+        table_ = std::move(table);
+        endResetModel();
+    }
+
+    int rowCount(const QModelIndex& parent) const override {
+        return parent.isValid() ? 0 : static_cast<int>(table_.rows.size());
+    }
+
+    int columnCount(const QModelIndex& /*parent*/) const override {
+        return static_cast<int>(table_.columns.size());
+    }
+
+    QVariant headerData(int section, Qt::Orientation orientation, int role) const override {
+        const bool isName = orientation == Qt::Horizontal && role == Qt::DisplayRole;
+        return isName ? QString::fromStdString(table_.columns.at(section)) : QVariant();
+    }
+
+    QVariant data(const QModelIndex& index, int role) const override {
+        if (role == Qt::TextAlignmentRole) {
+            return Qt::AlignCenter;
+        }
+        const Table::Cell& cell = table_.rows.at(index.row()).at(index.column());
+        if (role == kSortRole) {
+            return std::visit([](const auto& value) { return sortKeyOf(value); }, cell);
+        }
+        if (role != Qt::DisplayRole) {
+            return {};
+        }
+        if (const auto* count = std::get_if<std::int64_t>(&cell)) {
+            return QString::number(*count);
+        }
+        const auto* number = std::get_if<double>(&cell);
+        return QString::fromStdString(number != nullptr ? formatNumber(*number, 7)
+                                                        : std::get<std::string>(cell));
+    }
+
+private:
+    static QVariant sortKeyOf(std::int64_t number) { return static_cast<qlonglong>(number); }
+    static QVariant sortKeyOf(double number) { return std::isnan(number) ? HUGE_VAL : number; }
+    static QVariant sortKeyOf(const std::string& text) { return QString::fromStdString(text); }
+
+    Table table_;
+};
+
+TablePanel::TablePanel(Workspace& workspace)
+    : previewer_(workspace.previewer),
+      link_(workspace.tableLink),
+      caption_(makeLabel({}, Tone::Quiet)),
+      view_(new QTableView),
+      model_(new TableModel(this)),
+      sorted_(new QSortFilterProxyModel(this)) {
+    setProperty("card", true);
+    sorted_->setSourceModel(model_);
+    sorted_->setSortRole(TableModel::kSortRole);
+    view_->setModel(sorted_);
+    view_->setSelectionBehavior(QAbstractItemView::SelectRows);
+    view_->setSelectionMode(QAbstractItemView::SingleSelection);
+    view_->horizontalHeader()->setSortIndicator(-1, Qt::AscendingOrder);
+    view_->horizontalHeader()->setResizeContentsPrecision(0);
+    view_->setSortingEnabled(true);
+    view_->verticalHeader()->hide();
+    view_->horizontalHeader()->setSectionResizeMode(QHeaderView::ResizeToContents);
+    view_->horizontalHeader()->setMinimumSectionSize(fontMetrics().averageCharWidth() * 12);
+    caption_->setMinimumWidth(1);
+    auto* column = new QVBoxLayout(this);
+    column->addLayout(makeRow({makeLabel("Table", Tone::Heading), caption_, nullptr}));
+    column->addWidget(view_);
+    connect(&previewer_, &Previewer::changed, this, &TablePanel::refresh);
+    connect(&link_, &TableLink::changed, this, &TablePanel::refresh);
+    connect(view_->selectionModel(), &QItemSelectionModel::selectionChanged, this,
+            [this, &workspace](const QItemSelection& selected) {
+                if (!selected.isEmpty()) {
+                    workspace.tableLink.select(sorted_->mapToSource(selected.front().topLeft()).row());
+                }
+            });
+    hide();
+}
+
+void TablePanel::refresh() {
+    constexpr int kMostRowsInSight = 5;
+    const auto& preview = previewer_.preview();
+    // It stays, greyed, until the next preview is in, so that the views above it do not jump.
+    view_->setEnabled(!previewer_.busy());
+    if (preview || !previewer_.busy()) {
+        setVisible(preview && preview->table);
+    }
+    if (!preview || !preview->table) {
+        return;
+    }
+    if (const auto last = std::exchange(shown_, preview);
+        !last || (last != preview && last->table != preview->table)) {
+        model_->setTable(*preview->table);
+    }
+    showSelection();
+    caption_->setText((link_.marks().empty() ? QString() : QString("%1 found. ").arg(link_.marks().size())) +
+                      (preview->report.estimated ? "An estimate for" : "For") +
+                      " the crop at the time point shown. Export measures the whole stack.");
+    const int rows = std::min(model_->rowCount({}), kMostRowsInSight);
+    view_->setFixedHeight(view_->horizontalHeader()->sizeHint().height() +
+                          rows * view_->verticalHeader()->defaultSectionSize() +
+                          view_->horizontalScrollBar()->sizeHint().height() + 2 * view_->frameWidth());
+}
+
+void TablePanel::showSelection() {
+    if (const TableMark* mark = link_.selected()) {
+        view_->selectRow(sorted_->mapFromSource(model_->index(static_cast<int>(mark->row), 0)).row());
+    } else if (!link_.marks().empty()) {
+        view_->clearSelection();
+    }
+}
+
+}  // namespace voxkiln

@@ -1,0 +1,200 @@
+#include "gui/panels/view_commands.h"
+
+#include <QClipboard>
+#include <QFile>
+#include <QGuiApplication>
+#include <QMenu>
+#include <QMessageBox>
+#include <QSaveFile>
+
+#include "core/base/files.h"
+#include "gui/dialogs/file_dialogs.h"
+#include "gui/model/workspace.h"
+#include "gui/panels/stage.h"
+#include "gui/panels/widgets.h"
+#include "gui/view/viewport.h"
+
+namespace voxkiln {
+namespace {
+
+void writeScreenshot(const QImage& image, const std::filesystem::path& path, bool replace) {
+    if (!replace && QFile::exists(toText(path))) {
+        throw FileError(quotePath(path) + " exists already; choose another name");
+    }
+    QSaveFile file(toText(path));
+    if (!file.open(QIODevice::WriteOnly) || !image.save(&file, "PNG") || !file.commit()) {
+        throw FileError(quotePath(path) + " cannot be written (" + file.errorString().toStdString() +
+                        "); choose another folder");
+    }
+}
+
+}  // namespace
+
+ViewCommands::ViewCommands(Stage& stage, Workspace& workspace)
+    : QObject(&stage), stage_(stage), workspace_(workspace), writer_([&stage](const std::string& message) {
+          auto* box = new QMessageBox(QMessageBox::Warning, "Save Screenshot",
+                                      "Could not save the screenshot: " + QString::fromStdString(message),
+                                      QMessageBox::Ok, &stage);
+          box->setTextFormat(Qt::PlainText);
+          box->setAttribute(Qt::WA_DeleteOnClose);
+          box->open();
+      }) {
+    const Display& display = workspace.display;
+    addZooming();
+    addSeparator();
+    addArranging();
+    addSeparator();
+    showAsButton(addSwitch("Cross&hair", {{"Ctrl+H"}}, &ViewOptions::crosshair), "crosshair");
+    addSwitch("Scale &Bar", {}, &ViewOptions::scaleBar);
+    showAsButton(addTicked(
+                     "&Line Profile", {{"Ctrl+L"}}, [&] { return display.options().profile.has_value(); },
+                     [this] { toggleProfile(); }),
+                 "profile");
+    addTicked(
+        "&Play", {{"\\"}}, [&] { return display.options().playing != Playing::Nothing; },
+        [this] { togglePlaying(); });
+    add("Go to Co&ntrast", {{"Ctrl+Shift+C"}}, [&stage] { stage.focusContrast(); });
+    addSeparator();
+    showAsButton(add("&Save Screenshot…", {{"Alt+S"}}, [this] { saveScreenshot(); }), "camera");
+    add("Cop&y Screenshot", {{"Alt+C"}}, [&stage] {
+        QGuiApplication::clipboard()->setImage(stage.activeView().screenshot());
+        emit stage.readOutChanged("Copied a screenshot of the " + stage.activeView().accessibleName() + ".");
+    });
+}
+
+void ViewCommands::addZooming() {
+    const auto zoom = [this](double factor) {
+        stage_.activeView().zoomBy(factor, stage_.activeView().middle());
+    };
+    const auto inAllViews = [this](void (Viewport::*move)()) {
+        return [this, move] { std::ranges::for_each(stage_.leadingViews(), move); };
+    };
+    showAsButton(add("&Reset Views", {{"Ctrl+R"}}, inAllViews(&Viewport::resetView)), "fit");
+    showAsButton(add("Zoom to &Crop", {{"Ctrl+Shift+R"}}, inAllViews(&Viewport::zoomToCrop)), "crop");
+    add("Zoom &In", {{"+"}, {"="}}, [zoom] { zoom(Viewport::kZoomStep); });
+    add("Zoom &Out", {{"-"}}, [zoom] { zoom(1 / Viewport::kZoomStep); });
+    add("&Actual Size", {{"Ctrl+5"}}, [this] { stage_.activeView().zoomToActualSize(); });
+}
+
+void ViewCommands::addArranging() {
+    Display& display = workspace_.display;
+    const std::array names{"Only &XY", "Only X&Z", "Only YZ", "Only &3D"};
+    for (const Filling filling : {Filling::XY, Filling::XZ, Filling::YZ, Filling::Volume}) {
+        if (filling == Filling::Volume && !stage_.hasVolumeView()) {
+            continue;
+        }
+        QList<QKeySequence> keys{QString("Ctrl+%1").arg(static_cast<int>(filling) + 1)};
+        if (filling == Filling::Volume) {
+            keys << QKeySequence("Ctrl+Y");
+        }
+        const auto fills = [&display, filling] { return display.options().filling == filling; };
+        addTicked(names.at(static_cast<std::size_t>(filling)), keys, fills, [&display, filling, fills] {
+            display.setOption(&ViewOptions::filling, fills() ? Filling::None : filling);
+        });
+    }
+    const auto showsSides = [&display] {
+        return display.options().sideViews && display.options().filling == Filling::None;
+    };
+    showAsButton(addTicked("Ortho&gonal Views", {{"Ctrl+Shift+H"}}, showsSides,
+                           [&display, showsSides] {
+                               display.setOption(&ViewOptions::sideViews, !showsSides());
+                               display.setOption(&ViewOptions::filling, Filling::None);
+                           }),
+                 "grid");
+}
+
+QAction* ViewCommands::add(const QString& text, const QList<QKeySequence>& keys,
+                           const std::function<void()>& command) {
+    auto* action = new QAction(text, this);
+    action->setShortcuts(keys);
+    action->setEnabled(false);
+    connect(action, &QAction::triggered, this, command);
+    connect(&workspace_.document, &Document::sourceChanged, action, [action] { action->setEnabled(true); });
+    actions_ << action;
+    return action;
+}
+
+QAction* ViewCommands::addTicked(const QString& text, const QList<QKeySequence>& keys,
+                                 const std::function<bool()>& isOn, const std::function<void()>& toggle) {
+    QAction* action = add(text, keys, toggle);
+    action->setCheckable(true);
+    const auto refresh = [action, isOn] { action->setChecked(isOn()); };
+    refresh();
+    connect(action, &QAction::triggered, action, refresh);
+    connect(&workspace_.display, &Display::optionsChanged, action, refresh);
+    return action;
+}
+
+QAction* ViewCommands::addSwitch(const QString& text, const QList<QKeySequence>& keys,
+                                 bool ViewOptions::*option) {
+    Display& display = workspace_.display;
+    return addTicked(
+        text, keys, [&display, option] { return display.options().*option; },
+        [&display, option] { display.setOption(option, !(display.options().*option)); });
+}
+
+void ViewCommands::addSeparator() {
+    actions_ << new QAction(this);
+    actions_.back()->setSeparator(true);
+}
+
+void ViewCommands::showAsButton(QAction* action, const QString& icon) {
+    action->setIcon(themedIcon(icon));
+    action->setIconVisibleInMenu(false);
+    action->setToolTip(QString("%1 (%2)").arg(action->text().remove('&').remove("…"),
+                                              action->shortcut().toString(QKeySequence::NativeText)));
+    buttons_ << action;
+}
+
+void ViewCommands::fill(QMenu& menu) const {
+    menu.addActions(actions_);
+}
+
+void ViewCommands::toggleProfile() {
+    Display& display = workspace_.display;
+    if (display.options().profile) {
+        display.setOption(&ViewOptions::profile, std::nullopt);
+        return;
+    }
+    if (display.options().filling == Filling::Volume) {
+        display.setOption(&ViewOptions::filling, Filling::None);
+    }
+    // Across the crop, and off its middle, where the crosshair is at first.
+    const Box3& crop = workspace_.document.crop();
+    const Axis rows = rowAxisOf(display.normal());
+    const Axis columns = columnAxisOf(display.normal());
+    const std::int64_t row = crop[rows].begin + crop[rows].size() / 3;
+    const std::int64_t margin = crop[columns].size() / 10;
+    ProfileLine line;
+    line.from[rows] = line.to[rows] = static_cast<double>(row);
+    line.from[columns] = static_cast<double>(crop[columns].begin + margin);
+    line.to[columns] = static_cast<double>(crop[columns].end - 1 - margin);
+    display.setOption(&ViewOptions::profile, line);
+}
+
+void ViewCommands::togglePlaying() {
+    Display& display = workspace_.display;
+    const Shape& shape = workspace_.document.source()->info().shape;
+    Playing playing = Playing::Nothing;
+    if (display.options().playing == Playing::Nothing && shape.t * shape.space[display.normal()] > 1) {
+        playing = shape.t > 1 ? Playing::Time : Playing::Slices;
+    }
+    display.setOption(&ViewOptions::playing, playing);
+}
+
+void ViewCommands::saveScreenshot() {
+    // Taken now, since the view may play on while the user picks a name.
+    const QImage image = stage_.activeView().screenshot();
+    chooseFileToSave(stage_, "Save Screenshot of the " + stage_.activeView().accessibleName(),
+                     {{"PNG image", {".png"}}}, proposedFile(workspace_.document, "-screenshot"),
+                     [this, image](const std::filesystem::path& path, bool replace) {
+                         writer_.replace([this, image, path, replace](const Worker::Link&) {
+                             writeScreenshot(image, path, replace);
+                             return [this, path] {
+                                 emit stage_.readOutChanged("Saved “" + toText(path.filename()) + "”.");
+                             };
+                         });
+                     });
+}
+
+}  // namespace voxkiln

@@ -1,0 +1,79 @@
+#include "gui/view/table_marks.h"
+
+#include <cmath>
+
+#include "gui/model/colour_map.h"
+#include "gui/model/workspace.h"
+#include "gui/view/annotations.h"
+#include "gui/view/viewport.h"
+
+namespace voxkiln {
+namespace {
+
+constexpr double kSpotRing = 6;
+/// More would hide the picture, and keep the window waiting.
+constexpr int kMostMarksDrawn = 2000;
+
+void drawRing(QPainter& painter, const QPointF& centre, double radius, const QColor& colour, double width) {
+    painter.setBrush(Qt::NoBrush);
+    painter.setPen(QPen(colour, width));
+    painter.drawEllipse(centre, radius, radius);
+}
+
+void drawSelectedMark(QPainter& painter, const Viewport& view, const TableMark& mark) {
+    if (!mark.box) {
+        drawRing(painter, view.positionOf(mark.position), 2 * kSpotRing, Qt::white, 2);
+        return;
+    }
+    QPolygonF corners;
+    for (const Vector3& parts :
+         {Vector3{0, 0, 0}, {0, 0, 1}, {0, 1, 0}, {0, 1, 1}, {1, 0, 0}, {1, 0, 1}, {1, 1, 0}, {1, 1, 1}}) {
+        corners << view.positionOf(Viewport::pointIn(*mark.box, parts));
+    }
+    painter.setPen(QPen(Qt::white, 2));
+    for (int corner = 0; corner < 8; ++corner) {
+        for (const int along : {1, 2, 4}) {
+            if ((corner & along) == 0) {
+                painter.drawLine(corners[corner], corners[corner | along]);
+            }
+        }
+    }
+}
+
+}  // namespace
+
+void drawTableMarks(QPainter& painter, const Viewport& view, const Workspace& workspace,
+                    std::optional<MarkedSlice> slice) {
+    const auto isInSight = [&](const TableMark& mark) {
+        if (!slice || !workspace.display.isShown(mark.channel)) {
+            return workspace.display.isShown(mark.channel);
+        }
+        return mark.box ? (*mark.box)[slice->normal].contains({slice->index, slice->index + 1})
+                        : std::abs(mark.position[slice->normal] - static_cast<double>(slice->index)) < 1.5;
+    };
+    const TableLink& link = workspace.tableLink;
+    const ColourMap colourOf({.coloursObjects = true});
+    int drawn = 0;
+    for (const TableMark& mark : link.marks()) {
+        if (!isInSight(mark) || (mark.label && slice) ||
+            !QRectF(view.rect()).contains(view.positionOf(mark.position))) {
+            continue;
+        }
+        if (++drawn > kMostMarksDrawn) {
+            drawTag(painter, QString("Only %1 are marked").arg(kMostMarksDrawn), {view.width() - 4.0, 4},
+                    Qt::AlignRight);
+            break;
+        }
+        if (mark.label) {
+            drawHandle(painter, view.positionOf(mark.position),
+                       QColor(colourOf(static_cast<double>(*mark.label))), 5);
+        } else {
+            drawRing(painter, view.positionOf(mark.position), kSpotRing, QColor(0xff7a59), 1.5);
+        }
+    }
+    if (const TableMark* mark = link.selected(); mark != nullptr && isInSight(*mark)) {
+        drawSelectedMark(painter, view, *mark);
+    }
+}
+
+}  // namespace voxkiln

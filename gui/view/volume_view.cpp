@@ -1,0 +1,254 @@
+#include "gui/view/volume_view.h"
+
+#include <QBoxLayout>
+#include <QMouseEvent>
+#include <algorithm>
+#include <cmath>
+
+#include "core/volume/finest_spacing.h"
+#include "gui/model/workspace.h"
+#include "gui/view/annotations.h"
+#include "gui/view/table_marks.h"
+#include "gui/view/volume_canvas.h"
+
+namespace voxkiln {
+
+VolumeView::VolumeView(Workspace& workspace, VolumeCanvas& canvas) : Viewport(workspace), canvas_(canvas) {
+    setAccessibleName("3D view");
+    auto* cover = new QVBoxLayout(&canvas);
+    cover->setContentsMargins({});
+    cover->addWidget(this);
+    Pictures& pictures = workspace.pictures;
+    for (const PictureReader* source : {&pictures.stackVolume, &pictures.cropVolume}) {
+        connect(source, &PictureReader::pictureChanged, this, &VolumeView::showScene);
+        connect(source, &PictureReader::progressed, this, qOverload<>(&QWidget::update));
+    }
+    connect(&workspace.display, &Display::lookChanged, this, &VolumeView::showScene);
+    connect(&workspace.display, &Display::optionsChanged, this, &VolumeView::showScene);
+    connect(&workspace.display, &Display::optionsChanged, this, &VolumeView::followClipping);
+    connect(&workspace.previewer, &Previewer::changed, this, [this, &workspace] {
+        if (workspace.previewer.preview() && workspace.display.options().playing != Playing::Time) {
+            canvas_.giveWay();
+        }
+        showScene();
+    });
+    connect(&workspace.tableLink, &TableLink::changed, this, qOverload<>(&QWidget::update));
+    connect(&canvas, &VolumeCanvas::textureLimitFound, &pictures, &Pictures::setTextureLimit);
+    connect(&canvas, &VolumeCanvas::frameShown, this, qOverload<>(&QWidget::update));
+}
+
+const PictureReader& VolumeView::reader() const {
+    const Pictures& pictures = workspace().pictures;
+    return workspace().display.options().clipToCrop ? pictures.cropVolume : pictures.stackVolume;
+}
+
+const Preview* VolumeView::shownPreview() const {
+    const auto& picture = reader().picture();
+    const auto& preview = workspace().previewer.preview();
+    const bool fits = picture && preview && preview->frame.t == picture->request.time &&
+                      picture->request.box.contains(preview->crop);
+    return fits && workspace().display.options().volumeShowsResult ? preview.get() : nullptr;
+}
+
+void VolumeView::showScene() {
+    const Display& display = workspace().display;
+    const ViewOptions& options = display.options();
+    const Preview* preview = shownPreview();
+    update();
+    // While time plays, each frame would otherwise flash up unfiltered.
+    if (options.playing == Playing::Time && options.volumeShowsResult && !preview &&
+        (workspace().previewer.busy() || reader().busy())) {
+        return;
+    }
+    VolumeScene scene{.rendering = options.rendering, .attenuation = options.attenuation};
+    if (const auto& picture = reader().picture()) {
+        for (const auto& [number, voxels] : picture->channels) {
+            if (!display.isShown(number) || scene.channels.size() == kMostVolumeChannels) {
+                continue;
+            }
+            scene.channels.push_back({{voxels.volume, display.look(number)}, {}});
+            if (preview && preview->channels.contains(number)) {
+                const auto& [result, levels] = preview->channels.at(number);
+                scene.channels.back().result = {result,
+                                                display.lookOfResult(number, result.info().content, levels)};
+            }
+        }
+        if (preview && !scene.channels.empty()) {
+            scene.crop = preview->crop;
+            scene.source = picture->request.source->info().placement;
+            // The steps have mixed the channels into fewer.
+            if (!preview->channels.contains(preview->frame.c) && !scene.channels.front().result) {
+                scene.channels.front().result = {
+                    preview->volume, display.lookOfResult(preview->box.c.begin,
+                                                          preview->volume.info().content, preview->levels)};
+            }
+        }
+    }
+    canvas_.setScene(scene);
+}
+
+void VolumeView::followClipping() {
+    const bool clips = workspace().display.options().clipToCrop;
+    if (std::exchange(isClipped_, clips) == clips || !workspace().document.source()) {
+        return;
+    }
+    const Box3& crop = workspace().document.crop();
+    const bool isSpeck = std::ranges::any_of(
+        std::array{kY, kX}, [&](Axis axis) { return 3 * crop[axis].size() < stack().shape.space[axis]; });
+    if (clips && isSpeck) {
+        zoomToCrop();
+    } else if (hasZoomedToClip_) {
+        fitStack();
+    }
+    hasZoomedToClip_ = clips && isSpeck;
+}
+
+Camera VolumeView::homeCamera() const {
+    // Near enough to the slice view to recognise the picture, and turned enough to show its depth.
+    Camera tilted;
+    tilted.orbit({-0.4, 0});
+    tilted.orbit({0, 0.4});
+    return tilted;
+}
+
+void VolumeView::cameraChanged() {
+    canvas_.setCamera(camera());
+    update();
+}
+
+void VolumeView::dragScene(const QPointF& pixels) {
+    constexpr double kRadiansPerPixel = 0.008;
+    Camera turned = camera();
+    turned.orbit(pixels * kRadiansPerPixel);
+    moveCamera(turned);
+}
+
+void VolumeView::wheelEvent(QWheelEvent* event) {
+    zoomBy(std::pow(kZoomStep, event->angleDelta().y() / double{QWheelEvent::DefaultDeltasPerStep}),
+           event->position());
+}
+
+void VolumeView::keyPressEvent(QKeyEvent* event) {
+    constexpr double kPixels = 12;
+    switch (event->key()) {
+        case Qt::Key_Left: dragScene({-kPixels, 0}); break;
+        case Qt::Key_Right: dragScene({kPixels, 0}); break;
+        case Qt::Key_Up: dragScene({0, -kPixels}); break;
+        case Qt::Key_Down: dragScene({0, kPixels}); break;
+        default: Viewport::keyPressEvent(event);
+    }
+}
+
+std::vector<VolumeView::Handle> VolumeView::handles() const {
+    const Box3& crop = workspace().document.crop();
+    const Vector3 halfway{0.5, 0.5, 0.5};
+    std::vector<Handle> all{{positionOf(pointIn(crop, halfway)), {Hold::Both, Hold::Both, Hold::Both}}};
+    for (const Axis axis : kAxes) {
+        constexpr double kNearlyHeadOn = 0.98;
+        if (std::abs(camera().forward[axis]) > kNearlyHeadOn || stack().shape.space[axis] == 1) {
+            continue;
+        }
+        for (const Hold face : {Hold::Low, Hold::High}) {
+            Vector3 parts = halfway;
+            parts[axis] = face == Hold::High ? 1 : 0;
+            Grip grip{};
+            grip[axis] = face;
+            // In a thin crop it would otherwise hide under the one in the middle.
+            QLineF arm(all.front().position, positionOf(pointIn(crop, parts)));
+            arm.setLength(std::max(arm.length(), 2.5 * kReach));
+            all.push_back({arm.p2(), grip});
+        }
+    }
+    return all;
+}
+
+std::optional<Grip> VolumeView::gripAt(const QPointF& position) const {
+    const auto distance = [&](const Handle& handle) { return QLineF(handle.position, position).length(); };
+    const Handle nearest = std::ranges::min(handles(), {}, distance);
+    return distance(nearest) <= 1.5 * kReach ? std::optional(nearest.grip) : std::nullopt;
+}
+
+void VolumeView::drawBox(QPainter& painter, const Box3& box, const QPen& pen) const {
+    QPen fainter = pen;
+    fainter.setColor(
+        QColor(pen.color().red(), pen.color().green(), pen.color().blue(), pen.color().alpha() / 3));
+    for (const Axis along : kAxes) {
+        for (int edge = 0; edge < 4; ++edge) {
+            Vector3 from{};
+            bool atTheBack = true;
+            for (const int turn : {1, 2}) {
+                const int across = (along + turn) % 3;
+                const bool high = (edge & turn) != 0;
+                from[across] = high ? 1 : 0;
+                atTheBack = atTheBack && high == (camera().forward[across] > 0);
+            }
+            Vector3 to = from;
+            to[along] = 1;
+            painter.setPen(atTheBack ? fainter : pen);
+            painter.drawLine(positionOf(pointIn(box, from)), positionOf(pointIn(box, to)));
+        }
+    }
+}
+
+void VolumeView::paintEvent(QPaintEvent* /*event*/) {
+    if (!workspace().document.source()) {
+        return;
+    }
+    QPainter painter(this);
+    painter.setRenderHint(QPainter::Antialiasing);
+    drawBox(painter, Box3::of(stack().shape.space), QPen(QColor(255, 255, 255, 70), 1));
+    drawBox(painter, workspace().document.crop(), QPen(QColor(kCropColour), 1.5));
+    drawTableMarks(painter, *this, workspace(), {});
+    for (const Handle& handle : handles()) {
+        drawHandle(painter, handle.position, QColor(kCropColour), handle.grip[kZ] == Hold::Both ? kReach : 4);
+    }
+    if (workspace().display.options().scaleBar) {
+        drawScale(painter);
+    }
+    drawNotices(painter, notices());
+    drawFocus(painter);
+}
+
+void VolumeView::drawScale(QPainter& painter) const {
+    drawScaleBar(painter, size(), camera().pixelsPerUnit, finestSpacing(stack()).has_value());
+}
+
+QImage VolumeView::screenshot() {
+    QImage image = canvas_.image();
+    QPainter painter(&image);
+    painter.setFont(font());
+    painter.setRenderHint(QPainter::Antialiasing);
+    // The box tells the filtered part from the rest.
+    if (shownPreview() && !workspace().display.options().clipToCrop) {
+        drawBox(painter, shownPreview()->crop, QPen(QColor(kCropColour), 1));
+    }
+    drawScale(painter);
+    painter.end();
+    return image;
+}
+
+QStringList VolumeView::notices() const {
+    QStringList lines{"3D", statusOf(reader())};
+    if (const Preview* preview = shownPreview()) {
+        lines.front() += preview->report.estimated ? ", an estimate in the box" : ", filtered in the box";
+    }
+    if (!canvas_.problem().isEmpty()) {
+        lines << "Cannot show this: " + canvas_.problem();
+    }
+    if (const auto& picture = reader().picture(); picture && picture->isReduced()) {
+        lines << QString("Shown reduced to %1 voxels.")
+                     .arg(QString::fromStdString(formatSize(picture->info().shape.space)));
+        if (const std::int64_t step = picture->request.reduction.planeStep; step > 1) {
+            lines << QString("One plane in %1 is shown.").arg(step);
+        }
+    }
+    if (workspace().display.shownChannels().size() > kMostVolumeChannels) {
+        lines << QString("Only the first %1 channels are shown.").arg(kMostVolumeChannels);
+    }
+    if (stack().shape.space[kZ] > 1 && !stack().spacing[kZ]) {
+        lines << "Depth is not to scale: set the z step under File > Stack Properties.";
+    }
+    return lines;
+}
+
+}  // namespace voxkiln
