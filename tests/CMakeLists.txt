@@ -1,0 +1,8 @@
+find_package(GTest REQUIRED)
+add_subdirectory(core)
+add_subdirectory(bench)
+add_subdirectory(io)
+add_subdirectory(oracle)
+if(VOXKILN_GUI)
+    add_subdirectory(gui)
+endif()

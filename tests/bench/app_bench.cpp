@@ -1,0 +1,206 @@
+// Times the real window. app_bench.py runs it, and adds SciPy's and napari's times.
+
+#include <QElapsedTimer>
+#include <QEventLoop>
+#include <QSlider>
+#include <QTemporaryDir>
+#include <QTimer>
+#include <algorithm>
+#include <cstdio>
+
+#include "core/base/text.h"
+#include "gui/application.h"
+#include "gui/dialogs/file_dialogs.h"
+#include "gui/main_window.h"
+
+namespace voxkiln {
+namespace {
+
+double millisecondsOf(const QElapsedTimer& clock) {
+    return static_cast<double>(clock.nsecsElapsed()) / 1e6;
+}
+
+void print(const std::string& name, double value) {
+    std::printf("%s\t%.1f\n", name.c_str(), value);
+    std::fflush(stdout);
+}
+
+/// Finds the longest time for which the UI thread handled no event.
+class StallWatch {
+public:
+    StallWatch() {
+        QObject::connect(&heartbeat_, &QTimer::timeout, [this] { beat(); });
+        heartbeat_.setTimerType(Qt::PreciseTimer);
+        heartbeat_.start(2);
+        sinceBeat_.start();
+    }
+
+    double longest() {
+        beat();
+        return longest_;
+    }
+
+private:
+    void beat() {
+        longest_ = std::max(longest_, millisecondsOf(sinceBeat_));
+        sinceBeat_.start();
+    }
+
+    QTimer heartbeat_;
+    QElapsedTimer sinceBeat_;
+    double longest_ = 0;
+};
+
+class BenchedApp {
+public:
+    /// Returns once a slice of `file` is on the screen.
+    explicit BenchedApp(const QString& file) {
+        QObject::connect(&workspace_.document, &Document::openFailed,
+                         [this](const QString& message) { failure_ = message.toStdString(); });
+        QElapsedTimer clock;
+        clock.start();
+        window_.open(toPath(file));
+        window_.show();
+        waitUntil([this] { return workspace_.pictures.hasSlice(); });
+        window_.repaint();
+        print("first slice", millisecondsOf(clock));
+    }
+
+    void finishOpening() {
+        StallWatch watch;
+        QElapsedTimer clock;
+        clock.start();
+        settle();
+        print("rest of the views", millisecondsOf(clock));
+        print("longest stall", watch.longest());
+    }
+
+    void tune() {
+        settle();
+        const Box3 whole = Box3::of(workspace_.document.source()->info().shape.space);
+        workspace_.document.setCrop(whole);
+        setSteps(2);
+        settle();
+        StallWatch watch;
+        print("sigma changed", typicalChange());
+
+        // Without the cache, each preview runs both steps and a second walk repeats the first one's work.
+        Preferences uncached;
+        uncached.compute.cachePercent = 0;
+        workspace_.preferences.set(uncached);
+        settle();
+        print("both steps", typicalChange());
+        walk("blur", "sigma");
+        setSteps(2);
+        workspace_.document.setCrop(intersection(whole, Box3::of({8, 48, 48})));
+        walk("despeckle", "size");
+        print("longest stall", watch.longest());
+    }
+
+private:
+    void waitUntil(const std::function<bool()>& condition) {
+        while (!condition()) {
+            if (!failure_.empty()) {
+                throw Error(failure_);
+            }
+            QCoreApplication::processEvents(QEventLoop::WaitForMoreEvents);
+        }
+    }
+
+    void settle() {
+        waitUntil([this] { return !workspace_.busy(); });
+    }
+
+    void setSteps(double sigma) {
+        workspace_.document.adoptSavedPipeline(
+            {{{.operation = "median", .id = "despeckle", .settings = {{"size", "3"}}},
+              {.operation = "gaussian", .id = "blur", .settings = {{"sigma", formatNumber(sigma)}}}}});
+    }
+
+    /// From the change until its preview has been painted.
+    double time(const std::function<void()>& change) {
+        settle();
+        QElapsedTimer clock;
+        clock.start();
+        change();
+        waitUntil([this] { return !workspace_.previewer.busy(); });
+        QCoreApplication::processEvents();
+        if (!workspace_.previewer.preview()) {
+            throw Error("there is no preview: " + workspace_.previewer.problem());
+        }
+        return millisecondsOf(clock);
+    }
+
+    /// The median over values of sigma near 2 that no cache has seen.
+    double typicalChange() {
+        std::vector<double> times(15);
+        for (double& each : times) {
+            each = time([this] { setSteps(2 + 0.001 * ++changes_); });
+        }
+        std::ranges::sort(times);
+        return times[times.size() / 2];
+    }
+
+    /// What a stop costs on the first walk beyond the second is the wait for a compiler.
+    void walk(const QString& step, const QString& parameter) {
+        constexpr int kStops = 24;
+        const QWidget* card = window_.findChild<QWidget*>(step);
+        const QWidget* control = card != nullptr ? card->findChild<QWidget*>(parameter) : nullptr;
+        const QList<QSlider*> sliders =
+            control != nullptr ? control->findChildren<QSlider*>() : QList<QSlider*>();
+        const auto shown = std::find_if(sliders.begin(), sliders.end(),
+                                        [](const QSlider* each) { return each->isVisible(); });
+        if (shown == sliders.end()) {
+            throw Error("there is no slider for " + parameter.toStdString());
+        }
+        QSlider& slider = **shown;
+        std::vector<double> first;
+        std::vector<double> waits;
+        for (const bool again : {false, true}) {
+            for (int stop = 0; stop <= kStops; ++stop) {
+                const int position = slider.minimum() + (slider.maximum() - slider.minimum()) * stop / kStops;
+                const double taken = time([&] { slider.setSliderPosition(position); });
+                if (again) {
+                    waits.push_back(first[stop] - taken);
+                } else {
+                    first.push_back(taken);
+                }
+            }
+        }
+        print("slowest " + parameter.toStdString(), std::ranges::max(first));
+        const auto longest = std::ranges::max_element(waits);
+        print("compile wait " + parameter.toStdString(), *longest);
+        print("compile place " + parameter.toStdString(),
+              100.0 * static_cast<double>(longest - waits.begin()) / kStops);
+    }
+
+    QTemporaryDir settings_;
+    Workspace workspace_{toPath(settings_.filePath("preferences.json"))};
+    MainWindow window_{workspace_};
+    std::string failure_;
+    int changes_ = 0;
+};
+
+}  // namespace
+}  // namespace voxkiln
+
+int main(int argc, char** argv) {
+    const voxkiln::Application application(argc, argv);
+    const QStringList arguments = QCoreApplication::arguments();
+    if (arguments.size() != 3 || (arguments[1] != "open" && arguments[1] != "tune")) {
+        std::fputs("usage: voxkiln-app-bench open|tune FILE\nPrints times in milliseconds.\n", stderr);
+        return 2;
+    }
+    try {
+        voxkiln::BenchedApp app(arguments[2]);
+        if (arguments[1] == "open") {
+            app.finishOpening();
+        } else {
+            app.tune();
+        }
+    } catch (const std::exception& error) {
+        std::fprintf(stderr, "voxkiln-app-bench: %s\n", error.what());
+        return 1;
+    }
+    return 0;
+}

@@ -1,0 +1,172 @@
+// voxkiln-bench [--shrink=N] [Google Benchmark's options]. VOXKILN_DEVICE picks the device, and
+// VOXKILN_BENCH_STORAGE=image reads from images.
+
+#include <benchmark/benchmark.h>
+
+#include <algorithm>
+#include <iostream>
+
+#include "core/base/platform.h"
+#include "core/base/text.h"
+#include "core/device/device_choice.h"
+#include "core/device/memory_pool.h"
+#include "core/device/transfers.h"
+#include "core/ops/task.h"
+#include "core/pipeline/evaluator.h"
+#include "core/volume/memory_source.h"
+#include "tests/bench/workloads.h"
+
+namespace voxkiln::bench {
+namespace {
+
+/// A workload whose two ways of running have both been checked.
+class Checked {
+public:
+    Checked(Context& context, const Registry& registry, const Workload& workload)
+        : context_(context),
+          input_(randomInput(workload)),
+          graph_(registry, {{parseStep(registry, workload.step)}}, std::make_shared<MemorySource>(input_)),
+          evaluator_(context, MemoryBudget::forDevice(context.device())),
+          onDevice_(context.memory().allocate(workload.dtype, workload.size)) {
+        context.transfers().upload(onDevice_, input_.bytes());
+        Volume resident(graph_.result().info);
+        context.transfers().download(runResident(), resident.bytes());
+        checkResult(workload, input_, resident);
+        const Volume host = runFromHost();
+        if (!std::ranges::equal(host.bytes(), resident.bytes())) {
+            throw Error("wrong result: the streamed result differs from the resident one");
+        }
+    }
+
+    DeviceArray runResident() {
+        const Node& node = graph_.result();
+        DeviceArray result = node.channels[0].task->run(
+            context_, {{{onDevice_, onDevice_.box()}}, Box3::of(node.info.shape.space), node.info.dtype});
+        context_.finish();
+        return result;
+    }
+
+    Volume runFromHost() {
+        return evaluator_.evaluate(graph_.result(), Box::of(graph_.result().info.shape)).volume;
+    }
+
+private:
+    Context& context_;
+    Volume input_;
+    Graph graph_;
+    Evaluator evaluator_;
+    DeviceArray onDevice_;
+};
+
+class Timer {
+public:
+    Timer(const DeviceInfo& device, Storage storage) : context_(device, {.storage = storage}) {}
+
+    void time(benchmark::State& state, const Workload& workload, bool resident) {
+        try {
+            if (current_ != workload.name) {
+                current_.clear();
+                checked_.reset();
+                checked_ = std::make_unique<Checked>(context_, registry_, workload);
+                current_ = workload.name;
+            }
+            for ([[maybe_unused]] const auto iteration : state) {
+                if (resident) {
+                    checked_->runResident();
+                } else {
+                    checked_->runFromHost();
+                }
+            }
+        } catch (const Error& error) {
+            failed_ = true;
+            state.SkipWithError(error.what());
+        }
+    }
+
+    /// From a new sigma to the finished preview, with or without the median's result at hand.
+    void timePreview(benchmark::State& state, const Index3& size, bool cached) {
+        const auto source =
+            std::make_shared<MemorySource>(randomInput({.size = size, .dtype = DType::UInt16}));
+        const Box whole = Box::of(source->info().shape);
+        MemoryBudget budget = MemoryBudget::forDevice(context_.device());
+        budget.cacheShare = cached ? budget.cacheShare : 0;
+        Evaluator evaluator(context_, budget);
+        const auto graphWith = [&](double sigma) {
+            return Graph(registry_,
+                         {{parseStep(registry_, "median size=3"),
+                           parseStep(registry_, "gaussian sigma=" + formatNumber(sigma))}},
+                         source);
+        };
+        double sigma = 2;
+        const Volume exported = evaluator.evaluate(graphWith(sigma).result(), whole).volume;
+        if (!std::ranges::equal(
+                evaluator.preview(graphWith(sigma).result(), whole, Accuracy::Exact).volume.bytes(),
+                exported.bytes())) {
+            throw Error("wrong result: the preview differs from the export");
+        }
+        for ([[maybe_unused]] const auto iteration : state) {
+            evaluator.preview(graphWith(sigma += 1e-6).result(), whole, Accuracy::QuickFirst);
+        }
+    }
+
+    bool failed() const { return failed_; }
+
+private:
+    Context context_;
+    Registry registry_ = Registry::builtIn();
+    std::string current_;
+    std::unique_ptr<Checked> checked_;
+    bool failed_ = false;
+};
+
+int run(int argc, char** argv) {
+    benchmark::Initialize(&argc, argv);
+    constexpr std::string_view kShrink = "--shrink=";
+    const bool shrinks = argc == 2 && std::string_view(argv[1]).starts_with(kShrink);
+    const std::int64_t shrink = shrinks ? parseInteger(argv[1] + kShrink.size()).value_or(0) : 1;
+    if (shrink < 1 || (argc > 1 && !shrinks)) {
+        std::cerr << "usage: voxkiln-bench [--shrink=N] [--benchmark_...]; N divides every axis\n";
+        return 2;
+    }
+    const DeviceInfo device = chooseDevice(discoverDevices(), DeviceWishes::fromSystem()).device;
+    benchmark::AddCustomContext("device", device.name + ", driver " + device.driverVersion);
+    const auto storage = parseStorage(environmentVariable("VOXKILN_BENCH_STORAGE").value_or("auto"));
+    if (!storage) {
+        throw UsageError("VOXKILN_BENCH_STORAGE must be auto, buffer or image");
+    }
+    Timer timer(device, *storage);
+    for (Workload workload : workloads()) {
+        for (std::int64_t& length : workload.size) {
+            length = divideRoundingUp(length, shrink);
+        }
+        for (const bool resident : {true, false}) {
+            const std::string name = workload.name + (resident ? "/resident" : "/host");
+            benchmark::RegisterBenchmark(name.c_str(), [&timer, workload, resident](benchmark::State& state) {
+                timer.time(state, workload, resident);
+            })->Unit(benchmark::kMillisecond);
+        }
+    }
+    const Index3 crop{divideRoundingUp(64, shrink), divideRoundingUp(256, shrink),
+                      divideRoundingUp(256, shrink)};
+    for (const bool cached : {true, false}) {
+        benchmark::RegisterBenchmark(
+            cached ? "preview_last_step/host" : "preview_both_steps/host",
+            [&timer, crop, cached](benchmark::State& state) { timer.timePreview(state, crop, cached); })
+            ->Unit(benchmark::kMillisecond);
+    }
+    benchmark::RunSpecifiedBenchmarks();
+    benchmark::Shutdown();
+    return timer.failed() ? 1 : 0;
+}
+
+}  // namespace
+}  // namespace voxkiln::bench
+
+int main(int argc, char** argv) {
+    try {
+        return voxkiln::bench::run(argc, argv);
+    } catch (const std::exception& error) {
+        std::cerr << "voxkiln-bench: " << error.what() << '\n';
+        return 1;
+    }
+}

@@ -1,0 +1,280 @@
+#include "tests/bench/workloads.h"
+
+#include <algorithm>
+#include <cmath>
+#include <memory>
+#include <random>
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "tests/core/support/reference.h"
+#include "tests/core/support/reference_filters.h"
+#include "tests/core/support/reference_fourier.h"
+#include "tests/core/support/reference_geometry.h"
+#include "tests/core/support/reference_segment.h"
+
+namespace voxkiln::bench {
+namespace {
+
+constexpr Index3 kMask{128, 512, 512};
+constexpr Index3 kBig{128, 1024, 1024};
+constexpr Index3 kSmall{64, 256, 256};
+constexpr Index3 kDeconvolved{128, 512, 512};
+
+auto overWindow(std::int64_t size, reference::Reducer reduce) {
+    return [=](const Volume& input, const Index3& index) {
+        return reference::windowAt([&](const Index3& at) { return input.at({}, at); },
+                                   input.info().shape.space, index, {size, size, size}, {}, reduce);
+    };
+}
+
+template <int kSigma>
+double bellWeighted(std::vector<double>& values) {
+    const std::vector<double> weights = reference::gaussianWeights(kSigma);
+    const std::size_t n = weights.size();
+    double sum = 0;
+    for (std::size_t i = 0; i < values.size(); ++i) {
+        sum += values[i] * weights[i / n / n] * weights[i / n % n] * weights[i % n];
+    }
+    return sum;
+}
+
+double roundedMean(std::vector<double>& values) {
+    return std::nearbyint(reference::meanOf(values));
+}
+
+double nearestVoxel(const Volume& input, Index3 at) {
+    for (const Axis axis : kAxes) {
+        at[axis] = std::clamp<std::int64_t>(at[axis], 0, input.info().shape.space[axis] - 1);
+    }
+    return input.at({}, at);
+}
+
+/// The mean around `index`, weighted by exp(-exponent(offset)).
+double meanOfSimilar(const Volume& input, const Index3& index, std::int64_t radius,
+                     const std::function<double(const Index3&)>& exponent) {
+    double sum = 0;
+    double weights = 0;
+    reference::forEachOffset({radius, radius, radius}, [&](const Index3& offset) {
+        const double weight = std::exp(-exponent(offset));
+        sum += weight * nearestVoxel(input, reference::plus(index, offset));
+        weights += weight;
+    });
+    return sum / weights;
+}
+
+double squaredChange(const Volume& input, const Index3& at, const Index3& offset) {
+    return std::pow(nearestVoxel(input, reference::plus(at, offset)) - nearestVoxel(input, at), 2);
+}
+
+double nonLocalMean(const Volume& input, const Index3& index) {
+    return meanOfSimilar(input, index, 5, [&](const Index3& offset) {
+        double sum = 0;
+        reference::forEachOffset({2, 2, 2}, [&](const Index3& p) {
+            sum += squaredChange(input, reference::plus(index, p), offset);
+        });
+        return sum / 125 / 0.01;
+    });
+}
+
+double bilateralMean(const Volume& input, const Index3& index) {
+    return meanOfSimilar(input, index, 3, [&](const Index3& d) {
+        return squaredChange(input, index, d) / 0.01 +
+               static_cast<double>(d[0] * d[0] + d[1] * d[1] + d[2] * d[2]) / 4;
+    });
+}
+
+/// A doubled voxel is three parts the one that it lies in, and one part the nearer neighbour.
+double doubled(const Volume& input, const Index3& index) {
+    double sum = 0;
+    for (int corner = 0; corner < 8; ++corner) {
+        Index3 at{};
+        double weight = 1;
+        for (const Axis axis : kAxes) {
+            const bool isNeighbour = (corner >> axis & 1) != 0;
+            const std::int64_t step = isNeighbour ? index[axis] % 2 * 2 - 1 : 0;
+            at[axis] =
+                std::clamp<std::int64_t>(index[axis] / 2 + step, 0, input.info().shape.space[axis] - 1);
+            weight *= isNeighbour ? 0.25 : 0.75;
+        }
+        sum += weight * input.at({}, at);
+    }
+    return std::nearbyint(sum);
+}
+
+auto labelsByFaces() {
+    return [labels = std::make_shared<reference::Array>()](const Volume& input, const Index3& index) {
+        if (labels->values.empty()) {
+            *labels = reference::components(reference::Array::of(input), 1);
+        }
+        return labels->at(index);
+    };
+}
+
+/// Searches ever larger cubes, until one holds a 0 that nothing outside it can beat.
+double distanceToZero(const Volume& input, const Index3& index) {
+    const Index3& size = input.info().shape.space;
+    double least = HUGE_VAL;
+    for (std::int64_t radius = 4; radius < 2 * std::ranges::max(size); radius *= 2) {
+        reference::forEachOffset({radius, radius, radius}, [&](const Index3& d) {
+            if (nearestVoxel(input, reference::plus(index, d)) == 0) {
+                least = std::min(least, std::hypot(d[0], d[1], d[2]));
+            }
+        });
+        if (least <= static_cast<double>(radius)) {
+            break;
+        }
+    }
+    return least;
+}
+
+double magnitudeOfFrequency(const Volume& input, const Index3& index) {
+    return std::abs(reference::dftAt(input, index));
+}
+
+std::string turnAboutZ() {
+    const std::string cosine = formatNumber(std::cos(0.3));
+    const std::string sine = formatNumber(std::sin(0.3));
+    return "affine matrix=1,0,0,0,0," + cosine + ",-" + sine + ",174,0," + sine + "," + cosine + ",-128";
+}
+
+double turnedAboutZ(const Volume& input, const Index3& index) {
+    const auto y = static_cast<double>(index[kY]);
+    const auto x = static_cast<double>(index[kX]);
+    const Vector3 place{static_cast<double>(index[kZ]), std::cos(0.3) * y - std::sin(0.3) * x + 174,
+                        std::sin(0.3) * y + std::cos(0.3) * x - 128};
+    return reference::sampleAt([&](const Index3& at) { return input.at({}, at); }, input.info().shape.space,
+                               place, 1, {"constant"});
+}
+
+/// Of a stack that repeats, by a Gaussian with sigmas of 3, 2 and 2.
+std::vector<double> blurredAround(std::vector<double> voxels, const Index3& size) {
+    std::int64_t stride = product(size);
+    for (const Axis axis : kAxes) {
+        const std::vector<double> weights = reference::gaussianWeights(axis == kZ ? 3 : 2);
+        const std::int64_t period = stride;
+        stride /= size[axis];
+        std::vector<double> sums(voxels.size());
+        for (std::int64_t start = 0; start < product(size); start += period) {
+            for (std::int64_t tap = 0; tap < std::ssize(weights); ++tap) {
+                const std::int64_t shift =
+                    ((tap - std::ssize(weights) / 2) * stride % period + period) % period;
+                for (std::int64_t i = 0; i < period; ++i) {
+                    sums[start + i] +=
+                        weights[tap] * voxels[start + i + shift - (i + shift < period ? 0 : period)];
+                }
+            }
+        }
+        voxels = std::move(sums);
+    }
+    return voxels;
+}
+
+/// Every voxel depends on all others, so the whole is computed once.
+auto tenRichardsonLucySteps() {
+    return [estimate = std::make_shared<reference::Array>()](const Volume& input, const Index3& index) {
+        if (estimate->values.empty()) {
+            const reference::Array observed = reference::Array::of(input);
+            *estimate = {observed.size, std::vector<double>(observed.values.size(), 1)};
+            for (int step = 0; step < 10; ++step) {
+                std::vector<double> ratios = blurredAround(estimate->values, observed.size);
+                std::ranges::transform(observed.values, ratios, ratios.begin(), std::divides());
+                std::ranges::transform(estimate->values, blurredAround(ratios, observed.size),
+                                       estimate->values.begin(), std::multiplies());
+            }
+        }
+        return estimate->at(index);
+    };
+}
+
+/// Beer and Lambert's law for a plane wave of 0.5 um.
+double lightLeft(const Volume& input, const Index3& index) {
+    double absorbing = 0;
+    for (std::int64_t z = 1; z <= index[kZ]; ++z) {
+        absorbing += 0.001 * 0.5 * input.at({}, {z, 0, 0});
+    }
+    return std::exp(-8 * std::numbers::pi * absorbing);
+}
+
+}  // namespace
+
+std::vector<Workload> workloads() {
+    using enum DType;
+    return {{"mean7_u8", "mean size=7 dtype=same", kBig, UInt8, overWindow(7, roundedMean)},
+            {"median3_u8", "median size=3", kBig, UInt8, overWindow(3, reference::medianOf)},
+            {"median3_u16", "median size=3", kBig, UInt16, overWindow(3, reference::medianOf)},
+            {"median7_u16", "median size=7", kSmall, UInt16, overWindow(7, reference::medianOf)},
+            {"median15_u16", "median size=15", kSmall, UInt16, overWindow(15, reference::medianOf)},
+            {"nlm_p2_s5_f32", "nlm sigma=0.1 patch_radius=2 search_radius=5", kSmall, Float32, nonLocalMean,
+             1e-5},
+            // gputools' sigmas of 0.1 and 2, which lack the factor 2 in the exponent.
+            {"bilateral_r3_f32", "bilateral radius=3 sigma_intensity=0.0707107 sigma_space=1.41421", kSmall,
+             Float32, bilateralMean, 1e-5},
+            {"gaussian_s2_f32", "gaussian sigma=2", kBig, Float32, overWindow(17, bellWeighted<2>), 1e-5},
+            {"gaussian_s5_f32", "gaussian sigma=5", kBig, Float32, overWindow(41, bellWeighted<5>), 1e-5},
+            // A typical magnitude is 4700.
+            {"fft_c64", "fft", kBig, Complex64, magnitudeOfFrequency, 0.02, 12},
+            {"rl10_f32", "richardson_lucy model=gaussian sigma=3,2,2 iterations=10 periodic=true block=512",
+             kDeconvolved, Float32, tenRichardsonLucySteps(), 1e-5},
+            {"max15_u16", "maximum size=15", kBig, UInt16, overWindow(15, reference::maximumOf)},
+            {"affine_f32", turnAboutZ(), kBig, Float32, turnedAboutZ, 1e-5},
+            {"label30_u8", "label", kMask, UInt8, labelsByFaces(), 0, 300, 0.3},
+            {"distance_u8", "distance", kMask, UInt8, distanceToZero, 1e-4, 300, 0.999},
+            {"beam_f32", "beam_propagation index_scale=0.03 absorption_scale=0.001", kDeconvolved, Float32,
+             lightLeft, 2e-4, 300, 0, true},
+            {"zoom2_u8", "zoom factor=2 dtype=same", kBig, UInt8, doubled}};
+}
+
+Volume randomInput(const Workload& workload) {
+    Volume input(VolumeInfo::of({.space = workload.size}, workload.dtype));
+    std::mt19937 random(1);
+    if (workload.isLayered) {
+        Volume layers(VolumeInfo::of(input.info().shape, DType::Float32, {0.5, 0.5, 0.5}));
+        const std::int64_t plane = workload.size[kY] * workload.size[kX];
+        for (std::int64_t z = 0; z < workload.size[kZ]; ++z) {
+            std::ranges::fill(layers.voxels<float>().subspan(z * plane, plane),
+                              static_cast<float>(random()) * 0x1p-32F);
+        }
+        return layers;
+    }
+    if (workload.maskShare > 0) {
+        std::ranges::generate(input.voxels<std::uint8_t>(), [&] {
+            return static_cast<double>(random()) * 0x1p-32 < workload.maskShare ? 1 : 0;
+        });
+        return input;
+    }
+    if (workload.dtype == DType::Complex64) {
+        const auto part = [&] { return static_cast<float>(static_cast<double>(random()) * 0x1p-32 - 0.5); };
+        std::ranges::generate(input.voxels<std::complex<float>>(), [&] {
+            return std::complex{part(), part()};
+        });
+        return input;
+    }
+    visitDType(workload.dtype, [&]<class Voxel>(Voxel) {
+        std::ranges::generate(input.voxels<Voxel>(), [&] {
+            const auto bits = static_cast<std::uint32_t>(random());
+            return std::is_integral_v<Voxel> ? static_cast<Voxel>(bits)
+                                             : static_cast<Voxel>(bits * 0x1p-32 + 0.1);
+        });
+    });
+    return input;
+}
+
+void checkResult(const Workload& workload, const Volume& input, const Volume& result) {
+    const Index3 size = result.info().shape.space;
+    std::mt19937 random(2);
+    for (int sample = 0; sample < workload.samples; ++sample) {
+        Index3 index{};
+        for (const Axis axis : kAxes) {
+            index[axis] = sample < 8 ? (sample >> axis & 1) * (size[axis] - 1)
+                                     : static_cast<std::int64_t>(random() % size[axis]);
+        }
+        const double expected = workload.expected(input, index);
+        if (!(std::abs(result.at({}, index) - expected) <= workload.tolerance)) {
+            throw Error("wrong result: " + formatNumber(result.at({}, index)) + " instead of " +
+                        formatNumber(expected) + " at " + formatBox(Box3::at(index, {1, 1, 1})));
+        }
+    }
+}
+
+}  // namespace voxkiln::bench

@@ -1,0 +1,31 @@
+# cmake -DROOT=. -P check_layers.cmake
+# All targets share one include path, so the compiler alone would let a header reach upwards.
+
+set(layers core/base core/volume core/device core/fft core/ops core/pipeline core/io gui app)
+# A library, and the only places that may include it.
+set(libraries "CL/=core/device" "(vk|cl)FFT=core/fft" "itk=core/io" "tiff[a-z]*\\.h=core/io" "vtk=gui/view" "Q[A-Za-z]=(gui|app/desktop)")
+
+set(above ${layers})
+foreach(layer IN LISTS layers)
+    list(POP_FRONT above)
+    file(GLOB_RECURSE files RELATIVE ${ROOT} ${ROOT}/${layer}/*.h ${ROOT}/${layer}/*.cpp)
+    if(NOT files)
+        message(SEND_ERROR "${layer} has no sources")
+    endif()
+    foreach(file IN LISTS files)
+        file(STRINGS ${ROOT}/${file} includes REGEX "^#include ")
+        foreach(higher IN LISTS above)
+            if(includes MATCHES "#include \"${higher}/")
+                message(SEND_ERROR "${file} includes a header of ${higher}, which is above it")
+            endif()
+        endforeach()
+        foreach(rule IN LISTS libraries)
+            string(REGEX MATCH "(.*)=(.*)" parts ${rule})
+            set(header ${CMAKE_MATCH_1})
+            set(place ${CMAKE_MATCH_2})
+            if(includes MATCHES "#include <${header}" AND NOT file MATCHES "^${place}/")
+                message(SEND_ERROR "${file} includes <${header}...>, which only ${place} may")
+            endif()
+        endforeach()
+    endforeach()
+endforeach()

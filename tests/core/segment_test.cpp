@@ -1,0 +1,144 @@
+// Steps that need the whole stack, in the evaluator and as plain functions.
+
+#include "core/device/memory_pool.h"
+#include "core/ops/measure/measure_objects.h"
+#include "core/ops/segment/distance.h"
+#include "core/ops/segment/filter_objects.h"
+#include "core/ops/segment/host_labels.h"
+#include "core/ops/segment/label.h"
+#include "core/ops/segment/object_probability.h"
+#include "core/ops/segment/split.h"
+#include "core/ops/segment/spots.h"
+#include "core/ops/segment/star_distances.h"
+#include "core/ops/segment/threshold.h"
+#include "core/ops/segment/watershed.h"
+#include "tests/core/support/reference_segment.h"
+#include "tests/core/support/workshop.h"
+
+namespace voxkiln::testing {
+namespace {
+
+class Segmenting : public ::testing::Test {
+protected:
+    void expectSteps(const std::vector<std::string>& steps, const DeviceArray& found) {
+        EXPECT_TRUE(hasSameBits(downloaded(context_, found), evaluate(input_, steps).volume)) << steps.back();
+    }
+
+    Context& context_ = nativeContext();
+    const Volume input_ = randomVolume({.space = {9, 13, 21}}, DType::UInt16, {2, 1, 0.5});
+};
+
+TEST_F(Segmenting, FunctionsOverDeviceArraysEqualTheirSteps) {
+    const Vector3 step{2, 1, 0.5};
+    const DeviceArray array = uploaded(context_, input_);
+    const DeviceArray mask = localThreshold(context_, array, {1, 2, 3}, 9000);
+    const DeviceArray labels = labelObjects(context_, mask);
+    const std::string masking = "threshold method=local sigma=1,2,3 offset=9000";
+    expectSteps({masking}, mask);
+    expectSteps({masking, "label"}, labels);
+    expectSteps({masking, "distance"}, distanceTransform(context_, mask, step));
+    expectSteps({masking, "split prominence=0.2um"}, splitObjects(context_, mask, 0.2, step));
+    expectSteps({masking, "label", "filter_objects min_size=3"}, filterObjects(context_, labels, {3}));
+    expectSteps({masking, "label", "object_probability"}, objectProbability(context_, labels, step));
+    expectSteps({masking, "label", "watershed input=source seeds=step2"}, watershed(context_, array, labels));
+    const Volume rays = evaluate(input_, {masking, "label", "star_distances rays=4 grid=2"}).volume;
+    const DeviceArray third = starDistances(context_, labels, goldenSpiralRays(4)[2], {2, 2, 2});
+    EXPECT_TRUE(
+        agrees(reference::Array::of(downloaded(context_, third)), reference::Array::of(rays, {0, 2})));
+}
+
+TEST_F(Segmenting, FunctionsOverDeviceArraysEqualTheirTables) {
+    const DeviceArray array = uploaded(context_, input_);
+    const DeviceArray labels = labelObjects(context_, threshold(context_, array, 50000));
+    const Table objects = measureObjects(context_, labels, input_.info().spacing, &array);
+    Table expected = evaluate(input_, {"threshold value=50000", "label", "measure intensity=source"}).table;
+    for (auto& row : expected.rows) {
+        row.erase(row.begin(), row.begin() + 2);
+    }
+    EXPECT_TRUE(objects.rows == expected.rows);
+
+    const std::vector<Spot> spots = findSpots(context_, array, {1, 1, 1}, 500);
+    const Table listed = evaluate(input_, {"spots sigma=1 threshold=500"}).table;
+    ASSERT_EQ(spots.size(), listed.rows.size());
+    EXPECT_TRUE(listed.rows.at(spots.size() - 1).back() == Table::Cell(spots.back().strength));
+}
+
+TEST_F(Segmenting, RaysShareTheStepsBeforeThem) {
+    const Evaluation rays = evaluate(input_, {"threshold value=50000", "label", "star_distances rays=20"});
+    EXPECT_EQ(rays.report.stepsComputed, 2 + 20);
+
+    // A channel at a time, as OME-Zarr is written.
+    const Graph graph = graphOf(input_, {"threshold value=50000", "label", "star_distances rays=20"});
+    Evaluator evaluator(context_, MemoryBudget::forDevice(context_.device()));
+    for (std::int64_t c = 0; c < 20; ++c) {
+        const Evaluation ray =
+            evaluator.evaluate(graph.result(), Box::in({0, c}, Box3::of(input_.info().shape.space)));
+        EXPECT_EQ(ray.report.stepsComputed, c == 0 ? 3 : 1);
+        EXPECT_TRUE(agrees(reference::Array::of(ray.volume), reference::Array::of(rays.volume, {0, c})));
+    }
+}
+
+TEST_F(Segmenting, RowsThatDoNotFitAreLabelledInParts) {
+    const Volume stack = randomVolume({.space = {3, 3, 900}}, DType::UInt16);
+    const Graph graph = graphOf(stack, {"threshold value=48000", "label connectivity=3"});
+    const Evaluation labels =
+        Evaluator(context_, {4000, 0}).evaluate(graph.result(), Box::of(stack.info().shape));
+    EXPECT_TRUE(agrees(reference::Array::of(labels.volume),
+                       reference::components(reference::above(reference::Array::of(stack), 48000), 3)));
+}
+
+TEST_F(Segmenting, AFailedAllocationLeadsToSmallerPieces) {
+    const Volume stack = randomVolume({.space = {20, 30, 40}}, DType::UInt16);
+    const Graph graph = graphOf(stack, {"threshold value=45000", "label", "measure intensity=source"});
+    const Table expected = evaluate(context_, graph.result()).table;
+    const DeviceBuffer heldElsewhere = context_.memory().allocateBytes(2'000'000);
+    Evaluator evaluator(context_, {context_.memory().bytesInUse() + 80'000, 1'000'000});
+    EXPECT_TRUE(evaluator.evaluate(graph.result(), Box::of(stack.info().shape)).table == expected);
+}
+
+TEST_F(Segmenting, ASweepReportsProgressAndCanBeCancelled) {
+    const Graph graph =
+        graphOf(input_, {"threshold value=3000", "distance", "threshold value=1", "label", "measure"});
+    Evaluator evaluator(context_, {8000, 0});
+    std::vector<double> fractions;
+    evaluator.evaluate(
+        graph.result(), Box::of(input_.info().shape),
+        {.onProgress = [&](const Progress& progress) { fractions.push_back(progress.fraction); }});
+    ASSERT_GT(fractions.size(), 20U);
+    EXPECT_LT(fractions.front(), 0.1);
+    EXPECT_LT(fractions[fractions.size() - 3], 1);
+
+    std::stop_source stop;
+    std::size_t reports = 0;
+    const auto stopLate = [&](const Progress&) {
+        if (++reports == fractions.size() / 2) {
+            stop.request_stop();
+        }
+    };
+    EXPECT_THROW(
+        evaluator.evaluate(graph.result(), Box::of(input_.info().shape), {stop.get_token(), stopLate}),
+        Cancelled);
+    EXPECT_LT(reports, fractions.size() / 2 + 2);
+}
+
+TEST_F(Segmenting, AQuickPreviewIsEstimatedFromTheCropAndNotKept) {
+    // Two bars that join far from the crop.
+    const std::int64_t width = context_.device().kind == DeviceKind::Cpu ? 1500 : 4200;
+    const Volume stack = volumeOf({.space = {1, width, width}}, DType::UInt8, [](Frame, const Index3& at) {
+        return at[kX] == 2 || at[kX] == 6 || at[kY] == 1000 ? 1 : 0;
+    });
+    const Graph graph = graphOf(stack, {"label", "filter_objects min_size=2"});
+    const Box crop = Box::in({}, Box3::of({1, 10, 10}));
+    Evaluator evaluator(context_, MemoryBudget::forDevice(context_.device()));
+    const Evaluation quick = evaluator.preview(graph.result(), crop, Accuracy::QuickFirst);
+    EXPECT_TRUE(quick.report.estimated);
+    EXPECT_EQ(quick.volume.at({}, {0, 3, 6}), 2);
+    for (const Accuracy accuracy : {Accuracy::Exact, Accuracy::QuickFirst}) {
+        const Evaluation exact = evaluator.preview(graph.result(), crop, accuracy);
+        EXPECT_FALSE(exact.report.estimated);
+        EXPECT_EQ(exact.volume.at({}, {0, 3, 6}), 1);
+    }
+}
+
+}  // namespace
+}  // namespace voxkiln::testing

@@ -1,0 +1,226 @@
+#include "tests/gui/driver.h"
+
+#include <QAction>
+#include <QComboBox>
+#include <QFileDialog>
+#include <QLabel>
+#include <QLineEdit>
+#include <QMimeData>
+#include <QProcess>
+
+#include "gui/application.h"
+#include "gui/dialogs/file_dialogs.h"
+#include "gui/view/slice_view.h"
+#include "gui/view/volume_canvas.h"
+#include "gui/view/volume_view.h"
+
+namespace voxkiln {
+namespace {
+
+/// Only ends a test that hangs; no test depends on how long anything takes.
+constexpr int kPatienceMilliseconds = 600'000;
+
+void require(bool condition, const QString& complaint) {
+    if (!condition) {
+        throw std::runtime_error(complaint.toStdString());
+    }
+}
+
+QPoint inWindow(const QWidget& widget, const QPointF& position) {
+    return widget.mapTo(widget.window(), position).toPoint();
+}
+
+}  // namespace
+
+void waitUntil(const std::function<bool()>& condition) {
+    require(QTest::qWaitFor(condition, kPatienceMilliseconds), "what the test waited for never happened");
+}
+
+void click(QWidget& button) {
+    require(button.isEnabled(), "the button is disabled");
+    // At the left, where a check box has its box.
+    QTest::mouseClick(&button, Qt::LeftButton, {}, {8, button.height() / 2});
+    QCoreApplication::processEvents();
+}
+
+void type(QWidget& control, const QString& text) {
+    auto* field = qobject_cast<QLineEdit*>(&control);
+    field = field != nullptr ? field : &find<QLineEdit>(control);
+    field->selectAll();
+    QTest::keyClick(field, Qt::Key_Delete);
+    for (const QChar letter : text) {
+        // keyClicks knows ASCII only.
+        QTest::sendKeyEvent(QTest::Click, field, Qt::Key_unknown, QString(letter), {});
+    }
+    QTest::keyClick(field, Qt::Key_Return);
+}
+
+void choose(QWidget& control, const QString& item) {
+    auto* box = qobject_cast<QComboBox*>(&control);
+    box = box != nullptr ? box : &find<QComboBox>(control);
+    const int index = box->findText(item, Qt::MatchStartsWith);
+    require(index >= 0 && box->isEnabled(), "cannot choose '" + item + "'");
+    // What the box does after a click in its list. Arrow keys would choose every item on the way.
+    box->setCurrentIndex(index);
+    emit box->activated(index);
+    emit box->textActivated(box->itemText(index));
+}
+
+QString textIn(const QWidget& parent) {
+    QStringList texts;
+    for (const QLabel* label : parent.findChildren<QLabel*>()) {
+        if (label->isVisible()) {
+            texts << label->text();
+        }
+    }
+    return texts.join('\n');
+}
+
+bool sameBits(const Volume& a, const Volume& b) {
+    return a.info().shape == b.info().shape && a.info().dtype == b.info().dtype &&
+           std::ranges::equal(a.bytes(), b.bytes());
+}
+
+QString differenceFromScipy(const QString& input, const QString& result, const QStringList& steps) {
+    QProcess oracle;
+    oracle.setProcessChannelMode(QProcess::MergedChannels);
+    oracle.start(VOXKILN_PYTHON, QStringList{VOXKILN_SCIPY_ORACLE, input, result} + steps);
+    require(oracle.waitForFinished(kPatienceMilliseconds),
+            "Python with SciPy and tifffile is needed: " + oracle.errorString());
+    const bool agrees = oracle.exitStatus() == QProcess::NormalExit && oracle.exitCode() == 0;
+    return agrees ? QString() : "SciPy disagrees: " + QString::fromUtf8(oracle.readAll());
+}
+
+Driver::Driver(const QString& preferencesFile)
+    : workspace(toPath(preferencesFile.isEmpty() ? file("preferences.json") : preferencesFile)) {
+    window.resize(1200, 740);
+    window.show();
+    require(QTest::qWaitForWindowExposed(&window, kPatienceMilliseconds), "the window did not appear");
+    settle();
+}
+
+QStringList Driver::filesWritten() const {
+    return QDir(folder_.path()).entryList(QDir::Files | QDir::Hidden, QDir::Name);
+}
+
+void Driver::settle() {
+    waitUntil([this] { return !workspace.busy(); });
+    QCoreApplication::processEvents();
+}
+
+void Driver::open(const QString& path) {
+    runFileCommand("Open Stack…", path);
+    settle();
+}
+
+void Driver::show(std::shared_ptr<const Source> source) {
+    workspace.document.setSource(std::move(source), "Test stack");
+    settle();
+}
+
+QAction& Driver::action(const QString& text) const {
+    for (QAction* candidate : window.findChildren<QAction*>()) {
+        if (candidate->text().remove('&') == text || candidate->objectName() == text) {
+            return *candidate;
+        }
+    }
+    throw std::runtime_error("there is no command '" + text.toStdString() + "'");
+}
+
+void Driver::runMenuCommand(const QString& text) const {
+    require(action(text).isEnabled(), "the command '" + text + "' is disabled");
+    action(text).trigger();
+    QCoreApplication::processEvents();
+}
+
+void Driver::runFileCommand(const QString& text, const QString& path) {
+    runMenuCommand(text);
+    auto& dialog = find<QFileDialog>(window);
+    find<QLineEdit>(dialog, "fileNameEdit").setText(path);
+    static_cast<QDialog&>(dialog).accept();
+}
+
+void Driver::exportTo(const QString& path, const QString& command) {
+    runMenuCommand(command);
+    auto& field = find<QLineEdit>(window, "File");
+    field.selectAll();
+    field.insert(path);
+    QTest::keyClick(&field, Qt::Key_Return);
+    require(!field.isVisible(), "the export was refused: " + textIn(*field.window()));
+    waitUntil([this] { return !workspace.exporter.busy(); });
+    const ExportJob& job = workspace.exporter.jobs().back();
+    require(job.state == ExportJob::State::Done, "the export failed: " + QString::fromStdString(job.problem));
+}
+
+QWidget& Driver::addStep(const QString& operation) {
+    runMenuCommand(operation);
+    return find(window, QString::fromStdString(workspace.document.pipeline().steps.back().id));
+}
+
+void Driver::drop(const QString& path) {
+    QMimeData data;
+    data.setUrls({QUrl::fromLocalFile(path)});
+    QDragEnterEvent enter(window.rect().center(), Qt::CopyAction, &data, Qt::LeftButton, {});
+    QCoreApplication::sendEvent(&window, &enter);
+    require(enter.isAccepted(), "the window refused the file");
+    QDropEvent dropped(window.rect().center(), Qt::CopyAction, &data, Qt::LeftButton, {});
+    QCoreApplication::sendEvent(&window, &dropped);
+    settle();
+}
+
+void Driver::press(const QKeySequence& keys, QWidget* target) {
+    QWidget* active = target != nullptr ? target->window() : &window;
+    active->activateWindow();
+    waitUntil([active] { return QApplication::activeWindow() == active; });
+    if (target != nullptr) {
+        target->setFocus();
+    }
+    QTest::keySequence(active->windowHandle(), keys);
+    QCoreApplication::processEvents();
+}
+
+void Driver::hover(const QWidget& widget, const QPointF& position) {
+    QTest::mouseMove(window.windowHandle(), inWindow(widget, position));
+}
+
+void Driver::drag(const QWidget& widget, const QPointF& from, const QPointF& to) {
+    constexpr int kMoves = 4;
+    // Sent to the window, so that they reach whatever really lies on top.
+    QTest::mousePress(window.windowHandle(), Qt::LeftButton, {}, inWindow(widget, from));
+    for (int move = 1; move <= kMoves; ++move) {
+        hover(widget, from + (to - from) * move / kMoves);
+    }
+    QTest::mouseRelease(window.windowHandle(), Qt::LeftButton, {}, inWindow(widget, to));
+}
+
+SliceView& Driver::sliceView() const {
+    return find<SliceView>(window);
+}
+
+VolumeView& Driver::volumeView() const {
+    return find<VolumeView>(window);
+}
+
+QImage Driver::volumePixels() const {
+    auto& canvas = find<VolumeCanvas>(window);
+    waitUntil([&] { return !canvas.isCoarse(); });
+    return canvas.image();
+}
+
+QString Driver::message() const {
+    return textIn(*window.findChild<QWidget*>("messageBar"));
+}
+
+const Preview& Driver::preview() const {
+    const auto& newest = workspace.previewer.preview();
+    require(newest && !workspace.previewer.busy(), "there is no preview: " + textIn(window));
+    return *newest;
+}
+
+}  // namespace voxkiln
+
+int main(int argc, char** argv) {
+    QCoreApplication::setAttribute(Qt::AA_DontUseNativeDialogs);
+    const voxkiln::Application application(argc, argv);
+    return QTest::qExec(voxkiln::makeSuite().get(), argc, argv);
+}

@@ -1,0 +1,289 @@
+// The export and batch dialogs, and the queue behind them.
+
+#include <QComboBox>
+#include <QListWidget>
+#include <QProgressBar>
+#include <QTreeWidget>
+
+#include "gui/dialogs/file_dialogs.h"
+#include "gui/model/job_text.h"
+#include "tests/gui/dialog_driver.h"
+
+namespace voxkiln {
+namespace {
+
+using State = ExportJob::State;
+
+Volume readBack(const QString& path) {
+    return openSource(toPath(path))->readAll();
+}
+
+}  // namespace
+
+class ExportTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void exportsTheChosenPartInTheChosenTypeAndWarnsOfClipping() {
+        Driver app;
+        app.show(speckleStack({.t = 4, .c = 3, .space = {9, 48, 60}}));
+        const Box part{{1, 3}, {1, 2}, Box3::at({2, 5, 7}, {4, 16, 32})};
+        app.workspace.document.setCrop(part.space);
+        app.settle();
+        QDialog& dialog = openDialog(app, "Export…");
+        QVERIFY(textIn(dialog).contains("there are no steps") && !textIn(dialog).contains("clipped"));
+        fill(find(dialog, "File"), app.file("part.TIF"));
+        choose(find(dialog, "Format"), "OME-TIFF");
+        QCOMPARE(find<QLineEdit>(dialog, "File").text(), app.file("part.ome.tif"));
+        choose(find(dialog, "Region"), "Crop");
+        fill(find(dialog, "Last channel"), "0");
+        fill(find(dialog, "Channels"), "1");  // which takes the last one along
+        fill(find(dialog, "Time points"), "1");
+        fill(find(dialog, "Last time point"), "2");
+        QVERIFY2(textIn(dialog).contains("\n8 KiB"), qPrintable(textIn(dialog)));
+        choose(find(dialog, "Type"), "uint8");
+        QVERIFY2(textIn(dialog).contains("\n4 KiB") && textIn(dialog).contains("will be clipped"),
+                 qPrintable(textIn(dialog)));
+        click(find(dialog, "Export"));
+        finishExports(app);
+
+        const Volume exported = readBack(app.file("part.ome.tif"));
+        QVERIFY(exported.info().dtype == DType::UInt8);
+        QCOMPARE(wrongVoxels(exported, part, [](double value) { return std::min(value, 255.0); }), 0);
+        QVERIFY(textIn(find(app.window, "queueBar")).contains("were clipped"));
+        QVERIFY(app.workspace.document.pipeline().steps.empty());
+        QVERIFY(find<QLineEdit>(openDialog(app, "Export…"), "File").text().endsWith("-result.ome.tif"));
+    }
+
+    void judgesTimeAndClippingByThePreview() {
+        Driver app;
+        app.show(speckleStack({.t = 4, .space = {9, 48, 60}}));
+        app.addStep("median");
+        app.settle();
+        ExportChoices choices{.path = toPath(app.file("result.tif")), .region = ExportRegion::Crop};
+        const double ofThePreview = app.preview().stepTimes.begin()->second.seconds;
+        QVERIFY(ofThePreview > 0);
+        QCOMPARE(forecastExport(app.workspace, choices).seconds.value_or(0), 4 * ofThePreview);
+
+        QDialog& dialog = openDialog(app, "Export…");
+        QVERIFY(textIn(dialog).contains("at the preview's speed"));
+        choose(find(dialog, "Type"), "uint8");
+        QVERIFY2(textIn(dialog).contains("Values will be clipped: those seen so far"),
+                 qPrintable(textIn(dialog)));
+        choose(find(dialog, "Type"), "int16");
+        QVERIFY2(textIn(dialog).contains("those seen so far fit"), qPrintable(textIn(dialog)));
+        choose(find(dialog, "Type"), "float32");
+        QVERIFY(!textIn(dialog).contains("clipped"));
+        app.workspace.setPreviewEnabled(false);
+        QVERIFY(textIn(dialog).contains("Unknown until"));
+
+        QCOMPARE(describeJob({.destination = "a.tif",
+                              .state = State::Running,
+                              .progress = {"Filtering", 0.5},
+                              .secondsLeft = 12}),
+                 "Exporting “a.tif”. Filtering, about 12 s left.");
+        QCOMPARE(describeDuration(0.2), "under a second");
+        QCOMPARE(describeDuration(42.4), "about 42 s");
+        QCOMPARE(describeDuration(600), "about 10 min");
+        QCOMPARE(describeDuration(9000), "about 2.5 h");
+    }
+
+    void saysWhatAFormatCannotHold() {
+        Driver app;
+        app.show(speckleStack());
+        QDialog& dialog = openDialog(app, "Export…");
+        choose(find(dialog, "Type"), "int32");
+        QVERIFY(textIn(dialog).contains("ImageJ has no int32 type") && find(dialog, "Export").isEnabled());
+        fill(find(dialog, "File"), app.file("stack.mrc"));
+        QVERIFY(find<QComboBox>(dialog, "Format").currentText().startsWith("MRC"));
+        QVERIFY(textIn(dialog).contains("MRC cannot hold int32") && !find(dialog, "Export").isEnabled());
+        choose(find(dialog, "Type"), "float32");
+        QVERIFY(find(dialog, "Export").isEnabled());
+
+        for (const auto& [path, complaint] : {std::pair(app.file("no/such/stack.tif"), "there is no folder"),
+                                              std::pair(app.file(""), "add a name")}) {
+            fill(find(dialog, "File"), path);
+            click(find(dialog, "Export"));
+            QVERIFY2(textIn(dialog).contains(complaint), qPrintable(textIn(dialog)));
+        }
+        QVERIFY(app.workspace.exporter.jobs().empty());
+    }
+
+    void compressesOnRequestAndBrowsesForTheFile() {
+        Driver app;
+        const Shape shape{.space = {9, 96, 120}};
+        app.show(speckleStack(shape));
+        app.exportTo(app.file("plain.ome.tif"));
+        QDialog& dialog = openDialog(app, "Export…");
+        click(find(dialog, "&Browse…"));
+        answerFileDialog(app.file("small"));
+        click(find(dialog, "Compress"));
+        QVERIFY(textIn(dialog).contains("before compression"));
+        click(find(dialog, "Export"));
+        finishExports(app);
+        QVERIFY(QFileInfo(app.file("small.ome.tif")).size() < QFileInfo(app.file("plain.ome.tif")).size());
+        QCOMPARE(wrongVoxels(readBack(app.file("small.ome.tif")), Box::of(shape)), 0);
+    }
+
+    void asksBeforeReplacingAFileAndNeverReplacesTheInput() {
+        Driver app;
+        app.show(speckleStack());
+        const QString input = app.file("input.tif");
+        const QString output = app.file("output.tif");
+        app.exportTo(input);
+        app.exportTo(output);
+        app.open(input);
+        app.addStep("median");
+
+        QDialog& dialog = openDialog(app, "Export…");
+        const auto exportAndAnswer = [&](const QString& path, const QString& answer) {
+            fill(find(dialog, "File"), path);
+            click(find(dialog, "Export"));
+            click(find(topDialog(), answer));
+        };
+        exportAndAnswer(app.file("output"), "Cancel");
+        exportAndAnswer(input, "Replace");
+        QVERIFY2(textIn(dialog).contains("input"), qPrintable(textIn(dialog)));
+        QVERIFY(app.workspace.exporter.jobs().empty());
+        exportAndAnswer(output, "Replace");
+        finishExports(app);
+        QCOMPARE(differenceFromScipy(input, output, {"median=1,3,3"}), "");
+    }
+
+    void queuesExportsWithTheStepsOfTheirTime() {
+        const HeldStack stack;
+        Driver app;
+        const Exporter& exporter = app.workspace.exporter;
+        app.show(stack.source);
+        app.exportTo(app.file("input.tif"));
+        QWidget& size = find(app.addStep("maximum"), "size");
+        type(size, "3");
+        app.settle();
+        *stack.held = true;
+        const int first = queueExport(app, app.file("first.tif"));
+        stack.waitForReads();
+        const int dropped = queueExport(app, app.file("dropped.tif"));
+        type(size, "5");
+        const int last = queueExport(app, app.file("last.tif"));
+        try {
+            app.workspace.exporter.queueExport({.path = toPath(app.file("last.tif"))});
+            QFAIL("two jobs were queued for one file");
+        } catch (const UsageError& error) {
+            QVERIFY2(QString(error.what()).contains("last.tif"), error.what());
+        }
+
+        QVERIFY(textIn(jobRow(app, first)).startsWith("Exporting “first.tif”"));
+        QVERIFY(find<QProgressBar>(jobRow(app, first)).value() < 1000);
+        QVERIFY(textIn(jobRow(app, last)).startsWith("Waiting"));
+        click(find(jobRow(app, dropped), "Cancel"));
+        QVERIFY(exporter.job(dropped)->state == State::Cancelled &&
+                exporter.job(first)->state == State::Running);
+        *stack.held = false;
+        finishExports(app);
+        QCOMPARE(app.filesWritten(), (QStringList{"first.tif", "input.tif", "last.tif"}));
+        QCOMPARE(differenceFromScipy(app.file("input.tif"), app.file("first.tif"), {"maximum=3,3,3"}), "");
+        QCOMPARE(differenceFromScipy(app.file("input.tif"), app.file("last.tif"), {"maximum=5,3,3"}), "");
+        for (const int id : {first, dropped, last}) {
+            click(find(jobRow(app, id), "Close"));
+        }
+        QVERIFY(exporter.jobs().empty() && !app.window.findChild<QWidget*>("queueBar")->isVisible());
+    }
+
+    void aCancelledOrFailedExportLeavesNothingAndTheNextGoesOn() {
+        const HeldStack stack;
+        Driver app;
+        app.show(stack.source);
+        app.addStep("median");
+        app.settle();
+        *stack.held = true;
+        const int cancelled = queueExport(app, app.file("cancelled.tif"));
+        stack.waitForReads();
+        QVERIFY(QDir().mkdir(app.file("gone")));
+        const int failed = queueExport(app, app.file("gone/failed.tif"));
+        QVERIFY(QDir().rmdir(app.file("gone")));
+        queueExport(app, app.file("result.tif"));
+        click(find(jobRow(app, cancelled), "Cancel"));
+        *stack.held = false;
+        finishExports(app);
+        QVERIFY(textIn(jobRow(app, cancelled)).contains("cancelled. No file was written"));
+        QCOMPARE(app.filesWritten(), QStringList{"result.tif"});
+        app.exportTo(app.file("another.tif"));
+        QVERIFY(textIn(jobRow(app, failed)).startsWith("Could not export “failed.tif”"));
+    }
+
+    void closesInTheMiddleOfAPreviewAndAnExport() {
+        const QTemporaryDir output;
+        const HeldStack stack;
+        {
+            Driver app;
+            app.show(stack.source);
+            *stack.held = true;
+            app.addStep("median");
+            stack.waitForReads();
+            const int running = queueExport(app, output.filePath("running.tif"));
+            stack.waitForReads(2);
+            queueExport(app, output.filePath("waiting.tif"));
+
+            QVERIFY(!app.window.close());
+            QVERIFY(textIn(topDialog()).contains("2 exports have not finished"));
+            click(find(topDialog(), "Cancel"));
+            QVERIFY(app.workspace.exporter.job(running)->state == State::Running);
+            QVERIFY(!app.window.close());
+            click(find(topDialog(), "Quit anyway"));
+            QVERIFY(!app.window.isVisible() && app.workspace.previewer.busy() &&
+                    app.workspace.exporter.busy());
+            *stack.held = false;
+        }
+        QCOMPARE(QDir(output.path()).entryList(QDir::AllEntries | QDir::Hidden | QDir::NoDotAndDotDot),
+                 QStringList());
+    }
+
+    void runsABatchAndShowsWhatBecameOfEachFile() {
+        Driver app;
+        const QStringList inputs{app.file("a.tif"), app.file("<b>broken.tif"), app.file("c 細胞.tif")};
+        app.show(speckleStack());
+        app.exportTo(inputs[0]);
+        app.show(speckleStack({.space = {5, 20, 31}}));
+        app.exportTo(inputs[2]);
+        QVERIFY(QFile::copy(inputs[0], inputs[1]) && QFile::resize(inputs[1], 100));
+        app.addStep("median");
+
+        const auto start = [&](QDialog& dialog) {
+            click(find(dialog, "Start"));
+            finishExports(app);
+            return app.workspace.exporter.jobs().back().id;
+        };
+        QDialog& dialog = openDialog(app, "Batch…");
+        QVERIFY(!find(dialog, "Start").isEnabled());
+        click(find(dialog, "&Add files…"));
+        answerFileDialog(inputs[0]);
+        dropFiles(dialog, inputs + QStringList{app.file("unwanted.tif")});
+        auto& list = find<QListWidget>(dialog);
+        QCOMPARE(list.count(), 4);
+        QTest::mouseClick(list.viewport(), Qt::LeftButton, {}, list.visualItemRect(list.item(3)).center());
+        click(find(dialog, "&Remove"));
+        const int batch = start(dialog);
+        QVERIFY2(textIn(jobRow(app, batch)).contains("2 written, 1 failed"), qPrintable(textIn(app.window)));
+        QCOMPARE(differenceFromScipy(inputs[0], app.file("results/a.tif"), {"median=1,3,3"}), "");
+        QCOMPARE(differenceFromScipy(inputs[2], app.file("results/c 細胞.tif"), {"median=1,3,3"}), "");
+
+        click(find(jobRow(app, batch), "Files…"));
+        auto& outcomes = find<QTreeWidget>(app.window, "Outcomes");
+        QCOMPARE(outcomes.topLevelItem(0)->text(1), "Written");
+        QCOMPARE(outcomes.topLevelItem(1)->text(1), "Failed");
+        QVERIFY(outcomes.topLevelItem(1)->text(2).contains("<b>broken.tif"));
+        click(find(*outcomes.window(), "Close"));
+
+        dropFiles(app.window, inputs);
+        click(find(find(app.window, "messageBar"), "Batch…"));
+        QVERIFY(textIn(jobRow(app, start(topDialog()))).contains("2 skipped, 1 failed"));
+    }
+};
+
+std::unique_ptr<QObject> makeSuite() {
+    return std::make_unique<ExportTest>();
+}
+
+}  // namespace voxkiln
+
+#include "export_test.moc"

@@ -1,0 +1,686 @@
+// The pipeline panel, undo and the parameter sweep.
+
+#include <QApplication>
+#include <QLabel>
+#include <QLineEdit>
+#include <QListWidget>
+#include <QSignalSpy>
+#include <QSlider>
+#include <QTableView>
+#include <cmath>
+
+#include "core/base/text.h"
+#include "core/pipeline/pipeline_json.h"
+#include "gui/dialogs/file_dialogs.h"
+#include "gui/model/sweep_values.h"
+#include "gui/panels/contact_sheet.h"
+#include "tests/gui/driver.h"
+#include "tests/gui/formula_source.h"
+
+namespace voxkiln {
+namespace {
+
+QString settingOf(const Driver& app, std::size_t step, const std::string& key) {
+    const auto& settings = app.workspace.document.pipeline().steps.at(step).settings;
+    return settings.contains(key) ? QString::fromStdString(settings.at(key)) : "not set";
+}
+
+/// The first voxel of the preview, less the same voxel of the speckle stack.
+double changeInPreview(Driver& app) {
+    app.settle();
+    const auto [z, y, x] = app.preview().box.space.begin();
+    return app.preview().volume.at({}, {0, 0, 0}) - static_cast<double>(FormulaSource::speckle({}, z, y, x));
+}
+
+QString orderOf(const Driver& app) {
+    QStringList ids;
+    for (const Step& step : app.workspace.document.pipeline().steps) {
+        ids << QString::fromStdString(step.id);
+    }
+    return ids.join(' ');
+}
+
+/// Steps that subtract these numbers.
+void addSubtractions(Driver& app, const QStringList& numbers) {
+    for (const QString& number : numbers) {
+        type(find(app.addStep("subtract"), "other"), number);
+    }
+    app.settle();
+}
+
+void clickAt(const QWidget& widget, const QPointF& position) {
+    QTest::mouseClick(widget.window()->windowHandle(), Qt::LeftButton, {},
+                      widget.mapTo(widget.window(), position).toPoint());
+}
+
+bool hasOutline(QWidget& card) {
+    const QImage picture = card.grab().toImage();
+    return picture.pixelColor(picture.width() / 2, 1).rgb() ==
+           card.palette().color(QPalette::Highlight).rgb();
+}
+
+ContactSheet& finishedSheet(Driver& app) {
+    auto& sheet = find<ContactSheet>(app.window);
+    waitUntil([&] { return !app.workspace.sweep.busy() && !sheet.isDrawing(); });
+    return sheet;
+}
+
+struct Scores {
+    double psnr = 0;
+    double ssim = 0;
+};
+
+/// Of the speckle plus `offset` to the speckle, from the definitions. An offset leaves the variances alone,
+/// so only the term for brightness remains of the SSIM.
+Scores compareWithOffset(const Box3& box, double offset) {
+    const auto forEachVoxel = [](const Box3& part, const std::function<void(const Index3&)>& visit) {
+        for (std::int64_t at = 0; at < part.voxels(); ++at) {
+            const auto [depth, height, width] = part.size();
+            visit({part[kZ].begin + at / width / height, part[kY].begin + at / width % height,
+                   part[kX].begin + at % width});
+        }
+    };
+    const auto speckleAt = [](const Index3& at) {
+        return static_cast<double>(FormulaSource::speckle({}, at[kZ], at[kY], at[kX]));
+    };
+    Interval values{1e9, -1e9};
+    forEachVoxel(box, [&](const Index3& at) {
+        values = {std::min(values.low, speckleAt(at)), std::max(values.high, speckleAt(at))};
+    });
+    const double range = values.high - values.low;
+    const double steadier = std::pow(0.01 * range, 2);
+    const Box3 corners = box.grown({0, 0, 0}, {-6, -6, -6});
+    double sum = 0;
+    forEachVoxel(corners, [&](const Index3& corner) {
+        double mean = 0;
+        forEachVoxel(Box3::at(corner, {7, 7, 7}), [&](const Index3& at) { mean += speckleAt(at) / 343; });
+        sum +=
+            (2 * mean * (mean + offset) + steadier) / (mean * mean + std::pow(mean + offset, 2) + steadier);
+    });
+    return {20 * std::log10(range / std::abs(offset)), sum / static_cast<double>(corners.voxels())};
+}
+
+}  // namespace
+
+class PipelineTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void everyDeclaredSettingHasAControl() {
+        Driver app;
+        app.show(speckleStack());
+        click(find(app.window, "preview"));
+        for (const Operation& operation : app.workspace.registry.operations()) {
+            QWidget& card = app.addStep(QString::fromStdString(operation.name));
+            const bool needsFile = std::ranges::any_of(operation.parameters, &Parameter::expectsFile);
+            QVERIFY2(app.workspace.document.problem().has_value() == needsFile, qPrintable(textIn(card)));
+            click(find(card, "More settings"));
+            for (const Parameter& parameter : operation.parameters) {
+                const auto* control = card.findChild<QWidget*>(QString::fromStdString(parameter.name));
+                QVERIFY2(control != nullptr && (control->isVisible() || !parameter.onlyWith.empty()),
+                         parameter.name.c_str());
+            }
+            click(find(card, "Remove"));
+        }
+        QVERIFY(app.workspace.document.pipeline().steps.empty());
+    }
+
+    void asksBeforeItRunsCodeFromAPipelineFile() {
+        Driver app;
+        app.show(speckleStack());
+        const Registry& registry = app.workspace.registry;
+        savePipeline(registry, {{parseStep(registry, "custom")}}, toPath(app.file("code.json")));
+        app.runFileCommand("Open Pipeline…", app.file("code.json"));
+        QVERIFY(app.workspace.document.pipeline().steps.empty());
+        click(find(app.window, "Run It"));
+        QCOMPARE(app.workspace.document.pipeline().steps.size(), std::size_t{1});
+    }
+
+    void makesANewStackFromAGenerator() {
+        Driver app;
+        app.runMenuCommand("new gaussian_noise");
+        type(find(app.window, "sigma"), "0");
+        type(find(app.window, "mean"), "7");
+        app.settle();
+        QCOMPARE(app.preview().volume.at({}, {1, 2, 3}), 7.0);
+    }
+
+    void switchesBetweenVoxelsAndMicrometres() {
+        Driver app;
+        app.show(speckleStack({.space = {9, 48, 60}}, {2, 0.5, 0.5}));
+        click(find(app.window, "preview"));
+        QWidget& sigma = find(app.addStep("gaussian"), "sigma");
+        QCOMPARE(settingOf(app, 0, "sigma"), "0.5um");
+        type(sigma, "300 nm");
+        QCOMPARE(settingOf(app, 0, "sigma"), "0.3um");
+        type(sigma, "1,5");
+        QCOMPARE(settingOf(app, 0, "sigma"), "1.5um");
+        click(find(sigma, "Per axis"));
+        QCOMPARE(settingOf(app, 0, "sigma"), "1.5um,1.5um,1.5um");
+        choose(sigma, "voxels");
+        QCOMPARE(settingOf(app, 0, "sigma"), "0.75,3,3");
+        type(sigma, "2um");
+        QCOMPARE(settingOf(app, 0, "sigma"), "2um,3px,3px");
+        type(sigma, "40px");
+        QCOMPARE(settingOf(app, 0, "sigma"), "40,3,3");
+        type(sigma, "");
+        QCOMPARE(settingOf(app, 0, "sigma"), "0.5um");
+    }
+
+    void perAxisLeavesTheDepthOfAnImageAlone() {
+        Driver app;
+        app.show(speckleStack({.space = {1, 48, 60}}, {std::nullopt, 0.5, 0.5}));
+        click(find(app.window, "preview"));
+        click(find(app.addStep("zoom"), "Per axis"));
+        QCOMPARE(settingOf(app, 0, "factor"), "1,2,2");
+        click(find(app.addStep("gaussian"), "Per axis"));
+        QVERIFY2(!app.workspace.document.problem(), qPrintable(textIn(app.window)));
+    }
+
+    void showsAnErrorOnItsStepAndKeepsTheValue() {
+        Driver app;
+        app.show(speckleStack({.space = {9, 48, 60}}, {}));
+        QWidget& median = app.addStep("median");
+        QWidget& gaussian = app.addStep("gaussian");
+        app.settle();
+        type(find(gaussian, "sigma"), "-2");
+        QVERIFY(textIn(gaussian).contains("out of range") && !textIn(median).contains("out of range"));
+        QCOMPARE(find<QLineEdit>(gaussian).text(), "-2");
+        QVERIFY(!app.workspace.previewer.preview() && !app.action("Export…").isEnabled());
+
+        type(find(gaussian, "sigma"), "1um");
+        QVERIFY2(textIn(gaussian).contains("File > Stack Properties"), qPrintable(textIn(gaussian)));
+        click(find(gaussian, "Remove"));
+        app.settle();
+        QVERIFY(app.workspace.previewer.preview() && app.action("Export…").isEnabled());
+    }
+
+    void aNewPreviewLeavesTypingAlone() {
+        Driver app;
+        app.show(speckleStack());
+        auto& field = find<QLineEdit>(app.addStep("gaussian"));
+        field.selectAll();
+        app.settle();
+        QTest::keyClicks(&field, "2");
+        app.workspace.document.setCrop(Box3::of({4, 20, 20}));
+        app.settle();
+        QTest::keyClicks(&field, ".5");
+        QTest::keyClick(&field, Qt::Key_Return);
+        QCOMPARE(settingOf(app, 0, "sigma"), "2.5um");
+    }
+
+    void reordersDisablesAndRemovesSteps() {
+        Driver app;
+        app.show(speckleStack());
+        type(find(app.addStep("subtract"), "other"), "2000");
+        choose(find(app.addStep("convert"), "dtype"), "uint16");
+        const auto [z, y, x] = app.workspace.document.crop().begin();
+        QCOMPARE(changeInPreview(app), -FormulaSource::speckle({}, z, y, x));
+        app.press({"Alt+Up"}, &find(app.window, "convert"));
+        QCOMPARE(changeInPreview(app), -2000);
+        click(find(find(app.window, "subtract"), "enabled"));
+        QCOMPARE(changeInPreview(app), 0);
+        click(find(find(app.window, "convert"), "Remove"));
+        app.settle();
+        QVERIFY(!app.workspace.previewer.preview());
+    }
+
+    void aReferenceNeverPassesToAnotherStep() {
+        Driver app;
+        app.show(speckleStack());
+        type(find(app.addStep("subtract"), "other"), "10");
+        QWidget& second = app.addStep("subtract");
+        click(find(second, "More settings"));
+        choose(find(second, "input"), "source");
+        choose(find(second, "other"), "subtract");
+        app.settle();
+        QCOMPARE(app.preview().volume.at({}, {1, 2, 3}), 10);
+
+        click(find(find(app.window, "subtract"), "Remove"));
+        app.press({"Alt+Up"}, &app.addStep("subtract"));
+        app.settle();
+        QVERIFY(app.workspace.document.problem());
+        QVERIFY(find(find(app.window, "subtract2"), "error").isVisible());
+    }
+
+    void subtractsAFile() {
+        Driver app;
+        app.show(speckleStack());
+        app.exportTo(app.file("background.tif"));
+        QWidget& card = app.addStep("subtract");
+        type(find(card, "other"), app.file("missing.tif"));
+        app.settle();
+        QVERIFY2(textIn(card).contains("missing.tif") && !textIn(card).contains("waiting"),
+                 qPrintable(textIn(card)));
+        type(find(card, "other"), app.file("background.tif"));
+        app.settle();
+        QVERIFY(std::ranges::all_of(app.preview().volume.voxels<float>(),
+                                    [](float value) { return value == 0; }));
+    }
+
+    void aTypedThresholdTakesOverFromTheMethod() {
+        Driver app;
+        app.show(speckleStack());
+        QWidget& card = app.addStep("threshold");
+        choose(find(card, "method"), "otsu");
+        app.settle();
+        QVERIFY2(textIn(card).contains("Measured"), qPrintable(textIn(card)));
+        type(find(card, "value"), "900");
+        app.settle();
+        QCOMPARE(settingOf(app, 0, "method"), "not set");
+        const Preview& preview = app.preview();
+        const auto [z, y, x] = preview.box.space.begin();
+        for (std::int64_t along = 0; along < preview.box.space[kX].size(); ++along) {
+            QCOMPARE(preview.volume.at({}, {0, 0, along}),
+                     FormulaSource::speckle({}, z, y, x + along) > 900 ? 1 : 0);
+        }
+    }
+
+    void labelsAnEstimateUntilTheWholeStackIsMeasured() {
+        std::atomic<bool> held = false;
+        const auto stack = std::make_shared<FormulaSource>(
+            Shape{.space = {33, 1024, 1024}}, Spacing{},
+            [](Frame, std::int64_t, std::int64_t, std::int64_t x) { return x; });
+        stack->holdsUp = [&](const Box3& box) { return held && box[kX].begin == 0; };
+        Driver app;
+        app.show(stack);
+        held = true;
+        QWidget& card = app.addStep("threshold");
+        waitUntil([&] { return stack->readsWaiting > 0 && app.workspace.previewer.preview(); });
+        QVERIFY(textIn(card).contains("Estimated") && textIn(app.window).contains("An estimate"));
+        held = false;
+        app.settle();
+        QVERIFY(textIn(card).contains("Measured") && !textIn(app.window).contains("stimate"));
+    }
+
+    void showsATableOfTheCrop() {
+        Driver app;
+        app.show(std::make_shared<FormulaSource>(
+            Shape{.space = {9, 48, 60}}, Spacing{},
+            [](Frame, std::int64_t, std::int64_t, std::int64_t x) { return x; }));
+        app.addStep("statistics");
+        app.workspace.document.setCrop(Box3::at({1, 2, 10}, {2, 3, 4}));
+        app.settle();
+        const QAbstractItemModel& table = *find<QTableView>(app.window).model();
+        QMap<QString, QString> row;
+        for (int column = 0; column < table.columnCount(); ++column) {
+            row[table.headerData(column, Qt::Horizontal).toString()] =
+                table.index(0, column).data().toString();
+        }
+        QCOMPARE(row["count"], "24");
+        QCOMPARE(row["mean"], "11.5");
+
+        app.exportTo(app.file("whole"));
+        QFile csv(app.file("whole.csv"));
+        QVERIFY(csv.open(QIODevice::ReadOnly));
+        QVERIFY(csv.readAll().contains(",29.5,"));
+    }
+
+    void thePaletteFindsStepsAndPresetsByAnyWord() {
+        Driver app;
+        app.show(speckleStack({.space = {9, 48, 60}}, {}));
+        click(find(app.window, "preview"));
+        const auto search = [&](const QString& words) -> QListWidget& {
+            app.press({"Ctrl+K"});
+            QTest::keyClicks(&find(app.window, "Search"), words);
+            return find<QListWidget>(find(app.window, "palette"));
+        };
+        const auto pressInPalette = [&](Qt::Key key) { QTest::keyClick(&find(app.window, "Search"), key); };
+
+        const QListWidget& blurs = search("BLUR gauss");
+        QCOMPARE(blurs.item(0)->text(), "Gaussian blur");
+        QCOMPARE(blurs.item(0)->data(Qt::AccessibleDescriptionRole).toString().toStdString(),
+                 app.workspace.registry.get("gaussian").help);
+        pressInPalette(Qt::Key_Return);
+        search("median");
+        pressInPalette(Qt::Key_Down);
+        pressInPalette(Qt::Key_Return);
+        QCOMPARE(orderOf(app), "gaussian slice_median");
+
+        QCOMPARE(search("no such thing xyzzy").count(), 0);
+        pressInPalette(Qt::Key_Return);
+        pressInPalette(Qt::Key_Escape);
+        const QListWidget& found = search("preset speckle smooth");
+        QTest::mouseClick(found.viewport(), Qt::LeftButton, {}, found.visualItemRect(found.item(0)).center());
+        QCOMPARE(orderOf(app), "gaussian slice_median median gaussian2");
+        app.press({"Ctrl+Z"});
+        QCOMPARE(orderOf(app), "gaussian slice_median");
+
+        search("non-local");
+        pressInPalette(Qt::Key_Return);
+        QCOMPARE(settingOf(app, 2, "patch_radius"), "0,2,2");
+    }
+
+    void aPresetFollowsTheVoxelSize() {
+        Driver app;
+        app.show(speckleStack({.space = {9, 48, 60}}, {2, 0.5, 0.5}));
+        app.exportTo(app.file("input.tif"));
+        app.runMenuCommand("preset smooth");
+        app.exportTo(app.file("smooth.tif"));
+        QCOMPARE(differenceFromScipy(app.file("input.tif"), app.file("smooth.tif"),
+                                     {"median=1,3,3", "gaussian=0.5"}),
+                 "");
+    }
+
+    void undoesADragAsOneStep() {
+        Driver app;
+        app.show(speckleStack());
+        addSubtractions(app, {"7"});
+        auto& slider = find<QSlider>(find(app.window, "other"));
+        const double middle = slider.height() / 2.0;
+        QSignalSpy edits(&app.workspace.document, &Document::pipelineChanged);
+        app.drag(slider, {slider.width() * 0.2, middle}, {slider.width() * 0.5, middle});
+        QVERIFY(edits.count() >= 4);
+        const double first = changeInPreview(app);
+        app.drag(slider, {slider.width() * 0.7, middle}, {slider.width() * 0.9, middle});
+        const double second = changeInPreview(app);
+        QVERIFY(second < first && first < -7);
+        const Box3 crop = app.workspace.document.crop();
+        app.workspace.document.setCrop(Box3::of({2, 9, 9}));
+
+        app.press({"Ctrl+Z"});
+        QVERIFY(app.workspace.document.crop() == crop);
+        // A field that has the focus does not swallow the keys.
+        auto& field = find<QLineEdit>(find(app.window, "other"));
+        app.press({"Ctrl+Z"}, &field);
+        QCOMPARE(changeInPreview(app), first);
+        QCOMPARE(field.text().toDouble(), -first);
+        click(find(app.window, "Undo"));
+        QCOMPARE(changeInPreview(app), -7);
+        app.press({"Ctrl+Shift+Z"});
+        app.press({"Ctrl+Shift+Z"});
+        QCOMPARE(changeInPreview(app), second);
+        type(field, "1");
+        QVERIFY(!app.action("redo").isEnabled());
+    }
+
+    void undoHasNoLimit() {
+        Workspace workspace({});
+        workspace.setPreviewEnabled(false);
+        workspace.document.setSource(speckleStack(), "Test stack");
+        const Operation& subtract = workspace.registry.get("subtract");
+        workspace.editor.append(subtract);
+        for (int number = 1; number <= 2000; ++number) {
+            workspace.editor.setSetting(0, subtract.parameters.front(), std::to_string(number));
+        }
+        for (int number = 1999; number >= 0; --number) {
+            workspace.history.undo();
+            QCOMPARE(workspace.document.pipeline().steps.at(0).settings.at("other"), std::to_string(number));
+        }
+        QCOMPARE(workspace.history.undoLabel(), "Add Subtract");
+    }
+
+    void slidersTakeFinerAndCoarserStepsAndReset() {
+        Driver app;
+        app.show(speckleStack({.space = {9, 48, 60}}, {}));
+        click(find(app.window, "preview"));
+        QWidget& card = app.addStep("gaussian");
+        auto& slider = find<QSlider>(card);
+        const auto sigma = [&] { return find<QLineEdit>(card).text().toDouble(); };
+        app.press({"Right"}, &slider);
+        const double stop = sigma() - 1;
+        QVERIFY(stop > 0);
+        app.press({"Ctrl+Right"}, &slider);
+        QCOMPARE(sigma(), 1 + 1.1 * stop);
+        app.press({"Ctrl+Left"}, &slider);
+        app.press({"Shift+Right"}, &slider);
+        QCOMPARE(settingOf(app, 0, "sigma").toDouble(), 1 + 11 * stop);
+        QTest::mouseDClick(&slider, Qt::LeftButton);
+        QCOMPARE(sigma(), 1.0);
+
+        QTest::mousePress(&slider, Qt::LeftButton, Qt::ControlModifier, {0, 5});
+        QTest::mouseMove(&slider, {slider.width() / 2, 5});
+        QTest::mouseRelease(&slider, Qt::LeftButton, Qt::ControlModifier, {slider.width() / 2, 5});
+        QVERIFY(std::abs(sigma() - (1 + slider.maximum() * stop / 20)) < stop / 2);
+        click(find(card, "Reset"));
+        QCOMPARE(settingOf(app, 0, "sigma"), "not set");
+    }
+
+    void aSliderSpansWhatItsStepReceives() {
+        Driver app;
+        app.show(speckleStack());
+        addSubtractions(app, {"-50000"});
+        QWidget& value = find(app.addStep("threshold"), "value");
+        addSubtractions(app, {"0"});
+        app.press({"End"}, &find<QSlider>(value));
+        QVERIFY2(std::abs(settingOf(app, 1, "value").toDouble() - 50996) < 400,
+                 qPrintable(settingOf(app, 1, "value")));
+    }
+
+    void duplicatesAndDragsSteps() {
+        Driver app;
+        app.show(speckleStack());
+        addSubtractions(app, {"2000"});
+        choose(find(app.addStep("convert"), "dtype"), "uint16");
+        click(find(find(app.window, "subtract"), "Duplicate"));
+        QCOMPARE(orderOf(app), "subtract subtract2 convert");
+        app.settle();
+        QWidget& convert = find(app.window, "convert");
+        const QWidget& title = find(convert, "title");
+        const QPointF top = title.mapFromGlobal(find(app.window, "subtract").mapToGlobal(QPointF(40, 4)));
+        app.drag(title, {20, 8}, top);
+        QCOMPARE(orderOf(app), "convert subtract subtract2");
+        QCOMPARE(changeInPreview(app), -4000);
+        QVERIFY(convert.y() < find(app.window, "subtract").y() && textIn(convert).contains("1. Convert"));
+
+        app.press({"V"}, &find(app.window, "subtract2"));
+        QCOMPARE(changeInPreview(app), -2000);
+        app.press({"Del"}, &convert);
+        app.press({"Ctrl+Z"});
+        app.press({"Ctrl+Z"});
+        app.press({"Ctrl+Z"});
+        QCOMPARE(orderOf(app), "subtract subtract2 convert");
+    }
+
+    void aClickShowsAStepAndAnEditRecomputesFromThere() {
+        Driver app;
+        app.show(speckleStack({.c = 2, .space = {9, 48, 60}}));
+        addSubtractions(app, {"1", "20", "300", "4000"});
+        const auto channels = std::ssize(app.preview().channels);
+        QWidget& second = find(app.window, "subtract2");
+        QWidget& fourth = find(app.window, "subtract4");
+        type(find(fourth, "other"), "5000");
+        QCOMPARE(changeInPreview(app), -5321);
+        QCOMPARE(app.preview().report.stepsComputed, channels);
+        QVERIFY(
+            QRegularExpression("^[(][0-9.]+ m?s[)]$").match(find<QLabel>(second, "time").text()).hasMatch());
+        QVERIFY(QRegularExpression("^[0-9.]+ m?s$").match(find<QLabel>(fourth, "time").text()).hasMatch());
+        QVERIFY(hasOutline(fourth) && !hasOutline(second));
+
+        app.press({"Return"}, &second);
+        QCOMPARE(changeInPreview(app), -21);
+        QCOMPARE(app.preview().report.stepsComputed, 0);
+        QVERIFY(hasOutline(second) && !hasOutline(fourth) &&
+                textIn(app.window).contains("stops after step 2"));
+        app.exportTo(app.file("all.tif"));
+        QCOMPARE(openSource(toPath(app.file("all.tif")))->readAll().at({}, {0, 0, 0}), -5321);
+        type(find(second, "other"), "30");
+        QCOMPARE(changeInPreview(app), -31);
+        type(find(fourth, "other"), "6000");
+        QCOMPARE(changeInPreview(app), -6331);
+
+        // Also while a later step cannot run.
+        type(find(fourth, "other"), "nothing");
+        QTest::mouseClick(&find(second, "title"), Qt::LeftButton);
+        QCOMPARE(changeInPreview(app), -31);
+        click(find(app.window, "Show all"));
+        QVERIFY(!app.workspace.previewer.preview());
+    }
+
+    void showsAFailureToCompileOnItsStep() {
+        Driver app;
+        app.show(speckleStack());
+        click(find(app.window, "preview"));
+        addSubtractions(app, {"1"});
+        QWidget& custom = app.addStep("custom");
+        type(find(custom, "code"), "float filter(Window w, __global const float* p) { return misspelt; }");
+        addSubtractions(app, {"2"});
+        click(find(app.window, "preview"));
+        app.settle();
+        QVERIFY2(textIn(custom).contains("misspelt"), qPrintable(textIn(app.window)));
+        QVERIFY(textIn(app.window).contains("Step 2 failed"));
+        QVERIFY(!textIn(find(app.window, "subtract2")).contains("misspelt"));
+    }
+
+    void saysWhatASlowPreviewIsDoingAndStopsOnEscape() {
+        std::atomic<bool> held = false;
+        const auto stack = speckleStack();
+        stack->holdsUp = [&](const Box3&) { return held.load(); };
+        Driver app;
+        app.show(stack);
+        QStringList said;
+        const auto& status = find<QLabel>(app.window, "previewStatus");
+        connect(&app.workspace.previewer, &Previewer::progressed, &status, [&] { said << status.text(); });
+        app.addStep("fft");
+        app.settle();
+        QVERIFY2(said.contains("Planning a Fourier transform of 9 x 48 x 60…"), qPrintable(said.join('|')));
+
+        app.runMenuCommand("undo");
+        held = true;
+        app.addStep("threshold");
+        waitUntil([&] { return stack->readsWaiting > 0; });
+        app.press({"Esc"});
+        held = false;
+        QVERIFY(!app.workspace.previewer.busy() && !find(app.window, "preview").property("checked").toBool());
+    }
+
+    void sweepsTwoSettingsAndAdoptsATile() {
+        Driver app;
+        const auto flat = std::make_shared<FormulaSource>(
+            Shape{.space = {9, 48, 60}}, Spacing{},
+            [](Frame, std::int64_t z, std::int64_t, std::int64_t) { return 100 * z; });
+        app.show(flat);
+        addSubtractions(app, {"100", "20"});
+        click(find(find(app.window, "subtract"), "Sweep…"));
+        QWidget& first = find(app.window, "First setting");
+        QWidget& second = find(app.window, "Second setting");
+        QCOMPARE(finishedSheet(app).captionOf(3).join("").split(' ').back(), "200");
+        type(find(first, "From"), "0");
+        type(find(first, "To"), "300");
+        choose(second, "2. Subtract");
+        type(find(second, "From"), "0");
+        type(find(second, "To"), "60");
+        app.press({"Right"}, &find<QSlider>(app.window, "Plane"));
+
+        ContactSheet& sheet = finishedSheet(app);
+        QCOMPARE(app.workspace.sweep.tiles().size(), std::size_t{12});
+        const QImage pixels = sheet.grab().toImage();
+        const auto [darkest, brightest] = app.workspace.display.look(0).contrast;
+        for (int tile = 0; tile < 12; ++tile) {
+            const int row = tile / 4;
+            const double expected = 500 - 100 * (tile % 4) - 30 * row;
+            const int grey = qGreen(pixels.pixel(sheet.pictureRect(tile).center().toPoint()));
+            QVERIFY2(std::abs(grey - 255 * (expected - darkest) / (brightest - darkest)) <= 1.5,
+                     qPrintable(QString("tile %1 is %2").arg(tile).arg(grey)));
+        }
+        QVERIFY(!flat->readOnUiThread);
+
+        clickAt(sheet, sheet.pictureRect(6).center());
+        QCOMPARE(settingOf(app, 0, "other") + " " + settingOf(app, 1, "other"), "200 30");
+        app.press({"Down"}, &sheet);
+        app.press({"Return"}, &sheet);
+        QCOMPARE(settingOf(app, 0, "other") + " " + settingOf(app, 1, "other"), "200 60");
+        QVERIFY(QApplication::activeModalWidget() == nullptr);
+        app.press({"Ctrl+Z"});
+        app.press({"Ctrl+Z"});
+        QCOMPARE(settingOf(app, 0, "other") + " " + settingOf(app, 1, "other"), "100 20");
+    }
+
+    void aSweepComparesWithAReference() {
+        Driver app;
+        app.show(speckleStack({.space = {9, 48, 61}}));
+        app.exportTo(app.file("wider.tif"));
+        app.show(speckleStack());
+        app.exportTo(app.file("truth.tif"));
+        app.workspace.document.setCrop(Box3::at({1, 20, 30}, {8, 11, 13}));
+        addSubtractions(app, {"-300", "100"});
+        app.press({"Ctrl+Shift+W"});
+        type(find(app.window, "From"), "70");
+        type(find(app.window, "To"), "370");
+        type(find(app.window, "Reference"), app.file("truth.tif"));
+        const ContactSheet& sheet = finishedSheet(app);
+        for (int tile = 0; tile < 4; ++tile) {
+            const Scores expected = compareWithOffset(app.workspace.document.crop(), 230 - 100 * tile);
+            const Likeness found = app.workspace.sweep.tiles().at(tile).likeness.value();
+            QVERIFY(std::abs(found.psnr - expected.psnr) < 1e-4 &&
+                    std::abs(*found.ssim - expected.ssim) < 1e-4);
+            QCOMPARE(sheet.captionOf(tile).back(), QString("PSNR %1 dB").arg(expected.psnr, 0, 'f', 2));
+            QCOMPARE(sheet.captionOf(tile).at(1).endsWith("(best)"), tile == 2);
+        }
+        type(find(app.window, "Reference"), app.file("wider.tif"));
+        QVERIFY(textIn(*finishedSheet(app).window()).contains("the reference has 9 x 48 x 61"));
+        type(find(app.window, "Reference"), app.file("missing.tif"));
+        QVERIFY(textIn(*finishedSheet(app).window()).contains("missing.tif"));
+    }
+
+    void aSweepCanBeStoppedAndShowsBadValuesInPlace() {
+        std::atomic<bool> held = false;
+        const auto stack = speckleStack({.space = {9, 48, 60}}, {});
+        stack->holdsUp = [&](const Box3&) { return held.load(); };
+        Driver app;
+        app.show(stack);
+        click(find(app.window, "preview"));
+        QWidget& card = app.addStep("gaussian");
+        held = true;
+        click(find(card, "Sweep…"));
+        waitUntil([&] { return stack->readsWaiting > 0; });
+        click(find(app.window, "Stop"));
+        held = false;
+        ContactSheet& sheet = finishedSheet(app);
+        QVERIFY(textIn(*sheet.window()).contains("Stopped: 0 of 4"));
+        clickAt(sheet, sheet.pictureRect(0).center());
+        QCOMPARE(settingOf(app, 0, "sigma"), "not set");
+
+        type(find(app.window, "From"), "one");
+        QVERIFY(textIn(*sheet.window()).contains("'one' is not a number"));
+        type(find(app.window, "From"), "-0,4");
+        const std::vector<SweepTile>& tiles = app.workspace.sweep.tiles();
+        QCOMPARE(finishedSheet(app).captionOf(1), QStringList{"Sigma 0.4"});
+        QVERIFY(tiles.at(0).problem.find("out of range") != std::string::npos && tiles.at(3).preview);
+    }
+
+    void sweptValuesSuitTheirSetting() {
+        const Registry registry = Registry::builtIn();
+        const auto values = [&](const char* operation, const char* name, const char* present,
+                                SweepRange range) {
+            return join(sweepValues(*registry.get(operation).findParameter(name), present, range), " ");
+        };
+        QCOMPARE(values("gaussian", "sigma", "1um", {0.1, 0.7, 4}), "0.1um 0.3um 0.5um 0.7um");
+        QCOMPARE(values("gaussian", "sigma", "0.5,2,2", {1, 3, 3}), "0.25,1,1 0.5,2,2 0.75,3,3");
+        QCOMPARE(values("median", "size", "1,3,3", {3, 7, 12}), "1,3,3 1,5,5 3,7,7");
+        QCOMPARE(values("tv", "iterations", "50", {1, 3, 5}), "1 2 3");
+        QCOMPARE(values("subtract", "other", "0", {10000.5, 10001.5, 3}), "10000.5 10001 10001.5");
+        QCOMPARE(values("zoom", "antialias", "true", {}), "false true");
+    }
+
+    void savesAndOpensAPipeline() {
+        Driver app;
+        app.show(speckleStack());
+        click(find(app.window, "preview"));
+        type(find(app.addStep("gaussian"), "sigma"), "0.75");
+        click(find(app.addStep("median"), "enabled"));
+        const Pipeline saved = app.workspace.document.pipeline();
+        app.runFileCommand("Save Pipeline…", app.file("steps"));
+        QVERIFY(!app.workspace.document.hasUnsavedSteps());
+
+        QFile broken(app.file("broken.json"));
+        QVERIFY(broken.open(QIODevice::WriteOnly) && broken.write("{\"steps\": [") > 0 && broken.flush());
+        app.drop(broken.fileName());
+        QVERIFY(app.message().startsWith("Could not open the pipeline"));
+        QVERIFY(app.workspace.document.pipeline() == saved);
+
+        app.addStep("mean");
+        app.runFileCommand("Open Pipeline…", app.file("steps.json"));
+        click(find(app.window, "Replace"));
+        QVERIFY(app.workspace.document.pipeline() == saved);
+        QCOMPARE(find<QLineEdit>(find(app.window, "gaussian")).text(), "0.75");
+    }
+};
+
+std::unique_ptr<QObject> makeSuite() {
+    return std::make_unique<PipelineTest>();
+}
+
+}  // namespace voxkiln
+
+#include "pipeline_test.moc"

@@ -1,0 +1,12 @@
+if(NOT TARGET voxkiln_io)
+    return()
+endif()
+find_package(TIFF REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(voxkiln-io-tests ${sources})
+target_link_libraries(voxkiln-io-tests PRIVATE voxkiln_io GTest::gtest_main TIFF::TIFF)
+if(NOT MSVC)
+    target_compile_options(voxkiln-io-tests PRIVATE -O0)  # builds in half the time
+endif()
+add_test(NAME io COMMAND voxkiln-io-tests)
