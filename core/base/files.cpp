@@ -5,6 +5,7 @@
 
 #include "core/base/error.h"
 #include "core/base/platform.h"
+#include "core/base/staged_file.h"
 #include "core/base/text.h"
 
 namespace voxkiln {
@@ -66,16 +67,9 @@ std::string readTextFile(const fs::path& path, std::uint64_t largest) {
 }
 
 void writeFileAtomically(const fs::path& path, std::string_view bytes) {
-    TemporaryFile temporary(path.parent_path());
-    try {
-        RandomAccessFile(temporary.path(), RandomAccessFile::Mode::Write)
-            .write(0, std::as_bytes(std::span(bytes)));
-    } catch (const FileError& error) {
-        // The temporary name would mean nothing to the user.
-        const std::string message = error.what();
-        throw FileError("cannot write " + quotePath(path) + message.substr(message.rfind(':')));
-    }
-    temporary.moveTo(path);
+    const StagedFile staged(path);
+    staged.write(bytes);
+    staged.commit();
 }
 
 TemporaryFile::TemporaryFile(const fs::path& folder, std::string_view suffix) {

@@ -123,7 +123,7 @@ void ChunkAssembler::findRoom(OpenChunk& chunk) {
         freeOffsets_.pop_back();
     } else {
         if (!spill_) {
-            spill_.emplace(spillName_.path(), RandomAccessFile::Mode::Write);
+            spill_.emplace(spillName_);
         }
         chunk.offset = spillBytes_;
         spillBytes_ += chunkBytes_;

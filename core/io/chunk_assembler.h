@@ -9,7 +9,7 @@
 #include <thread>
 
 #include "core/base/files.h"
-#include "core/base/platform.h"
+#include "core/base/scratch_file.h"
 #include "core/io/chunking.h"
 #include "core/volume/source.h"
 
@@ -57,7 +57,7 @@ private:
     std::uint64_t unusedMemory_;
     Consume consume_;
     TemporaryFile spillName_;
-    std::optional<RandomAccessFile> spill_;
+    std::optional<ScratchFile> spill_;
     std::uint64_t spillBytes_ = 0;
 
     std::mutex mutex_;

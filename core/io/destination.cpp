@@ -1,7 +1,7 @@
 #include "core/io/destination.h"
 
 #include "core/base/files.h"
-#include "core/base/platform.h"
+#include "core/base/staged_file.h"
 #include "core/base/text.h"
 #include "core/io/formats.h"
 #include "core/io/job_key.h"
@@ -33,17 +33,11 @@ void requireApartFromInputs(const ExportRequest& request) {
 }
 
 void requireWritableFolder(const fs::path& path) {
-    std::error_code ignored;
-    if (!fs::is_directory(folderHolding(path), ignored)) {
+    if (std::error_code ignored; !fs::is_directory(folderHolding(path), ignored)) {
         throw cannotWrite(path, "there is no folder " + quotePath(folderHolding(path)));
     }
-    // Only a trial tells whether a folder can be written.
-    const TemporaryFile trial(path.parent_path());
-    try {
-        const RandomAccessFile file(trial.path(), RandomAccessFile::Mode::Write);
-    } catch (const FileError& error) {
-        throw underFinalName(error, path);
-    }
+    // Only a trial tells whether a folder can be written. It also frees the room of abandoned files.
+    const StagedFile trial(path);
 }
 
 FileError existsAlready(const fs::path& path) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/files.h"
+#include "core/base/staged_file.h"
 #include "core/base/text.h"
 #include "core/io/copy.h"
 #include "core/io/csv.h"
@@ -89,10 +90,10 @@ void checkCompletedRequest(const Node& node, const ExportRequest& request) {
     requireFreeSpace(request.path, info.bytes() / (compressed ? kBestCompression : 1));
 }
 
-Report writeTable(Evaluator& evaluator, const Node& node, const ExportRequest& request, const fs::path& file,
-                  const JobControl& control) {
+Report writeTable(Evaluator& evaluator, const Node& node, const ExportRequest& request,
+                  const StagedFile& file, const JobControl& control) {
     Evaluation evaluation = evaluator.evaluate(node, boxOf(node, request), control);
-    writeFileAtomically(file, formatCsv(evaluation.table));
+    file.write(formatCsv(evaluation.table));
     return std::move(evaluation.report);
 }
 
@@ -121,15 +122,13 @@ Report writeVolume(Evaluator* evaluator, const Node& node, const ExportRequest& 
 
 Report exportFile(Evaluator* evaluator, const Node& node, const ExportRequest& request,
                   const JobControl& control) {
-    // ITK's writers go by the extension.
-    TemporaryFile temporary(request.path.parent_path(),
-                            ".part" + lowercase(pathToUtf8(request.path.extension())));
+    const StagedFile staged(request.path);
     Report report = node.kind == ResultKind::Table
-                        ? writeTable(*evaluator, node, request, temporary.path(), control)
-                        : writeVolume(evaluator, node, request, temporary.path(), control);
+                        ? writeTable(*evaluator, node, request, staged, control)
+                        : writeVolume(evaluator, node, request, staged.path(), control);
     control.throwIfCancelled();
     checkDestination(request);  // a long job leaves time for another file to take the name
-    temporary.moveTo(request.path);
+    staged.commit();
     return report;
 }
 

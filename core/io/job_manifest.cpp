@@ -5,7 +5,9 @@
 #include <thread>
 
 #include "core/base/files.h"
+#include "core/base/platform_disk.h"
 #include "core/base/text.h"
+#include "core/io/flush_folder.h"
 #include "core/io/json.h"
 #include "core/io/paths.h"
 
@@ -16,6 +18,7 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view kLockName = "voxkiln.lock";
 constexpr std::string_view kReplacedName = "replaced";
+constexpr std::string_view kExchangedName = "exchanged";
 constexpr std::chrono::milliseconds kLockInterval{50};
 constexpr int kImpatientTries = 10;
 constexpr std::uint64_t kLargestRecord = 64 << 20;
@@ -72,8 +75,9 @@ JobManifest::JobManifest(const ExportRequest& request, const JobControl& control
       control_(control),
       alone_(!request.part) {
     waitForLock(alone_ ? FileLock::Mode::Exclusive : FileLock::Mode::Shared, !alone_);
+    restoreReplaced();
     discardLeftovers(request);
-    createFolders(job_);
+    createFoldersIn(folder_, job_);
 }
 
 JobManifest::~JobManifest() {
@@ -126,20 +130,46 @@ void JobManifest::waitUntilAlone() {
 }
 
 void JobManifest::moveResultIntoPlace() const {
+    flushFolder(result(), control_);
+    if (std::error_code ignored; fs::exists(fs::symlink_status(output_, ignored))) {
+        replaceOutput();
+    } else {
+        move(result(), output_);
+    }
+    flushToDisk(folder_ / "..");
+}
+
+void JobManifest::replaceOutput() const {
+    // The earlier output must never lie at result(), where the next run would take its chunks for its own.
+    const fs::path exchanged = folder_ / kExchangedName;
     const fs::path replaced = folder_ / kReplacedName;
+    removeQuietly(exchanged);
+    removeQuietly(replaced);
+    move(result(), exchanged);
+    if (exchangeNames(exchanged, output_)) {
+        return;
+    }
     std::error_code ignored;
+    try {
+        move(output_, replaced);
+        move(exchanged, output_);
+    } catch (const FileError&) {
+        restoreReplaced();
+        fs::rename(exchanged, result(), ignored);
+        throw;
+    }
+    fs::rename(replaced, exchanged, ignored);  // half removed, it must not be restored
+}
+
+void JobManifest::restoreReplaced() const {
+    if (std::error_code ignored; !fs::exists(fs::symlink_status(output_, ignored))) {
+        fs::rename(folder_ / kReplacedName, output_, ignored);
+    }
+}
+
+void JobManifest::move(const fs::path& from, const fs::path& to) const {
     std::error_code failure;
-    const bool replaces = fs::exists(fs::symlink_status(output_, ignored));
-    if (replaces) {
-        removeQuietly(replaced);
-        fs::rename(output_, replaced, failure);
-    }
-    if (!failure) {
-        fs::rename(result(), output_, failure);
-        if (failure && replaces) {
-            fs::rename(replaced, output_, ignored);
-        }
-    }
+    fs::rename(from, to, failure);
     if (failure) {
         throw cannotWrite(output_, failure.message());
     }
@@ -168,7 +198,7 @@ void JobManifest::waitForLock(FileLock::Mode mode, bool patiently) {
         if (!isAt(folder_) && !entriesOfFolder(folder_).empty() && !isAt(folder_)) {
             throw cannotWrite(output_, "the folder " + quotePath(folder_) + " is in the way; move it");
         }
-        createFolders(folder_);
+        createFoldersIn(folder_.parent_path(), folder_);
         if (tryLock(mode)) {
             return;
         }

@@ -14,7 +14,8 @@ namespace voxkiln {
 ///     voxkiln.lock     held by a whole job alone, and by parts together
 ///     KEY/result/      what has been written, for the job with that key
 ///     KEY/*.json       what its steps have reported
-///     replaced/        the earlier output, for the moment of the exchange
+///     exchanged/       the result on its way into place, and then the earlier output on its way out
+///     replaced/        the earlier output for a moment, on a drive that cannot swap two folders in one step
 class JobManifest {
 public:
     static std::filesystem::path folderFor(const std::filesystem::path& output);
@@ -42,6 +43,9 @@ public:
     void remove();
 
 private:
+    void replaceOutput() const;
+    void restoreReplaced() const;
+    void move(const std::filesystem::path& from, const std::filesystem::path& to) const;
     bool tryLock(FileLock::Mode mode);
     void waitForLock(FileLock::Mode mode, bool patiently);
     void discardLeftovers(const ExportRequest& request);

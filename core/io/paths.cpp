@@ -37,4 +37,17 @@ void createFolders(const fs::path& folder) {
     }
 }
 
+void createFoldersIn(const fs::path& root, const fs::path& folder) {
+    std::error_code failure;
+    fs::create_directory(folder, failure);
+    if (failure == std::errc::no_such_file_or_directory && folder.parent_path() != root) {
+        createFoldersIn(root, folder.parent_path());
+        fs::create_directory(folder, failure);
+    }
+    // A folder that another process has just removed gives that too. A real obstacle stops the next step.
+    if (failure && failure != std::errc::file_exists) {
+        throw FileError("cannot create " + quotePath(folder) + ": " + failure.message());
+    }
+}
+
 }  // namespace voxkiln

@@ -15,5 +15,7 @@ bool isInside(const std::filesystem::path& path, const std::filesystem::path& fo
 FileError cannotWrite(const std::filesystem::path& path, const std::string& cause);
 /// With those above it. Throws FileError.
 void createFolders(const std::filesystem::path& folder);
+/// The same, but `root` must be there: a job whose folder has vanished must not go on in a new one.
+void createFoldersIn(const std::filesystem::path& root, const std::filesystem::path& folder);
 
 }  // namespace voxkiln

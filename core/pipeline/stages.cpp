@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/base/files.h"
-#include "core/base/platform.h"
+#include "core/base/scratch_file.h"
 #include "core/base/text.h"
 #include "core/ops/sweep.h"
 #include "core/volume/memory_source.h"
@@ -18,9 +18,7 @@ constexpr std::size_t kMostOnDisk = 128;
 class SpillFile final : public Source, public Sink {
 public:
     SpillFile(VolumeInfo info, const std::filesystem::path& folder)
-        : info_(std::move(info)),
-          name_(folder, ".voxkiln-stage"),
-          file_(name_.path(), RandomAccessFile::Mode::Write) {}
+        : info_(std::move(info)), name_(folder, ".voxkiln-stage"), file_(name_) {}
 
     const VolumeInfo& info() const override { return info_; }
     std::string identity() const override { return pathToUtf8(name_.path()); }
@@ -39,7 +37,7 @@ private:
 
     VolumeInfo info_;
     TemporaryFile name_;
-    RandomAccessFile file_;
+    ScratchFile file_;
 };
 
 struct VolumeInRam {

@@ -143,8 +143,12 @@ TEST_F(ZarrExport, ChunksAreWholeWhateverTheBoxesAndTheMemory) {
         assembler.flush();
         EXPECT_TRUE(std::ranges::all_of(right, [](const std::atomic<int>& times) { return times == 1; }))
             << memory;
-        EXPECT_EQ(fileCount(), memory < 1 << 20 ? 1 : 0);
+        EXPECT_EQ(fileCount(), 0);
     }
+    // What does not fit in memory does go to a file, though that has no name.
+    ChunkAssembler homeless(chunking, DType::UInt16, 0, folder() / "absent",
+                            [](std::int64_t, std::span<const std::byte>) {});
+    EXPECT_THROW(homeless.write({}, boxes[0], source->read(Box::in({}, boxes[0])).bytes()), FileError);
 }
 
 }  // namespace

@@ -214,7 +214,7 @@ def start_long_run(voxkiln, stop):
     tifffile.memmap("in.tif", shape=(256, 1024, 1024), dtype="uint16")
     arguments = ["run", "in.tif", "out.tif", "--step", "mean size=9", "--memory", "32M"]
     process = voxkiln.start(*arguments, preexec_fn=lambda: signal.signal(stop, signal.SIG_DFL))
-    while process.poll() is None and not list(voxkiln.folder.glob(".voxkiln-*.tif")):
+    while process.poll() is None and not list(voxkiln.folder.glob(".voxkiln-*.part")):
         time.sleep(0.005)
     deadline = time.monotonic() + 0.5  # another driver never writes there
     while time.monotonic() < deadline and not any(name.endswith(".cl") for name in os.listdir(cache)):

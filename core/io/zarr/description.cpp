@@ -3,21 +3,21 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/base/files.h"
+#include "core/base/platform.h"
 #include "core/io/colours.h"
 #include "core/io/json.h"
 #include "core/io/zarr/pyramid.h"
 #include "core/io/zarr/values.h"
+#include "core/volume/channel_colour.h"
 
 namespace voxkiln::zarr {
 namespace {
 
 constexpr std::size_t kChunksForWindow = 8;
-/// The format demands a colour of every channel that has a name.
-constexpr std::array kStandInColours{"FF00FF", "00FF00", "00FFFF", "FFFF00", "FF0000", "0000FF"};
 
 void writeMetadata(const std::filesystem::path& file, const JsonValue& metadata) {
-    writeFileAtomically(file, formatJson(metadata, 2) + "\n");
+    const std::string text = formatJson(metadata, 2) + "\n";
+    RandomAccessFile(file, RandomAccessFile::Mode::Write).write(0, std::as_bytes(std::span(text)));
 }
 
 JsonValue arrayMetadata(const WrittenLevel& level) {
@@ -93,18 +93,13 @@ JsonValue displayWindow(const WrittenLevel& coarsest, std::int64_t channel) {
             {"max", integers ? std::max(highestValue(coarsest.dtype), high) : high}};
 }
 
-std::string hexColour(const VolumeInfo& info, std::size_t channel) {
-    if (info.channelColours.empty() || !info.channelColours[channel]) {
-        return info.shape.c == 1 ? "FFFFFF" : kStandInColours[channel % kStandInColours.size()];
-    }
-    return formatColour(*info.channelColours[channel]);
-}
-
+/// The format demands a colour of every channel that has a name.
 JsonValue channelMetadata(const WrittenLevel& coarsest, const VolumeInfo& info) {
     JsonValue channels = JsonValue::array();
     for (std::int64_t c = 0; c < info.shape.c; ++c) {
-        channels.push_back(
-            {{"active", true}, {"color", hexColour(info, c)}, {"window", displayWindow(coarsest, c)}});
+        channels.push_back({{"active", true},
+                            {"color", formatColour(colourOfChannel(info, c))},
+                            {"window", displayWindow(coarsest, c)}});
         if (!info.channelNames.empty()) {
             channels.back()["label"] = info.channelNames[c];
         }

@@ -37,7 +37,7 @@ void WrittenLevel::store(std::int64_t number, std::span<const std::byte> voxels)
     RandomAccessFile(temporary.path(), RandomAccessFile::Mode::Write)
         .write(0, compress(Codec::Blosc, voxels, effort, byteSize(dtype)));
     const fs::path file = chunkFile(*this, number);
-    createFolders(file.parent_path());
+    createFoldersIn(scratch, file.parent_path());
     temporary.moveTo(file);
 }
 
