@@ -1,9 +1,10 @@
 # cmake -DROOT=. -P check_layers.cmake
 # All targets share one include path, so the compiler alone would let a header reach upwards.
 
-set(layers core/base core/volume core/device core/fft core/ops core/pipeline core/io gui app)
+set(layers core/base core/volume core/device core/fft core/ops core/pipeline core/io core/library gui app)
 # A library, and the only places that may include it.
 set(libraries "CL/=core/device" "(vk|cl)FFT=core/fft" "itk=core/io" "tiff[a-z]*\\.h=core/io" "vtk=gui/view" "Q[A-Za-z]=(gui|app/desktop)")
+set(system_headers "(windows|unistd|fcntl|io|dlfcn|pthread|signal|sys/[a-z]+|linux/[a-z]+)\\.h")
 
 set(above ${layers})
 foreach(layer IN LISTS layers)
@@ -19,6 +20,9 @@ foreach(layer IN LISTS layers)
                 message(SEND_ERROR "${file} includes a header of ${higher}, which is above it")
             endif()
         endforeach()
+        if(includes MATCHES "#include <${system_headers}>" AND NOT file MATCHES "^core/base/platform")
+            message(SEND_ERROR "${file} includes a header of one system, which only core/base/platform*.cpp may")
+        endif()
         foreach(rule IN LISTS libraries)
             string(REGEX MATCH "(.*)=(.*)" parts ${rule})
             set(header ${CMAKE_MATCH_1})
