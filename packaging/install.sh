@@ -7,7 +7,9 @@ build_packages=(
     zlib1g-dev libpng-dev libhdf5-dev libblosc-dev libzstd-dev libdeflate-dev liblz4-dev
     qt6-base-dev qt6-svg-dev libqt6opengl6-dev qt6-qpa-plugins libvtk9-dev libgl1-mesa-dri fonts-dejavu-core
 )
+packaging_packages=(dpkg-dev file)
 test_packages=(
+    "${packaging_packages[@]}" desktop-file-utils appstream shared-mime-info groff-base
     libgtest-dev libgmock-dev libbenchmark-dev xvfb xauth locales
     python3-pytest python3-scipy python3-skimage python3-tifffile python3-nibabel python3-mrcfile
     python3-h5py python3-zarr libij-java default-jdk-headless

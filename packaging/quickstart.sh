@@ -4,6 +4,7 @@
 #   quickstart.sh FILE     opens the app on that stack
 #   quickstart.sh test     runs all tests
 #   quickstart.sh build    stops there
+#   quickstart.sh package  makes a .deb to install
 # Without a display, the first two filter the stack on the command line instead.
 set -euo pipefail
 
@@ -61,14 +62,20 @@ filter_without_display() {
     echo "The result is in $output"
 }
 
-(($# <= 1)) || fail "expected one file, 'test' or 'build'; put a name with spaces in quotes" 2
+(($# <= 1)) || fail "expected one file, 'test', 'build' or 'package'; put a name with spaces in quotes" 2
 case ${1:-} in
     -h | --help)
-        sed -n '2,7s/^# \?//p' "${BASH_SOURCE[0]}"
+        sed -n '2,8s/^# \?//p' "${BASH_SOURCE[0]}"
         ;;
     build)
         install_missing "${build_packages[@]}"
         build OFF
+        ;;
+    package)
+        install_missing "${build_packages[@]}" "${packaging_packages[@]}"
+        build OFF
+        (cd "$root/build" && cpack)
+        echo "To install it: sudo apt-get install $root/build/voxkiln_*.deb"
         ;;
     test)
         install_missing "${build_packages[@]}" "${test_packages[@]}"
