@@ -133,6 +133,18 @@ void declare(CLI::App& app, RunCommand& command) {
         "Example:\n  voxkiln run in.tif out.tif --step \"median size=3\" --step \"gaussian sigma=0.3um\"");
 }
 
+void declare(CLI::App& app, ResolveCommand& command) {
+    app.add_option("IN", command.input.file, "The stack to measure")->required()->type_name("");
+    app.add_option("OUT", command.output, "The pipeline file to write")->required()->type_name("");
+    addStepOption(app, command.steps);
+    addPipelineOptions(app, command.steps);
+    addOption(app, "--memory", command.compute.memory, "256M", "The most memory that the steps may use");
+    addDeviceOption(app, command.compute.device);
+    app.add_flag("--overwrite", command.overwrite, "Replace OUT if it exists");
+    addInputOptions(app, command.input);
+    app.footer("Example:\n  voxkiln resolve big.ome.zarr fixed.json --pipeline denoise.json");
+}
+
 void declare(CLI::App& app, RenderCommand& command) {
     app.add_option("IN", command.input.file, "The stack to draw")->required()->type_name("");
     app.add_option("OUT", command.output, "The PNG file to write")->required()->type_name("");
@@ -188,6 +200,8 @@ void parseAndExecute(const std::vector<std::string>& arguments) {
     addCommand<RunCommand>(program, "run", "Filter a stack, or without steps convert it");
     addCommand<BatchCommand>(program, "batch", "Run the same steps on many files");
     addCommand<GenerateCommand>(program, "generate", "Make a stack of noise, without an input");
+    addCommand<ResolveCommand>(program, "resolve",
+                               "Write measured values into steps, so that they run in parts");
     addCommand<InfoCommand>(program, "info", "Show a stack's shape, voxel type and voxel size");
     addCommand<RenderCommand>(program, "render", "Draw a maximum projection, or the frames of a turntable");
     addCommand<OpsCommand>(program, "ops", "List the operations, or show the settings of one");

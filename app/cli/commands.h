@@ -61,6 +61,14 @@ struct GenerateCommand : RunCommand {
     std::string generator;
 };
 
+struct ResolveCommand {
+    InputOptions input;
+    StepOptions steps;
+    ComputeOptions compute;
+    std::string output;
+    bool overwrite = false;
+};
+
 struct RenderCommand {
     InputOptions input;
     StepOptions steps;
@@ -80,6 +88,7 @@ void execute(const SampleCommand& command);
 void execute(const RunCommand& command);
 void execute(const GenerateCommand& command);
 void execute(const BatchCommand& command);
+void execute(const ResolveCommand& command);
 void execute(const RenderCommand& command);
 
 }  // namespace voxkiln

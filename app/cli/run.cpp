@@ -3,6 +3,7 @@
 #include "app/cli/steps.h"
 #include "core/base/files.h"
 #include "core/base/text.h"
+#include "core/io/barriers.h"
 #include "core/io/destination.h"
 #include "core/io/job_manifest.h"
 #include "core/io/open.h"
@@ -23,17 +24,6 @@ Part parsePart(const std::string& typed) {
         throw UsageError("--part " + quote(typed) + " must be K/N with K from 1 to N, such as 3/8");
     }
     return part;
-}
-
-void requireNoWholeStep(const Registry& registry, const Pipeline& pipeline) {
-    for (const Step& step : pipeline.steps) {
-        if (step.enabled && registry.get(step.operation).footprint == Footprint::Whole) {
-            throw UsageError(
-                step.operation +
-                " needs its whole input, which no part sees; write the steps before it in parts, and "
-                "run the rest on that store");
-        }
-    }
 }
 
 /// Checked before the job, so that a long run does not fail at its very end.
@@ -75,7 +65,7 @@ void runPipeline(const RunCommand& command, const Registry& registry, const Requ
     ExportRequest request = exportRequestOf(command, graph, files);
     request.pipelineJson = pipelineRecord(registry, pipeline);
     if (request.part) {
-        requireNoWholeStep(registry, pipeline);
+        requireNoBarrier(registry, pipeline, graph);
     }
     checkExport(result, request);
     if (command.savePipeline) {
