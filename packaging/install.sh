@@ -12,7 +12,7 @@ test_packages=(
     "${packaging_packages[@]}" desktop-file-utils appstream shared-mime-info groff-base
     libgtest-dev libgmock-dev libbenchmark-dev xvfb xauth locales
     python3-pytest python3-scipy python3-skimage python3-tifffile python3-nibabel python3-mrcfile
-    python3-h5py python3-zarr libij-java default-jdk-headless
+    python3-h5py python3-zarr libij-java default-jdk-headless python3-dev pybind11-dev
 )
 
 # Installs those of the named packages that are not there yet, and first says which.

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "app/python/native/job.h"
+#include "core/io/export.h"
+#include "core/io/step_files.h"
+
+namespace voxkiln::python {
+
+using SourcePointer = std::shared_ptr<const Source>;
+
+const Registry& builtInOperations();
+
+/// Steps bound to their inputs, and the work that can be done with them.
+class BoundPipeline {
+public:
+    /// Steps name each of `arrays` by its key, as they would a file. `crop` is as for --crop, or empty.
+    BoundPipeline(Pipeline pipeline, SourcePointer source, std::map<std::string, SourcePointer> arrays,
+                  const std::string& crop);
+
+    const Node& result() const { return graph_.result(); }
+    VolumeInfo resultInfo() const { return result().info.cropped(box_); }
+    std::vector<std::string> notices() const;
+
+    Outcome evaluate(SharedDevice& device, const JobControl& control) const;
+    Outcome keepOnDevice(const std::shared_ptr<SharedDevice>& device, const JobControl& control) const;
+    Outcome resolve(SharedDevice& device, const JobControl& control);
+    /// Throws what write() would throw before it starts.
+    void checkWrite(const ExportRequest& request) const { checkExport(result(), completed(request)); }
+    /// `device` may be null if there is no step.
+    Outcome write(SharedDevice* device, const ExportRequest& request, const JobControl& control) const;
+
+private:
+    SourceResolver resolver();
+    ExportRequest completed(ExportRequest request) const;
+
+    Pipeline pipeline_;
+    std::map<std::string, SourcePointer> arrays_;
+    StepFiles files_;
+    Graph graph_;
+    Box box_;
+};
+
+/// A box of a resolution level, in slabs between which it can be cancelled.
+Volume readBox(const Source& source, const Box& box, int level, const JobControl& control);
+
+}  // namespace voxkiln::python

@@ -1,0 +1,1 @@
+"""The napari plugin, which napari.yaml declares. It has no public names."""
