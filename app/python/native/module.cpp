@@ -32,10 +32,9 @@ void raiseInPython(const char* kind, const std::exception& error) {
     PyErr_SetObject(py::type::handle_of(raised).ptr(), raised.ptr());
 }
 
-// NOLINTNEXTLINE(performance-unnecessary-value-param): pybind11 fixes the signature
 void translateError(std::exception_ptr thrown) {
     try {
-        std::rethrow_exception(thrown);
+        std::rethrow_exception(std::move(thrown));
     } catch (const UsageError& error) {
         raiseInPython("UsageError", error);
     } catch (const FileError& error) {
