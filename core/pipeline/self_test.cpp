@@ -5,6 +5,7 @@
 #include "core/base/text.h"
 #include "core/pipeline/evaluator.h"
 #include "core/volume/memory_source.h"
+#include "core/volume/table_cell.h"
 
 namespace voxkiln {
 namespace {
@@ -19,12 +20,6 @@ void forEachIndex(const Index3& size, Visit visit) {
 double valueAt(KnownAnswer::Formula formula, const Index3& index) {
     return formula(static_cast<double>(index[kZ]), static_cast<double>(index[kY]),
                    static_cast<double>(index[kX]));
-}
-
-double cellValue(const Table::Cell& cell) {
-    const auto* whole = std::get_if<std::int64_t>(&cell);
-    const auto* number = std::get_if<double>(&cell);
-    return whole != nullptr ? static_cast<double>(*whole) : number != nullptr ? *number : std::nan("");
 }
 
 /// Throws an Error that says what is wrong.
@@ -54,7 +49,8 @@ void checkKnownAnswer(Evaluator& evaluator, const Registry& registry, const Oper
                                 : node.info.shape.space;
     forEachIndex(size, [&](const Index3& index) {
         const double found =
-            isTable ? cellValue(result.table.rows.at(index[kY]).at(index[kX])) : result.volume.at({}, index);
+            isTable ? cellNumber(result.table.rows.at(index[kY]).at(index[kX])).value_or(std::nan(""))
+                    : result.volume.at({}, index);
         const double expected = valueAt(answer.result, index);
         if (!std::isnan(expected) && !(std::abs(found - expected) <= answer.tolerance)) {
             throw Error("gave " + formatNumber(found) + " instead of " + formatNumber(expected) + " at " +

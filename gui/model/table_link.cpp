@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/volume/table_cell.h"
 #include "gui/model/slice_pair.h"
 
 namespace voxkiln {
@@ -18,12 +19,7 @@ std::optional<double> numberInRow(const Table& table, std::size_t row, const std
     if (found == table.columns.end()) {
         return {};
     }
-    const Table::Cell& cell = table.rows[row][found - table.columns.begin()];
-    if (const auto* whole = std::get_if<std::int64_t>(&cell)) {
-        return static_cast<double>(*whole);
-    }
-    const auto* number = std::get_if<double>(&cell);
-    return number != nullptr ? std::optional(*number) : std::nullopt;
+    return cellNumber(table.rows[row][found - table.columns.begin()]);
 }
 
 /// From the columns z, y and x, each with this suffix, in the indices of the preview's volume.

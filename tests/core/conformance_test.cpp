@@ -3,6 +3,7 @@
 #include "core/device/memory_pool.h"
 #include "core/pipeline/pipeline_json.h"
 #include "core/volume/memory_source.h"
+#include "core/volume/table_cell.h"
 #include "tests/core/cases/cases.h"
 #include "tests/core/support/workshop.h"
 
@@ -22,13 +23,9 @@ void expectTable(const Table& table, const Array& expected, const ConformanceCas
     ASSERT_EQ(std::ssize(table.columns), expected.size[kX] + 2);
     const double tolerance = tried.match == ConformanceCase::kExact ? kTableTolerance : kLinearTolerance;
     for (std::int64_t i = 0; i < product(expected.size); ++i) {
-        const Table::Cell& cell = table.rows[i / expected.size[kX]][i % expected.size[kX] + 2];
-        if (std::holds_alternative<std::string>(cell)) {
-            EXPECT_TRUE(std::isnan(expected.values[i])) << "text where a number belongs";
-            continue;
-        }
-        const auto* whole = std::get_if<std::int64_t>(&cell);
-        const double found = whole != nullptr ? static_cast<double>(*whole) : std::get<double>(cell);
+        // Text stands where the reference has no number.
+        const double found =
+            cellNumber(table.rows[i / expected.size[kX]][i % expected.size[kX] + 2]).value_or(std::nan(""));
         EXPECT_TRUE(agrees({{1, 1, 1}, {found}}, {{1, 1, 1}, {expected.values[i]}},
                            tolerance * std::abs(expected.values[i])))
             << table.columns[i % expected.size[kX] + 2];

@@ -22,8 +22,8 @@ def voxkiln(tmp_path, tmp_path_factory, monkeypatch):
 def apply(voxkiln):
     """Runs steps on an array, and gives a result with as many axes."""
 
-    def run(voxels, *steps, options=()):
-        write_stack("in.tif", voxels, SPACING)
+    def run(voxels, *steps, options=(), spacing=SPACING):
+        write_stack("in.tif", voxels, [float(step) for step in spacing])
         result = voxkiln.result("in.tif", *options, steps=steps)
         return result.reshape(result.shape[-voxels.ndim :])
 

@@ -10,15 +10,6 @@ STACK = noise((6, 10, 12))
 needs_data = pytest.mark.skipif(DATA is None, reason="VOXKILN_TEST_DATA is not set")
 
 
-@pytest.fixture
-def apply(voxkiln):
-    def run(voxels, *steps, options=()):
-        write_stack("in.tif", voxels)
-        return voxkiln.result("in.tif", *options, steps=steps)[0, 0]
-
-    return run
-
-
 def assert_spectrum(actual, expected):
     assert actual.dtype == "complex64"
     assert actual.shape == expected.shape

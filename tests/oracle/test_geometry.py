@@ -32,16 +32,6 @@ OBLIQUE = np.array(
 )
 
 
-@pytest.fixture
-def apply(voxkiln):
-    def run(voxels, *steps, options=(), spacing=SPACING):
-        write_stack("in.tif", voxels, [float(step) for step in spacing])
-        result = voxkiln.result("in.tif", *options, steps=steps)
-        return result.reshape(result.shape[-voxels.ndim :])
-
-    return run
-
-
 def listed(numbers):
     return ",".join(str(float(number)) for number in np.ravel(numbers))
 
