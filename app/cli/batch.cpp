@@ -67,6 +67,8 @@ void execute(const BatchCommand& command) {
     const std::vector<BatchOutcome> outcomes =
         runBatch(steps.needDevice() ? &device.open(job) : nullptr, registry, request, job.control(),
                  [&](std::size_t, const BatchOutcome& outcome) { reportOutcome(outcome, job); });
+    device.tellTally(job);
+    job.finish();
     if (const auto failed =
             std::ranges::count(outcomes, BatchOutcome::Status::Failed, &BatchOutcome::status)) {
         throw FileError(std::to_string(failed) + " of " + std::to_string(outcomes.size()) + " inputs failed");

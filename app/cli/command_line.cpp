@@ -35,7 +35,8 @@ void addInputOptions(CLI::App& app, InputOptions& input) {
 }
 
 void addDeviceOption(CLI::App& app, std::optional<std::string>& device) {
-    addOption(app, "--device", device, "N", "The device's number, as `voxkiln devices` lists it");
+    addOption(app, "--device", device, "N[,N...]",
+              "The device's number, as `voxkiln devices` lists it; several share the tiles of an export");
 }
 
 void declare(CLI::App& app, InfoCommand& command) {

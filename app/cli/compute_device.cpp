@@ -3,20 +3,14 @@
 #include "core/base/text.h"
 
 namespace voxkiln {
-namespace {
 
-ComputeSettings savedComputeSettings() {
+ComputeDevice::ComputeDevice(const ComputeOptions& options) : device_(options.device) {
     try {
-        return loadPreferences(preferencesPath()).compute;
-    } catch (const FileError&) {
-        return {};  // the choice of device reports the damage
+        settings_ = loadPreferences(preferencesPath()).compute;
+    } catch (const FileError& error) {
+        // It is an error only if the choice of device needs them.
+        preferencesProblem_ = std::string("The defaults are used, because ") + error.what() + ".";
     }
-}
-
-}  // namespace
-
-ComputeDevice::ComputeDevice(const ComputeOptions& options)
-    : device_(options.device), settings_(savedComputeSettings()) {
     if (options.memory) {
         settings_.memory = parseBytes(*options.memory);
         if (settings_.memory.value_or(0) == 0) {
@@ -32,15 +26,24 @@ ComputeDevice::ComputeDevice(const ComputeOptions& options)
     }
 }
 
+DeviceChoice ComputeDevice::choose(ConsoleJob& job) const {
+    DeviceChoice choice = chooseDeviceFor(discoverDevices(), device_);
+    job.tell({choice.notice, preferencesProblem_});
+    return choice;
+}
+
 Evaluator& ComputeDevice::open(ConsoleJob& job) {
-    Context& context = openContext(job);
-    return evaluator_.emplace(context, budgetFor(context));
+    return team_.emplace(choose(job).all(), settings_).evaluator();
+}
+
+void ComputeDevice::tellTally(ConsoleJob& job) const {
+    if (team_) {
+        job.tell(team_->tally());
+    }
 }
 
 Context& ComputeDevice::openContext(ConsoleJob& job) {
-    const DeviceChoice choice = chooseDeviceFor(discoverDevices(), device_);
-    job.tell({choice.notice});
-    Context& context = context_.emplace(choice.device);
+    Context& context = context_.emplace(choose(job).device);
     settings_.applyTo(context);
     return context;
 }

@@ -4,27 +4,31 @@
 
 #include "app/cli/console.h"
 #include "app/cli/options.h"
-#include "core/io/preferences.h"
-#include "core/pipeline/evaluator.h"
+#include "core/io/device_team.h"
 
 namespace voxkiln {
 
-/// The device that a command's options and the saved preferences ask for. It is opened only when it is
+/// The devices that a command's options and the saved preferences ask for. They are opened only when they are
 /// needed, but a bad option is refused at once.
 class ComputeDevice {
 public:
     explicit ComputeDevice(const ComputeOptions& options);
 
     Evaluator& open(ConsoleJob& job);
-    /// For a job that makes its own evaluator.
+    /// Says how many tiles each took, if several are open.
+    void tellTally(ConsoleJob& job) const;
+    /// The first device, for a job that makes its own evaluator.
     Context& openContext(ConsoleJob& job);
     MemoryBudget budgetFor(const Context& context) const { return settings_.budgetFor(context.device()); }
 
 private:
+    DeviceChoice choose(ConsoleJob& job) const;
+
     std::optional<std::string> device_;
     ComputeSettings settings_;
+    std::string preferencesProblem_;
     std::optional<Context> context_;
-    std::optional<Evaluator> evaluator_;
+    std::optional<DeviceTeam> team_;
 };
 
 }  // namespace voxkiln

@@ -64,6 +64,9 @@ std::string describe(const DeviceList& list, const FormatLists& formats,
     if (choice) {
         text += "\nUsing device " + std::to_string(choice->device.number) + " (" + choice->device.name +
                 "), decided by " + choice->decidedBy + ".\n";
+        for (const DeviceInfo& other : choice->others) {
+            text += "Exports also use device " + std::to_string(other.number) + " (" + other.name + ").\n";
+        }
     }
     return text;
 }

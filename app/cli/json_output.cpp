@@ -141,9 +141,14 @@ std::string devicesJson(const DeviceList& list, const std::vector<std::vector<st
     for (std::size_t i = 0; i < list.devices.size(); ++i) {
         devices.push_back(deviceJson(list.devices[i], formats[i]));
     }
+    Json others = Json::array();
+    for (std::size_t i = 0; choice && i < choice->others.size(); ++i) {
+        others.push_back(choice->others[i].number);
+    }
     return text({{"platforms", platforms},
                  {"devices", devices},
                  {"chosen", choice ? Json(choice->device.number) : Json()},
+                 {"also_chosen", others},
                  {"decided_by", choice ? Json(choice->decidedBy) : Json()}});
 }
 

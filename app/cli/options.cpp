@@ -57,7 +57,9 @@ DeviceChoice chooseDeviceFor(const DeviceList& list, const std::optional<std::st
     wishes.option = option;
     // A damaged preferences file should not stand in the way of a stronger wish.
     if (!wishes.option && !wishes.environment) {
-        wishes.preference = loadPreferences(preferencesPath()).device;
+        const Preferences saved = loadPreferences(preferencesPath());
+        wishes.preference = saved.device;
+        wishes.morePreferred = saved.moreDevices;
     }
     return chooseDevice(list, wishes);
 }

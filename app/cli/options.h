@@ -35,7 +35,7 @@ struct ComputeOptions {
 OpenOptions openOptionsOf(const InputOptions& options);
 std::shared_ptr<const Source> openInput(const InputOptions& options);
 
-/// The device that `option` (--device), the environment or the saved preference asks for.
+/// The devices that `option` (--device), the environment or the saved preference asks for.
 DeviceChoice chooseDeviceFor(const DeviceList& list, const std::optional<std::string>& option);
 
 }  // namespace voxkiln

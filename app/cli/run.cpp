@@ -88,6 +88,7 @@ void runPipeline(const RunCommand& command, const Registry& registry, const Requ
     if (command.savePipeline) {
         savePipeline(registry, pipeline, pathFromUtf8(*command.savePipeline));
     }
+    device.tellTally(job);
     job.finish();
 }
 

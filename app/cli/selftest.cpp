@@ -5,14 +5,11 @@
 #include "core/pipeline/self_test.h"
 
 namespace voxkiln {
+namespace {
 
-void execute(const SelfTestCommand& command) {
-    const DeviceChoice choice = chooseDeviceFor(discoverDevices(), command.device);
-    if (!choice.notice.empty()) {
-        printMessage(choice.notice.c_str());
-    }
-    printResult("Device " + std::to_string(choice.device.number) + ": " + choice.device.name + "\n");
-    Context context(choice.device);
+void testDevice(const DeviceInfo& device) {
+    printResult("Device " + std::to_string(device.number) + ": " + device.name + "\n");
+    Context context(device);
     const std::vector<SelfTestResult> results =
         runSelfTest(context, Registry::builtIn(), {}, [](const SelfTestResult& result) {
             printResult(result.passed ? "ok      " + result.operation + "\n"
@@ -25,6 +22,16 @@ void execute(const SelfTestCommand& command) {
             " operations failed on this device; update its driver, or choose another with --device");
     }
     printResult("All " + std::to_string(results.size()) + " operations passed.\n");
+}
+
+}  // namespace
+
+void execute(const SelfTestCommand& command) {
+    const DeviceChoice choice = chooseDeviceFor(discoverDevices(), command.device);
+    if (!choice.notice.empty()) {
+        printMessage(choice.notice.c_str());
+    }
+    std::ranges::for_each(choice.all(), testDevice);
 }
 
 }  // namespace voxkiln

@@ -1,5 +1,7 @@
 #include "core/device/device_choice.h"
 
+#include <algorithm>
+#include <cmath>
 #include <map>
 #include <tuple>
 
@@ -20,25 +22,76 @@ DeviceInfo usable(const DeviceInfo& device) {
     return device;
 }
 
-DeviceChoice byNumber(const DeviceList& list, const std::string& text, const std::string& origin) {
-    const auto number = parseInteger(trim(text));
-    if (!number || *number < 0 || *number >= std::ssize(list.devices)) {
-        throw UsageError(origin + " " + quote(text) + " names no device; give a number from 0 to " +
-                         std::to_string(list.devices.size() - 1) + ", as 'voxkiln devices' lists them");
+DeviceChoice byNumbers(const DeviceList& list, const std::string& text, const std::string& origin) {
+    std::vector<DeviceInfo> devices;
+    for (const std::string& part : split(text, ',')) {
+        const auto number = parseInteger(part);
+        if (!number || *number < 0 || *number >= std::ssize(list.devices)) {
+            throw UsageError(
+                origin + " " + quote(text) + (part == trim(text) ? "" : " has " + quote(part) + ", which") +
+                " names no device; give a number from 0 to " + std::to_string(list.devices.size() - 1) +
+                ", as 'voxkiln devices' lists them, or several with commas between");
+        }
+        if (std::ranges::count(devices, *number, &DeviceInfo::number) > 0) {
+            throw UsageError(origin + " " + quote(text) + " names device " + std::to_string(*number) +
+                             " twice");
+        }
+        devices.push_back(usable(list.devices[*number]));
     }
-    return {usable(list.devices[*number]), origin};
+    return {devices.at(0), origin, {}, {devices.begin() + 1, devices.end()}};
+}
+
+const DeviceInfo* savedDevice(const DeviceList& list, const std::string& id,
+                              std::vector<std::string>& notices) {
+    for (const DeviceInfo& device : list.devices) {
+        if (device.id == id && device.unusableBecause.empty()) {
+            return &device;
+        }
+    }
+    notices.push_back("The saved device " + quote(id) + " is not available.");
+    return nullptr;
 }
 
 /// gputools reads "key = value" or "key: value" lines, with comments.
-std::map<std::string, std::string> parseGputoolsFile(const std::string& text) {
+std::map<std::string, std::string> parseGputoolsFile(std::string text, std::vector<std::string>& notices) {
+    const std::vector<std::string> keys{"id_platform", "id_device", "use_gpu"};
+    std::ranges::replace(text, '\r', '\n');
     std::map<std::string, std::string> settings;
+    std::string firstSlip;
     for (const std::string& line : split(text, '\n')) {
-        const std::string_view code = std::string_view(line).substr(0, line.find_first_of("#;"));
-        if (const auto sign = code.find_first_of("=:"); sign != std::string_view::npos) {
-            settings[lowercase(trim(code.substr(0, sign)))] = trim(code.substr(sign + 1));
+        const std::string_view code = trim(std::string_view(line).substr(0, line.find_first_of("#;")));
+        if (code.empty() || code.starts_with('[')) {
+            continue;
         }
+        const auto sign = code.find_first_of("=:");
+        const std::string key = lowercase(trim(code.substr(0, sign)));
+        std::string slip;
+        if (sign == std::string_view::npos) {
+            slip = "the line " + quote(code) + ", which has no '='.";
+        } else if (std::ranges::count(keys, key) == 0) {
+            const std::string advice = suggest(key, keys);
+            slip = "the unknown key " + quote(key) + "; " + advice + (advice.ends_with('?') ? "" : ".");
+        } else {
+            settings[key] = trim(code.substr(sign + 1));
+        }
+        firstSlip = firstSlip.empty() ? slip : firstSlip;
+    }
+    if (!firstSlip.empty()) {
+        notices.push_back("~/.gputools has " + firstSlip);
     }
     return settings;
+}
+
+std::optional<std::int64_t> gputoolsNumber(std::string_view text) {
+    if (text.size() > 1 && text.front() == text.back() && (text.front() == '"' || text.front() == '\'')) {
+        text = text.substr(1, text.size() - 2);
+    }
+    const std::string word = lowercase(trim(text));
+    const double number = word == "true" || word == "yes"   ? 1
+                          : word == "false" || word == "no" ? 0
+                                                            : parseNumber(word).value_or(0.5);
+    const bool isWhole = number == std::floor(number) && std::abs(number) < 1e9;
+    return isWhole ? std::optional(static_cast<std::int64_t>(number)) : std::nullopt;
 }
 
 std::tuple<int, std::uint64_t, std::uint64_t> merit(const DeviceInfo& device) {
@@ -62,7 +115,10 @@ const DeviceInfo* best(const std::vector<const DeviceInfo*>& candidates) {
 /// gputools' settings belong to another program, so one that fits nothing here is passed over with a notice.
 std::optional<DeviceChoice> byGputools(const DeviceList& list, const DeviceWishes& wishes,
                                        std::vector<std::string>& notices) {
-    const auto file = parseGputoolsFile(wishes.gputoolsFile.value_or(""));
+    if (!wishes.gputoolsProblem.empty()) {
+        notices.push_back("~/.gputools was passed over: " + wishes.gputoolsProblem + ".");
+    }
+    const auto file = parseGputoolsFile(wishes.gputoolsFile.value_or(""), notices);
     std::string origin;
     bool malformed = false;
     const auto setting = [&](const std::string& key) -> std::optional<std::int64_t> {
@@ -75,17 +131,18 @@ std::optional<DeviceChoice> byGputools(const DeviceList& list, const DeviceWishe
         } else {
             return {};
         }
-        const std::string word = lowercase(trim(*text));
-        const std::optional<std::int64_t> number = word == "true"    ? 1
-                                                   : word == "false" ? 0
-                                                                     : parseInteger(word);
-        malformed = malformed || !number;
+        const std::optional<std::int64_t> number = gputoolsNumber(trim(*text));
+        if (!number) {
+            malformed = true;
+            notices.push_back((file.contains(key) ? "In ~/.gputools, " : "The variable gputools_") + key +
+                              " is " + quote(*text) + ", not a whole number.");
+        }
         return number;
     };
     const auto platform = setting("id_platform");
     const auto index = setting("id_device");
     const auto useGpu = setting("use_gpu");
-    if (origin.empty()) {
+    if (origin.empty() || malformed) {
         return {};
     }
 
@@ -109,7 +166,7 @@ std::optional<DeviceChoice> byGputools(const DeviceList& list, const DeviceWishe
         candidates =
             *index < std::ssize(candidates) ? std::vector{candidates[*index]} : decltype(candidates){};
     }
-    if (const DeviceInfo* chosen = best(candidates); chosen != nullptr && !malformed) {
+    if (const DeviceInfo* chosen = best(candidates); chosen != nullptr) {
         return DeviceChoice{*chosen, origin};
     }
     notices.push_back("The settings in " + origin + " name no usable device.");
@@ -124,9 +181,19 @@ DeviceWishes DeviceWishes::fromSystem() {
     const std::filesystem::path home = homeDirectory();
     std::error_code ignored;
     if (!home.empty() && std::filesystem::is_regular_file(home / ".gputools", ignored)) {
-        wishes.gputoolsFile = readTextFile(home / ".gputools", kLargestGputoolsFile);
+        try {
+            wishes.gputoolsFile = readTextFile(home / ".gputools", kLargestGputoolsFile);
+        } catch (const FileError& error) {
+            wishes.gputoolsProblem = error.what();
+        }
     }
     return wishes;
+}
+
+std::vector<DeviceInfo> DeviceChoice::all() const {
+    std::vector<DeviceInfo> devices{device};
+    devices.insert(devices.end(), others.begin(), others.end());
+    return devices;
 }
 
 DeviceChoice chooseDevice(const DeviceList& list, const DeviceWishes& wishes) {
@@ -140,25 +207,28 @@ DeviceChoice chooseDevice(const DeviceList& list, const DeviceWishes& wishes) {
         throw DeviceError("no usable OpenCL device was found; " + missingDriverAdvice());
     }
     if (wishes.option) {
-        return byNumber(list, *wishes.option, "--device");
+        return byNumbers(list, *wishes.option, "--device");
     }
     if (wishes.environment) {
-        return byNumber(list, *wishes.environment, "VOXKILN_DEVICE");
+        return byNumbers(list, *wishes.environment, "VOXKILN_DEVICE");
     }
     std::vector<std::string> notices;
-    if (wishes.preference) {
-        for (const DeviceInfo& device : list.devices) {
-            if (device.id == *wishes.preference && device.unusableBecause.empty()) {
-                return {device, "the saved preference"};
-            }
-        }
-        notices.push_back("The saved device " + quote(*wishes.preference) + " is not available.");
-    }
+    const DeviceInfo* saved = wishes.preference ? savedDevice(list, *wishes.preference, notices) : nullptr;
     DeviceChoice choice =
-        byGputools(list, wishes, notices)
-            .value_or(DeviceChoice{*fallback, "the best " + deviceKindName(fallback->kind)});
+        saved != nullptr
+            ? DeviceChoice{*saved, "the saved preference"}
+            : byGputools(list, wishes, notices)
+                  .value_or(DeviceChoice{*fallback, "the best " + deviceKindName(fallback->kind)});
+    std::vector<std::string> names{choice.device.name};
+    for (const std::string& id : wishes.morePreferred) {
+        const DeviceInfo* other = savedDevice(list, id, notices);
+        if (other != nullptr && std::ranges::count(choice.all(), id, &DeviceInfo::id) == 0) {
+            choice.others.push_back(*other);
+            names.push_back(other->name);
+        }
+    }
     if (!notices.empty()) {
-        choice.notice = join(notices, " ") + " Using " + choice.device.name + ".";
+        choice.notice = join(notices, " ") + " Using " + join(names, " and ") + ".";
     }
     return choice;
 }

@@ -16,6 +16,9 @@ namespace voxkiln {
 namespace {
 
 void checkClFft(clfftStatus status) {
+    if (status == CLFFT_MEM_OBJECT_ALLOCATION_FAILURE || status == CLFFT_OUT_OF_HOST_MEMORY) {
+        throwTranslated(cl::Error(status, "clFFT"));
+    }
     if (status != CLFFT_SUCCESS) {
         throw DeviceError("clFFT failed on this device (error " + std::to_string(status) + ")");
     }
@@ -70,7 +73,7 @@ public:
             }
             checkClFft(clfftBakePlan(handle_, 1, &queue_, nullptr, nullptr));
             checkClFft(clfftGetTmpBufSize(handle_, &scratchBytes_));
-        } catch (const DeviceError&) {
+        } catch (const Error&) {
             clfftDestroyPlan(&handle_);
             throw;
         }

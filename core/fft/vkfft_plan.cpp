@@ -76,6 +76,10 @@ public:
         // After a failure VkFFT has cleaned up by itself.
         if (const VkFFTResult result = initializeVkFFT(&application_, configuration);
             result != VKFFT_SUCCESS) {
+            // Not a reason to take the other library, which rounds differently.
+            if (result == VKFFT_ERROR_FAILED_TO_ALLOCATE || result == VKFFT_ERROR_MALLOC_FAILED) {
+                throwTranslated(cl::Error(CL_MEM_OBJECT_ALLOCATION_FAILURE, "planning with VkFFT"));
+            }
             throw DeviceError("VkFFT cannot plan a transform of " + formatSize(transform.size) +
                               " on this device (error " + std::to_string(result) + ")");
         }

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "core/device/storage.h"
 #include "core/fft/transform.h"
@@ -27,17 +28,20 @@ struct ComputeSettings {
     /// Sets the storage and the FFT library. Call it before the first job.
     void applyTo(Context& context) const;
     MemoryBudget budgetFor(const DeviceInfo& device) const;
+    /// For devices that work together.
+    std::vector<MemoryBudget> budgetsFor(const std::vector<DeviceInfo>& devices) const;
     bool operator==(const ComputeSettings&) const = default;
 };
 
 enum class Theme { Dark, Light };
 
-/// Settings that the app saves. The command line honours the first two.
+/// Settings that the app saves. The command line honours those on devices and computing.
 struct Preferences {
     std::optional<std::string> device;  ///< a DeviceInfo::id; unset means automatic
     ComputeSettings compute;
     Theme theme = Theme::Dark;
-    bool wheelZooms = false;  ///< else the wheel steps through slices
+    bool wheelZooms = false;               ///< else the wheel steps through slices
+    std::vector<std::string> moreDevices;  ///< ids of those that take tiles of exports beside `device`
 
     bool operator==(const Preferences&) const = default;
 };

@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -22,6 +23,10 @@ struct MemoryBudget {
     /// 80% of the device's memory and half of RAM, each capped by `limit` (--memory). A device that shares
     /// host memory shares one budget between the two.
     static MemoryBudget forDevice(const DeviceInfo& device, std::optional<std::uint64_t> limit = {});
+    /// One for each of devices that work together. Those that share host memory split that one budget, and
+    /// `host` is the same in all and counts once.
+    static std::vector<MemoryBudget> forDevices(std::span<const DeviceInfo> devices,
+                                                std::optional<std::uint64_t> limit = {});
 };
 
 /// A number that a step measured before it ran, such as Otsu's threshold.
@@ -56,11 +61,19 @@ enum class Accuracy {
     QuickFirst,
 };
 
-/// Computes boxes of a node on one device, in tiles that fit the budget. The same box has the same bits from
+/// Computes boxes of a node, in tiles that fit the budget. The same box has the same bits from
 /// all three calls, under any budget. One thread at a time may use it. After an exception it stays usable.
 class Evaluator {
 public:
+    struct Device {
+        Context& context;
+        MemoryBudget budget;
+    };
+
     Evaluator(Context& context, MemoryBudget budget);
+    /// The devices take tiles from one queue. The first alone makes previews, measures and sweeps, and its
+    /// budget gives the host's. If one fails, the job does.
+    explicit Evaluator(const std::vector<Device>& devices);
     ~Evaluator();
     Evaluator(const Evaluator&) = delete;
     Evaluator& operator=(const Evaluator&) = delete;
@@ -72,6 +85,9 @@ public:
     /// As evaluate, for tuning: it keeps each step's result with a spare margin, so that the next call
     /// recomputes only what changed, and it prefers a slower kernel to waiting for the compiler.
     Evaluation preview(const Node& node, const Box& box, Accuracy accuracy, const JobControl& control = {});
+
+    /// How many tiles each device has computed, in all calls so far.
+    std::vector<std::int64_t> tilesByDevice() const;
 
 private:
     struct State;

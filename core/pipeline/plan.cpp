@@ -113,6 +113,18 @@ Plan Plan::make(const NodeFrame& of, const Box3& box, const Shortcuts& shortcuts
     return plan;
 }
 
+std::vector<std::pair<NodeFrame, Box3>> Plan::stepsComputed() const {
+    std::vector<std::pair<NodeFrame, Box3>> steps;
+    for (const Job& job : jobs) {
+        if (job.isComputed() && !steps.empty() && steps.back().first == job.of) {
+            steps.back().second = hull(steps.back().second, job.box);
+        } else if (job.isComputed()) {
+            steps.emplace_back(job.of, job.box);
+        }
+    }
+    return steps;
+}
+
 PlanCost PlanCost::of(const Plan& plan) {
     PlanCost cost{.resultBytes = plan.jobs.back().bytes()};
     const auto note = [&](const Box3& box, std::uint64_t bytes) {

@@ -50,6 +50,8 @@ struct Plan {
 
     std::vector<Job> jobs;  ///< each after its inputs; the last holds the box that was asked for
 
+    /// In order, each with the hull of its boxes.
+    std::vector<std::pair<NodeFrame, Box3>> stepsComputed() const;
     /// `spare` widens the inputs of the last step, so that they still serve when a window grows.
     static Plan make(const NodeFrame& of, const Box3& box, const Shortcuts& shortcuts,
                      std::int64_t spare = 0);

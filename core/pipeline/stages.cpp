@@ -1,6 +1,7 @@
 #include "core/pipeline/stages.h"
 
 #include <algorithm>
+#include <limits>
 
 #include "core/base/files.h"
 #include "core/base/scratch_file.h"
@@ -15,6 +16,14 @@ namespace {
 /// Each is an open file, of which some systems allow only 256.
 constexpr std::size_t kMostOnDisk = 128;
 
+FileError spillFailure(const std::filesystem::path& folder, const FileError& error) {
+    // The file's own name would mean nothing to the user.
+    const std::string message = error.what();
+    return FileError{"cannot keep passing results in the temporary folder " + quotePath(folder) +
+                     message.substr(std::min(message.rfind(':'), message.size())) +
+                     "; raise the memory limit, or set TMPDIR to a disk with room"};
+}
+
 class SpillFile final : public Source, public Sink {
 public:
     SpillFile(VolumeInfo info, const std::filesystem::path& folder)
@@ -24,9 +33,13 @@ public:
     std::string identity() const override { return pathToUtf8(name_.path()); }
 
     void write(Frame frame, const Box3& box, std::span<const std::byte> voxels) override {
-        forEachRun(info_, frame, box, [&](const ByteRun& run) {
-            file_.write(run.inWhole, voxels.subspan(run.inBox, run.size));
-        });
+        try {
+            forEachRun(info_, frame, box, [&](const ByteRun& run) {
+                file_.write(run.inWhole, voxels.subspan(run.inBox, run.size));
+            });
+        } catch (const FileError& error) {
+            throw spillFailure(name_.path().parent_path(), error);
+        }
     }
 
 private:
@@ -57,12 +70,15 @@ std::optional<std::filesystem::path> folderWithRoom(std::uint64_t bytes) {
 
 }  // namespace
 
-Store Stages::tryToMakeStore(DType dtype, const Box3& box, bool mayUseDisk) {
+Store Stages::tryToMakeStore(DType dtype, const Box3& box, std::size_t mostOnDisk) {
     const VolumeInfo info = VolumeInfo::of({.space = box.size()}, dtype);
+    const std::lock_guard lock(mutex_);
     std::erase_if(inMemory_, std::mem_fn(&std::weak_ptr<const Source>::expired));
+    std::erase_if(onDisk_, std::mem_fn(&std::weak_ptr<const Source>::expired));
     std::uint64_t bytes = info.bytes();
     for (const auto& held : inMemory_) {
-        bytes += held.lock()->info().bytes();
+        const std::shared_ptr<const Source> source = held.lock();
+        bytes += source ? source->info().bytes() : 0;
     }
     if (bytes <= hostBytes_) {
         const auto volume = std::make_shared<VolumeInRam>(Volume(info));
@@ -71,16 +87,20 @@ Store Stages::tryToMakeStore(DType dtype, const Box3& box, bool mayUseDisk) {
         return store;
     }
     const auto folder = folderWithRoom(info.bytes());
-    if (!folder || !mayUseDisk) {
+    if (!folder || onDisk_.size() >= mostOnDisk) {
         return {};
     }
-    const auto file = std::make_shared<SpillFile>(info, *folder);
-    onDisk_.push_back(file);
-    return {file, {}, box.begin(), file.get()};
+    try {
+        const auto file = std::make_shared<SpillFile>(info, *folder);
+        onDisk_.push_back(file);
+        return {file, {}, box.begin(), file.get()};
+    } catch (const FileError& error) {
+        throw spillFailure(*folder, error);
+    }
 }
 
 Store Stages::makeStore(DType dtype, const Box3& box, const std::string& stepName) {
-    Store store = tryToMakeStore(dtype, box, true);
+    Store store = tryToMakeStore(dtype, box, std::numeric_limits<std::size_t>::max());
     if (!store.source) {
         throw DoesNotFit(stepName + " needs " + formatBytes(box.voxels() * byteSize(dtype)) +
                          " of RAM, or twice that in the temporary folder; raise the memory limit, or set "
@@ -91,8 +111,12 @@ Store Stages::makeStore(DType dtype, const Box3& box, const std::string& stepNam
 
 bool Stages::add(const NodeFrame& of, const Box3& box, bool mayUseDisk,
                  const std::function<void(Sink&)>& fill) {
-    std::erase_if(onDisk_, std::mem_fn(&std::weak_ptr<const Source>::expired));
-    Store store = tryToMakeStore(of.node->info.dtype, box, mayUseDisk && onDisk_.size() < kMostOnDisk);
+    Store store;
+    try {
+        store = tryToMakeStore(of.node->info.dtype, box, mayUseDisk ? kMostOnDisk : 0);
+    } catch (const FileError&) {
+        return false;
+    }
     if (!store.source) {
         return false;
     }
@@ -102,10 +126,12 @@ bool Stages::add(const NodeFrame& of, const Box3& box, bool mayUseDisk,
 }
 
 void Stages::keep(const NodeFrame& of, const Box3& box, Store store) {
+    const std::lock_guard lock(mutex_);
     stages_.push_back({of, box, std::move(store)});
 }
 
 Store Stages::find(const NodeFrame& of, const Box3& box) const {
+    const std::lock_guard lock(mutex_);
     for (const Stage& stage : stages_) {
         if (stage.of == of && stage.box.contains(box)) {
             return stage.store;
@@ -114,9 +140,15 @@ Store Stages::find(const NodeFrame& of, const Box3& box) const {
     return {};
 }
 
+bool Stages::empty() const {
+    const std::lock_guard lock(mutex_);
+    return stages_.empty();
+}
+
 void Stages::drop(const NodeFrame& finished, const std::optional<NodeFrame>& next) {
     const std::vector<NodeFrame> used = upstreamOf(finished);
     const std::vector<NodeFrame> needed = next ? upstreamOf(*next) : std::vector<NodeFrame>{};
+    const std::lock_guard lock(mutex_);
     stages_.remove_if([&](const Stage& stage) {
         const bool isSameFrame = stage.of.frame == finished.frame;
         return (isSameFrame || std::ranges::count(used, stage.of) > 0) &&

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <list>
+#include <mutex>
 
 #include "core/ops/store.h"
 #include "core/pipeline/node_frame.h"
@@ -8,7 +9,7 @@
 namespace voxkiln {
 
 /// Results of steps kept on the host, so that the steps before them run once. They are in RAM as far as it is
-/// allowed, and then in temporary files.
+/// allowed, and then in temporary files. Any thread may call it.
 class Stages {
 public:
     explicit Stages(std::uint64_t hostBytes) : hostBytes_(hostBytes) {}
@@ -19,6 +20,7 @@ public:
     void keep(const NodeFrame& of, const Box3& box, Store store);
     /// Without a source if `box` is not kept.
     Store find(const NodeFrame& of, const Box3& box) const;
+    bool empty() const;
     /// Forgets what `finished` was made from, unless `next` is made from it too.
     void drop(const NodeFrame& finished, const std::optional<NodeFrame>& next = {});
 
@@ -33,10 +35,11 @@ private:
         Store store;
     };
 
-    /// Without a source if there is no room.
-    Store tryToMakeStore(DType dtype, const Box3& box, bool mayUseDisk);
+    /// Without a source if there is no room. Throws FileError if the temporary folder cannot be written.
+    Store tryToMakeStore(DType dtype, const Box3& box, std::size_t mostOnDisk);
 
     std::uint64_t hostBytes_;
+    mutable std::mutex mutex_;
     std::list<Stage> stages_;
     std::list<std::weak_ptr<const Source>> inMemory_;
     std::list<std::weak_ptr<const Source>> onDisk_;

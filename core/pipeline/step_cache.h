@@ -16,6 +16,7 @@ public:
     std::optional<Patch> find(const NodeFrame& of, const Box3& box) const;
     /// Adds the patch, or marks it as just used, and drops the longest unused ones that no longer fit.
     void keep(const NodeFrame& of, const Patch& patch);
+    std::uint64_t capacity() const { return capacity_; }
     void clear() { entries_.clear(); }
 
 private:

@@ -5,19 +5,17 @@
 #include <future>
 #include <utility>
 
-#include "core/base/text.h"
 #include "core/device/kernel_runner.h"
 #include "core/device/memory_pool.h"
 #include "core/device/quirks.h"
 #include "core/device/transfers.h"
 #include "core/ops/sweep.h"
+#include "core/pipeline/sweeps.h"
 
 namespace voxkiln {
 namespace {
 
 constexpr int kMostHalvings = 6;
-/// A stage costs a transfer each way, and perhaps a file.
-constexpr double kWasteWorthAStage = 2;
 constexpr std::array<std::int64_t, 2> kSpareMargins{4, 8};
 
 /// The job of `previous` that has read the first planes of `job`, if there is one.
@@ -33,58 +31,27 @@ std::optional<std::size_t> overlapping(const Plan::Job& job, const Plan& previou
     return {};
 }
 
-/// In order, each with the hull of its boxes.
-std::vector<std::pair<NodeFrame, Box3>> stepsComputedBy(const Plan& plan) {
-    std::vector<std::pair<NodeFrame, Box3>> steps;
-    for (const Plan::Job& job : plan.jobs) {
-        if (job.isComputed() && !steps.empty() && steps.back().first == job.of) {
-            steps.back().second = hull(steps.back().second, job.box);
-        } else if (job.isComputed()) {
-            steps.emplace_back(job.of, job.box);
-        }
-    }
-    return steps;
-}
-
-void requireFit(const Tiling& tiling, const NodeFrame& step, const DeviceInfo& device, std::uint64_t budget) {
-    if (!tiling.fits()) {
-        const bool isWhole = step.task() != nullptr && step.task()->isEstimable;
-        refuseDeviceMemory(step.node->name, tiling.bytesNeeded, budget, device,
-                           isWhole ? "put a crop step before it" : "use a smaller window or block=");
-    }
-}
-
-void requireHostMemory(const NodeFrame& step, const Box3& box, std::uint64_t available) {
-    if (const std::uint64_t needed = step.task()->hostBytesPerVoxel * box.voxels(); needed > available) {
-        throw OutOfMemory(step.node->name + " needs " + formatBytes(needed) + " of RAM, and " +
-                          formatBytes(available) +
-                          " are available; raise the memory limit, or put a crop step before it");
-    }
-}
-
 /// Whether a job needs nothing but room on the device.
 bool isPlain(const Plan::Job& job) {
     return !job.isComputed() || (job.of.task()->run && job.of.task()->hostBytesPerVoxel == 0);
-}
-
-double secondsSince(std::chrono::steady_clock::time_point start) {
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
 std::ptrdiff_t jobsToDo(const Plan& plan) {
     return std::ranges::count_if(plan.jobs, [](const Plan::Job& job) { return !job.cached; });
 }
 
-}  // namespace
+class Nesting {
+public:
+    explicit Nesting(int& depth) : depth_(++depth) {}
+    ~Nesting() { --depth_; }
+    Nesting(const Nesting&) = delete;
+    Nesting& operator=(const Nesting&) = delete;
 
-struct TileRunner::Request {
-    NodeFrame of;
-    Box3 box;
-    std::function<void(const DeviceArray&, const Box3& tile)> consume;
-    bool consumesInBackground = false;
-    bool caching = false;
-    double progress = static_cast<double>(box.voxels());  ///< to report over all of its tiles
+private:
+    int& depth_;
 };
+
+}  // namespace
 
 /// A plan with the patches of the jobs that are read or cached.
 struct TileRunner::Loaded {
@@ -92,250 +59,200 @@ struct TileRunner::Loaded {
     std::vector<Patch> patches;
 };
 
-void TileRunner::write(const NodeFrame& of, const Box3& box, Sink& sink, Frame sinkFrame, bool caching) {
-    Request request = writing(of, box, sink, sinkFrame);
-    request.caching = caching;
-    stream(request);
-}
-
-void TileRunner::scan(const NodeFrame& of, const Box3& box,
-                      const std::function<void(const DeviceArray&)>& visit) {
-    stream({of, box, [&](const DeviceArray& array, const Box3&) { visit(array); }});
-}
-
-TileRunner::Request TileRunner::writing(const NodeFrame& of, const Box3& box, Sink& sink,
-                                        Frame sinkFrame) const {
-    const auto download = [this, box, &sink, sinkFrame](const DeviceArray& array, const Box3& tile) {
-        with_.context.transfers().download(array, [&](const Box3& piece, std::span<const std::byte> voxels) {
-            with_.control.throwIfCancelled();
+TileRequest TileRunner::writing(const NodeFrame& of, const Box3& box, Sink& sink, Frame sinkFrame,
+                                bool caching) const {
+    const auto download = [&control = with_.control, box, &sink, sinkFrame](
+                              Context& context, const DeviceArray& array, const Box3& tile) {
+        context.transfers().download(array, [&](const Box3& piece, std::span<const std::byte> voxels) {
+            control.throwIfCancelled();
             sink.write(sinkFrame, placedIn(piece, tile.relativeTo(box)), voxels);
         });
     };
-    return {of, box, download, true};
+    return {of, box, TileRequest::Use::Download, download, caching};
 }
 
 Plan::Shortcuts TileRunner::shortcuts(bool caching) const {
     return {.stages = &with_.stages, .cache = caching ? &with_.cache : nullptr, .estimates = estimates_};
 }
 
-/// Computing it takes half of `progress`.
-Store TileRunner::onHost(const NodeFrame& of, const Box3& box, bool caching, double& progress) {
-    if (of.node->source) {
-        return {of.node->source, of.frame};
-    }
-    if (Store staged = with_.stages.find(of, box); staged.source) {
-        return staged;
-    }
-    Request request{.of = of, .box = box, .caching = caching, .progress = progress /= 2};
-    if (!isServedByCache(request)) {
-        sweepWhatMust(request, false);
-    }
-    Store store = with_.stages.find(of, box);
-    if (store.source) {
-        with_.onProgress(request.progress);
-        return store;
-    }
-    store = with_.stages.makeStore(of.node->info.dtype, box, of.node->name);
-    request.consume = writing(of, box, *store.sink, {}).consume;
-    request.consumesInBackground = true;
-    stream(request);
-    return store;
-}
-
-/// Whether the cache leaves so little to do that it is one tile, and nothing must be swept.
-bool TileRunner::isServedByCache(const Request& request) const {
-    if (!request.caching) {
-        return false;
-    }
-    const Plan plan = Plan::make(request.of, request.box, shortcuts(true));
-    return std::ranges::all_of(plan.jobs, isPlain) && fitsAlone(plan, with_.context.device(), {with_.budget});
-}
-
-/// Computed inputs are put on the host first, so that the sweep has the device to itself.
-Sweep TileRunner::sweepOver(const NodeFrame& of, const Box3& box, bool caching, double progress) {
-    Sweep sweep{with_.context, of.node->name, of.frame, box, {}, with_.budget};
-    sweep.makeStore = [this, of](DType dtype, const Box3& held) {
-        return with_.stages.makeStore(dtype, held, of.node->name);
-    };
-    for (const NodeFrame& input : of.inputs()) {
-        const Box3 needed = intersection(of.task()->inputBox(sweep.inputs.size(), box),
-                                         Box3::of(input.node->info.shape.space));
-        sweep.inputs.push_back(needed.empty() ? Store{} : onHost(input, needed, caching, progress));
-    }
-    sweep.advance = [this, progress](double share) {
-        with_.control.throwIfCancelled();
-        ++tiles_;
-        with_.onProgress(share * progress);
-    };
-    return sweep;
-}
-
-Table TileRunner::survey(const NodeFrame& of, const Box3& box, bool caching) {
-    Sweep sweep = sweepOver(of, box, caching, static_cast<double>(box.voxels()));
-    Table table;
-    retrying(sweep, [&](Sweep& over) { table = of.task()->survey(over); });
-    return table;
-}
-
-/// After a failed allocation, starts again with half the memory.
-void TileRunner::retrying(Sweep& sweep, const std::function<void(Sweep&)>& work) {
-    for (int halvings = 0;; ++halvings) {
-        try {
-            work(sweep);
+void TileRunner::prepare(TileRequest& request) {
+    if (request.caching) {
+        // The cache may leave so little to do that it is one tile, and nothing must be swept.
+        Plan plan = Plan::make(request.of, request.box, shortcuts(true));
+        if (std::ranges::all_of(plan.jobs, isPlain) &&
+            fitsAlone(plan, with_.context.device(), {with_.budget})) {
+            request.tiling = {request.box.size()};
+            request.plan = std::move(plan);
             return;
-        } catch (const DoesNotFit&) {
-            throw;
-        } catch (const OutOfMemory&) {
-            if (halvings == kMostHalvings) {
-                throw;
-            }
-            with_.cache.clear();
-            with_.context.memory().trim();
-            sweep.deviceBytes /= 2;
         }
     }
-}
-
-/// Stages the steps that cannot run as a tile, and checks the RAM of those that work on the host.
-void TileRunner::sweepWhatMust(Request& request, bool afterFailure) {
-    const DeviceInfo& device = with_.context.device();
-    for (const auto& [step, box] : stepsComputedBy(Plan::make(request.of, request.box, shortcuts()))) {
-        const Task& task = *step.task();
-        if (!task.sweep && task.hostBytesPerVoxel == 0) {
-            continue;
-        }
-        const Tiling alone = chooseTiling(step, box, {.lastStepAlone = true, .estimates = estimates_}, device,
-                                          {with_.budget, false});
-        const std::uint64_t shared =
-            device.sharesHostMemory && alone.fits() ? with_.budget - alone.bytesNeeded : 0;
-        const std::uint64_t host = with_.stages.hostBytes() + shared;
-        if (!task.sweep) {
-            requireFit(alone, step, device, with_.budget);
-            requireHostMemory(step, box, host);
-        } else if (afterFailure || !task.run || alone.waste > kWasteWorthAStage ||
-                   task.hostBytesPerVoxel * box.voxels() > host) {
-            Sweep sweep = sweepOver(step, box, request.caching, request.progress /= 2);
-            sweep.result = sweep.makeStore(step.node->info.dtype, box);
-            sweep.clipFlag = clipFlagFor(step, step.inputs().front().node->info.dtype);
-            sweep.measured = task.measures() ? &with_.measurements.get(step) : nullptr;
-            const auto start = std::chrono::steady_clock::now();
-            retrying(sweep, task.sweep);
-            ++stepsComputed_;
-            if (with_.timesSteps) {
-                stepSeconds_[step.node->id] += secondsSince(start);
-            }
-            hasEstimated_ = hasEstimated_ || (estimates_ && task.isEstimable && task.computedBox(box) != box);
-            with_.stages.keep(step, box, sweep.result);
-        }
-    }
+    sweepWhatMust(*this, request, request.progress, request.halvings > 0);
+    request.tiling = stageUntilEfficient(request);
 }
 
 /// Halos add up along a chain, until small tiles are nearly all halo. Staging a step in the middle starts
 /// anew.
-Tiling TileRunner::stageUntilEfficient(Request& request) {
+Tiling TileRunner::stageUntilEfficient(TileRequest& request) {
     const DeviceInfo& device = with_.context.device();
     const TileLimits limits{with_.budget, !request.caching};
-    if (isServedByCache(request)) {
-        return {request.box.size()};
-    }
-    sweepWhatMust(request, false);
     while (true) {
         const Tiling tiling = chooseTiling(request.of, request.box, shortcuts(), device, limits);
         if (tiling.waste <= kWasteWorthAStage) {
             return tiling;
         }
-        const auto steps = stepsComputedBy(Plan::make(request.of, request.box, shortcuts()));
+        const auto steps = Plan::make(request.of, request.box, shortcuts()).stepsComputed();
         double unavoidableWaste = 1;
         for (const auto& [step, box] : steps) {
             const Tiling alone =
                 chooseTiling(step, box, {.lastStepAlone = true, .estimates = estimates_}, device, limits);
-            requireFit(alone, step, device, with_.budget);
+            alone.requireFit(step, device, with_.budget);
             unavoidableWaste = std::max(unavoidableWaste, alone.waste);
         }
         bool staged = false;
         if (steps.size() > 1 && tiling.waste > kWasteWorthAStage * unavoidableWaste) {
             const auto& middle = steps[(steps.size() - 1) / 2];
             staged = with_.stages.add(middle.first, middle.second, true, [&](Sink& sink) {
-                Request first = writing(middle.first, middle.second, sink, {});
+                TileRequest first = writing(middle.first, middle.second, sink, {}, false);
                 first.progress = request.progress /= 2;
-                stream(first);
+                run(std::move(first));
             });
         }
         if (!staged) {
-            requireFit(tiling, request.of, device, with_.budget);
+            tiling.requireFit(request.of, device, with_.budget);
             return tiling;
         }
     }
 }
 
-void TileRunner::stream(Request request) {
-    std::vector<Box3> tiles = stageUntilEfficient(request).tilesOf(request.box);
-    for (int halvings = 0;; ++halvings) {
-        std::size_t done = 0;
-        try {
-            pump(request, tiles, done);
-            return;
-        } catch (const OutOfMemory&) {
-            // Another program may hold memory that the device reported as ours.
-            if (halvings == kMostHalvings) {
-                throw;
-            }
-            with_.cache.clear();
-            with_.context.memory().trim();
-            sweepWhatMust(request, true);
-            tiles = halved(std::span(tiles).subspan(done));
-        }
+void TileRunner::run(TileRequest request) {
+    prepare(request);
+    stream(request);
+}
+
+void TileRunner::stream(TileRequest& request) {
+    // In the middle of a tile, the other devices may be busy with theirs.
+    if (request.use == TileRequest::Use::Download && depth_ == 0 && with_.share && with_.share(request)) {
+        return;
+    }
+    TileQueue queue({&request, 1});
+    TileFeed feed(queue);
+    if (request.use == TileRequest::Use::Sum) {
+        pump(feed);
+    } else {
+        work(feed);
     }
 }
 
-void TileRunner::pump(const Request& request, std::span<const Box3> tiles, std::size_t& done) {
+void TileRunner::work(TileFeed& feed) {
+    const Nesting nesting(depth_);
+    retrying([&] { pump(feed); }, [&] { return feed.halvings(); },
+             [&] {
+                 for (const TileRequest* request : feed.halve()) {
+                     double untold = 0;
+                     sweepWhatMust(*this, *request, untold, true);
+                 }
+             });
+}
+
+/// A tile may fail when a part of it has been counted, so a failure starts the whole measurement again.
+Table TileRunner::measure(const std::vector<NodeFrame>& scope, const Box3& box) {
+    int halvings = 0;
+    std::vector<Scan> scans;
+    for (std::size_t index = 0; index < scope.front().measuredInputs().size(); ++index) {
+        scans.emplace_back([&, index](const auto& visit) {
+            for (const NodeFrame& member : scope) {
+                run({.of = member.measuredInputs().at(index),
+                     .box = box,
+                     .use = TileRequest::Use::Sum,
+                     .consume = [&](Context&, const DeviceArray& array, const Box3&) { visit(array); },
+                     .halvings = halvings});
+            }
+        });
+    }
+    Table table;
+    retrying([&] { table = scope.front().task()->measure(with_.context, scans); }, [&] { return halvings; },
+             [&] { ++halvings; });
+    return table;
+}
+
+void TileRunner::retrying(const std::function<void()>& attempt, const std::function<int()>& halvings,
+                          const std::function<void()>& shrink) {
+    while (true) {
+        try {
+            attempt();
+            return;
+        } catch (const DoesNotFit&) {
+            throw;
+        } catch (const OutOfMemory&) {
+            if (halvings() >= kMostHalvings) {
+                throw;
+            }
+        }
+        with_.cache.clear();
+        with_.context.memory().trim();
+        shrink();
+    }
+}
+
+void TileRunner::pump(TileFeed& feed) {
+    const Nesting nesting(depth_);
     const std::launch aside =
         takesConcurrentCalls(with_.context.device()) ? std::launch::async : std::launch::deferred;
+    std::optional<QueuedTile> tile = feed.next();
+    if (!tile) {
+        return;
+    }
     // The futures come last: if an exception passes, their destructors wait while `current` still exists.
-    Loaded current = load(planFor(request, tiles[0]), {});
+    Loaded current = load(planFor(*tile), {});
     std::future<Loaded> next;
     std::future<void> consuming;
     const auto finishConsuming = [&] {
         if (consuming.valid()) {
             consuming.get();
-            ++tiles_;
-            with_.onProgress(request.progress * static_cast<double>(tiles[done++].voxels()) /
-                             static_cast<double>(request.box.voxels()));
+            ++tally_.tiles;
+            const auto [request, box] = feed.finishOldest();
+            with_.onProgress(request->progress * static_cast<double>(box.voxels()) /
+                             static_cast<double>(request->box.voxels()));
         }
     };
-    for (std::size_t index = 0; index < tiles.size(); ++index) {
+    while (tile) {
         with_.control.throwIfCancelled();
-        const bool isLast = index + 1 == tiles.size();
-        if (!isLast) {
-            next = std::async(aside, &TileRunner::load, this, planFor(request, tiles[index + 1]),
-                              std::cref(current));
+        const std::optional<QueuedTile> following = feed.next();
+        if (following) {
+            next = std::async(aside, &TileRunner::load, this, planFor(*following), std::cref(current));
         }
-        DeviceArray result = compute(current, tiles[index], request.caching);
+        DeviceArray result = compute(current, tile->box, tile->request->caching);
         finishConsuming();
-        const bool inBackground = request.consumesInBackground && !isLast;
+        const bool inBackground = tile->request->use == TileRequest::Use::Download && following;
         consuming = std::async(inBackground ? aside : std::launch::deferred,
-                               [&request, array = std::move(result), tile = tiles[index]]() mutable {
-                                   request.consume(std::exchange(array, {}), tile);
+                               [this, array = std::move(result), done = *tile]() mutable {
+                                   done.request->consume(with_.context, std::exchange(array, {}), done.box);
                                });
         if (!inBackground) {
             finishConsuming();
         }
-        if (!isLast) {
+        if (following) {
             Loaded loaded = next.get();
             copyOverlaps(loaded, current);
             current = std::move(loaded);
         }
+        tile = following;
     }
 }
 
 /// With a cache: the widest spare margin that does not make a cached step miss.
-Plan TileRunner::planFor(const Request& request, const Box3& tile) const {
+Plan TileRunner::planFor(const QueuedTile& tile) const {
+    TileRequest& request = *tile.request;
     if (!request.caching) {
-        return Plan::make(request.of, tile, shortcuts());
+        return Plan::make(request.of, tile.box, shortcuts());
     }
-    Plan plan = Plan::make(request.of, tile, shortcuts(true));
+    std::optional<Plan> prepared = std::exchange(request.plan, {});
+    Plan plan = prepared ? std::move(*prepared) : Plan::make(request.of, tile.box, shortcuts(true));
+    if (!plan.jobs.back().isComputed()) {
+        return plan;
+    }
     for (const std::int64_t spare : kSpareMargins) {
-        Plan wider = Plan::make(request.of, tile, shortcuts(true), spare);
+        Plan wider = Plan::make(request.of, tile.box, shortcuts(true), spare);
         if (jobsToDo(wider) <= jobsToDo(plan) &&
             fitsAlone(wider, with_.context.device(), {with_.budget / 2})) {
             plan = std::move(wider);
@@ -383,10 +300,10 @@ DeviceArray TileRunner::compute(const Loaded& loaded, const Box3& tile, bool cac
     std::vector<bool> estimated(jobs.size());
     for (std::size_t index = 0; index < jobs.size(); ++index) {
         const Plan::Job& job = jobs[index];
-        hasEstimated_ = hasEstimated_ || job.isEstimate;
+        tally_.hasEstimated = tally_.hasEstimated || job.isEstimate;
         const bool isStaged = job.isRead && !job.of.node->source;
         estimated[index] =
-            job.isEstimate || (isStaged && (hasEstimated_ || with_.measurements.anyEstimate()));
+            job.isEstimate || (isStaged && (tally_.hasEstimated || with_.measurements.anyEstimate()));
         if (job.isComputed()) {
             Tile work{.box = job.box, .dtype = job.of.node->info.dtype, .frame = job.of.frame};
             for (const Plan::Input& input : job.inputs) {
@@ -422,7 +339,7 @@ DeviceArray TileRunner::compute(const Loaded& loaded, const Box3& tile, bool cac
 }
 
 DeviceArray TileRunner::runStep(const NodeFrame& of, const Tile& work) {
-    ++stepsComputed_;
+    ++tally_.stepsComputed;
     if (!with_.timesSteps) {
         return of.task()->run(with_.context, work);
     }
@@ -430,16 +347,17 @@ DeviceArray TileRunner::runStep(const NodeFrame& of, const Tile& work) {
     const auto start = std::chrono::steady_clock::now();
     DeviceArray result = of.task()->run(with_.context, work);
     with_.context.finish();
-    stepSeconds_[of.node->id] += secondsSince(start);
+    tally_.stepSeconds[of.node->id] +=
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     return result;
 }
 
 DeviceArray TileRunner::fetch(const NodeFrame& of, const Box3& box) {
     DeviceArray whole = with_.context.memory().allocate(of.node->info.dtype, box.size());
-    const auto place = [&](const DeviceArray& array, const Box3& tile) {
-        with_.context.kernels().copy(array, array.box(), whole, tile.relativeTo(box).begin());
+    const auto place = [&](Context& context, const DeviceArray& array, const Box3& tile) {
+        context.kernels().copy(array, array.box(), whole, tile.relativeTo(box).begin());
     };
-    stream({.of = of, .box = box, .consume = place, .progress = 0});
+    run({.of = of, .box = box, .use = TileRequest::Use::Copy, .consume = place, .progress = 0});
     return whole;
 }
 

@@ -4,14 +4,15 @@
 
 #include "core/base/job_control.h"
 #include "core/pipeline/measurements.h"
-#include "core/pipeline/tiling.h"
+#include "core/pipeline/tile_queue.h"
 
 namespace voxkiln {
 
 /// The device flags that say whether a step has clipped a value, by node key.
 using ClipFlags = std::map<std::string, DeviceBuffer>;
 
-/// Computes a box tile by tile. While one tile's kernels run, the next is read and the one before is written.
+/// Computes boxes tile by tile on one device. While one tile's kernels run, the next is read and the one
+/// before is written.
 class TileRunner {
 public:
     /// What outlives one box.
@@ -27,41 +28,52 @@ public:
         std::function<void(double voxels)> onProgress;
         /// Waits for the device around each step, which would slow a stream down.
         bool timesSteps = false;
+        /// If set, it is offered each prepared download, and says whether it has had it computed.
+        std::function<bool(TileRequest&)> share;
+    };
+
+    struct Tally {
+        std::int64_t tiles = 0;
+        std::int64_t stepsComputed = 0;
+        std::map<std::string, double> stepSeconds;
+        bool hasEstimated = false;
     };
 
     explicit TileRunner(Surroundings surroundings) : with_(std::move(surroundings)) {}
 
-    /// The sink's indices count from the box's corner. With `caching`, steps are taken from the cache and
-    /// kept.
-    void write(const NodeFrame& of, const Box3& box, Sink& sink, Frame sinkFrame, bool caching);
-    /// Shows `visit` each tile on the device.
-    void scan(const NodeFrame& of, const Box3& box, const std::function<void(const DeviceArray&)>& visit);
-    /// What Task::survey finds in `box`.
-    Table survey(const NodeFrame& of, const Box3& box, bool caching);
+    /// The sink's indices count from the box's corner.
+    TileRequest writing(const NodeFrame& of, const Box3& box, Sink& sink, Frame sinkFrame,
+                        bool caching) const;
+    /// Stages what must be, or had better be, computed first, and chooses the tiles.
+    void prepare(TileRequest& request);
+    /// Computes a prepared request.
+    void stream(TileRequest& request);
+    /// Both of these.
+    void run(TileRequest request);
+    /// Computes tiles until the feed's queue is empty.
+    void work(TileFeed& feed);
+    /// What Task::measure finds in `box` of the frames of one scope.
+    Table measure(const std::vector<NodeFrame>& scope, const Box3& box);
+
+    /// Repeats `attempt` after a failed allocation, since another program may hold memory that the device
+    /// reported as ours. `shrink` comes between, and `halvings` says how often that has been done.
+    void retrying(const std::function<void()>& attempt, const std::function<int()>& halvings,
+                  const std::function<void()>& shrink);
 
     /// From now on, estimable steps see the box and a margin only.
     void startEstimating() { estimates_ = true; }
-    bool hasEstimated() const { return hasEstimated_; }
     Plan::Shortcuts shortcuts(bool caching = false) const;
-
-    std::int64_t tiles() const { return tiles_; }
-    std::int64_t stepsComputed() const { return stepsComputed_; }
-    const std::map<std::string, double>& stepSeconds() const { return stepSeconds_; }
+    /// Null if the step cannot clip.
+    DeviceBuffer clipFlagFor(const NodeFrame& of, DType input) const;
+    const Surroundings& surroundings() const { return with_; }
+    Tally& tally() { return tally_; }
 
 private:
-    struct Request;
     struct Loaded;
 
-    Request writing(const NodeFrame& of, const Box3& box, Sink& sink, Frame sinkFrame) const;
-    Store onHost(const NodeFrame& of, const Box3& box, bool caching, double& progress);
-    bool isServedByCache(const Request& request) const;
-    Sweep sweepOver(const NodeFrame& of, const Box3& box, bool caching, double progress);
-    void retrying(Sweep& sweep, const std::function<void(Sweep&)>& work);
-    void sweepWhatMust(Request& request, bool afterFailure);
-    Tiling stageUntilEfficient(Request& request);
-    void stream(Request request);
-    void pump(const Request& request, std::span<const Box3> tiles, std::size_t& done);
-    Plan planFor(const Request& request, const Box3& tile) const;
+    Tiling stageUntilEfficient(TileRequest& request);
+    void pump(TileFeed& feed);
+    Plan planFor(const QueuedTile& tile) const;
     Loaded load(Plan plan, const Loaded& previous) const;
     void copyOverlaps(const Loaded& loaded, const Loaded& previous) const;
     DeviceArray compute(const Loaded& loaded, const Box3& tile, bool caching);
@@ -69,14 +81,11 @@ private:
     DeviceArray fetch(const NodeFrame& of, const Box3& box);
     std::any& memoOf(const NodeFrame& of);
     Patch gather(const Plan::Input& input, const std::vector<Patch>& patches) const;
-    DeviceBuffer clipFlagFor(const NodeFrame& of, DType input) const;
 
     Surroundings with_;
     bool estimates_ = false;
-    bool hasEstimated_ = false;
-    std::int64_t tiles_ = 0;
-    std::int64_t stepsComputed_ = 0;
-    std::map<std::string, double> stepSeconds_;
+    int depth_ = 0;  ///< above 0 while tiles are under way
+    Tally tally_;
     std::map<const Node*, std::pair<Frame, std::any>> memos_;
 };
 

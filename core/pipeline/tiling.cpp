@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "core/ops/sweep.h"
+
 namespace voxkiln {
 namespace {
 
@@ -14,6 +16,7 @@ constexpr double kStreamingOverhead = 1.25;
 constexpr std::uint64_t kStreamedSlabs = 16;
 constexpr std::uint64_t kSmallestSlabBytes = 32 << 20;
 constexpr std::uint64_t kLargestSlabBytes = 512 << 20;
+constexpr std::int64_t kLeastVoxelsToShare = 1 << 18;
 
 /// The pool may hand out a block a quarter larger than was asked for.
 std::uint64_t withSlack(std::uint64_t bytes) {
@@ -69,8 +72,12 @@ public:
             std::clamp(whole_.bytesMoved() / kStreamedSlabs, kSmallestSlabBytes, kLargestSlabBytes);
         // A CPU gains nothing from large slabs, and must fault in every page of them.
         const std::uint64_t target = device_.kind == DeviceKind::Cpu ? 2 * kSmallestSlabBytes : slabBytes;
-        while (limits_.streams &&
-               static_cast<double>(whole_.bytesMoved()) / tile.count > static_cast<double>(target)) {
+        const auto isTooLarge = [&] {
+            return static_cast<double>(whole_.bytesMoved()) / tile.count > static_cast<double>(target) ||
+                   (tile.count < static_cast<double>(limits_.leastTiles) &&
+                    product(tile.size) >= kLeastVoxelsToShare);
+        };
+        while (limits_.streams && isTooLarge()) {
             const std::optional<Candidate> half = bestHalf(tile, true);
             if (!half) {
                 break;
@@ -149,6 +156,14 @@ private:
 Tiling chooseTiling(const NodeFrame& of, const Box3& box, const Plan::Shortcuts& shortcuts,
                     const DeviceInfo& device, const TileLimits& limits) {
     return TileChooser(of, box, shortcuts, device, limits).choose();
+}
+
+void Tiling::requireFit(const NodeFrame& step, const DeviceInfo& device, std::uint64_t budget) const {
+    if (!fits()) {
+        const bool isWhole = step.task() != nullptr && step.task()->isEstimable;
+        refuseDeviceMemory(step.node->name, bytesNeeded, budget, device,
+                           isWhole ? "put a crop step before it" : "use a smaller window or block=");
+    }
 }
 
 std::vector<Box3> Tiling::tilesOf(const Box3& box) const {

@@ -7,10 +7,15 @@
 
 namespace voxkiln {
 
+/// A stage costs a transfer each way, and perhaps a file.
+inline constexpr double kWasteWorthAStage = 2;
+
 struct TileLimits {
     std::uint64_t budget = 0;
     /// Whether to cut a box that would fit into slabs anyway, so that transfers overlap with kernels.
     bool streams = true;
+    /// For several devices. There are fewer if more would be tiny or mostly halo.
+    std::size_t leastTiles = 1;
 };
 
 struct Tiling {
@@ -20,6 +25,8 @@ struct Tiling {
     std::uint64_t bytesNeeded = 0;
 
     bool fits() const { return std::isfinite(waste); }
+    /// Throws DoesNotFit, in the name of `step`.
+    void requireFit(const NodeFrame& step, const DeviceInfo& device, std::uint64_t budget) const;
     /// With z running fastest.
     std::vector<Box3> tilesOf(const Box3& box) const;
 };

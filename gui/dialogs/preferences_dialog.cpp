@@ -1,5 +1,6 @@
 #include "gui/dialogs/preferences_dialog.h"
 
+#include <QCheckBox>
 #include <QComboBox>
 #include <QLineEdit>
 #include <QPushButton>
@@ -21,7 +22,7 @@ QString explainDevices(const Devices& devices) {
         return asSentence(missingDriverAdvice());
     }
     if (devices.environmentOverridesPreference()) {
-        return "The environment variable VOXKILN_DEVICE is set, and overrides the device chosen here until "
+        return "The environment variable VOXKILN_DEVICE is set, and overrides the devices chosen here until "
                "it is removed.";
     }
     return "These take effect at once, and the command line uses them too. An export that is running "
@@ -52,6 +53,12 @@ public:
             if (device.unusableBecause.empty()) {
                 device_->addItem(QString::fromStdString(describeDevice(device)),
                                  QString::fromStdString(device.id));
+                offerToJoin(device.id, describeDevice(device));
+            }
+        }
+        for (const std::string& id : saved.get().moreDevices) {
+            if (std::ranges::count(joining_, id, &Joining::id) == 0) {
+                offerToJoin(id, id + " (not available now)");
             }
         }
         memory_->setPlaceholderText("Automatic; or type a size, such as 4 GiB");
@@ -62,6 +69,13 @@ public:
         addHeading("Computing");
         addRow("&Device", device_,
                "Where filters run. Automatic takes the best graphics card, or else the CPU.");
+        if (joining_.size() > 1) {
+            addRow("&Also export on", joiningBoxes_,
+                   "These take tiles of exports and batches beside the device above. One that is much slower "
+                   "holds the others up, and one of another model may round differently.");
+        } else {
+            joiningBoxes_->hide();
+        }
         addRow("&Memory budget", memory_,
                "The most that filters take on the device, and of RAM. Larger stacks are computed in tiles. "
                "Automatic is 80% of the device's memory and half of the RAM.");
@@ -81,11 +95,43 @@ public:
         addRow("Mouse &wheel", wheel_,
                "What the wheel does over a slice. With Ctrl held, it does the other.");
         addSideButton(makeButton("Restore defaults", [this] { fillIn({}); }));
+        connect(device_, &QComboBox::currentIndexChanged, this, [this] { greyOutChosenDevice(); });
         fillIn(saved.get());
         showProgramBytes();
     }
 
 private:
+    struct Joining {
+        std::string id;
+        QCheckBox* box;
+    };
+
+    void offerToJoin(const std::string& id, const std::string& label) {
+        if (joiningBoxes_->layout() == nullptr) {
+            (new QVBoxLayout(joiningBoxes_))->setContentsMargins({});
+        }
+        auto* box = new QCheckBox(QString::fromStdString(label).replace('&', "&&"));
+        box->setAccessibleName("Also export on " + QString::fromStdString(label));
+        joiningBoxes_->layout()->addWidget(box);
+        joining_.push_back({id, box});
+    }
+
+    void greyOutChosenDevice() {
+        for (const auto& [id, box] : joining_) {
+            box->setEnabled(device_->currentData().toString().toStdString() != id);
+        }
+    }
+
+    std::vector<std::string> joiningIds() const {
+        std::vector<std::string> ids;
+        for (const auto& [id, box] : joining_) {
+            if (box->isChecked() && box->isEnabled()) {
+                ids.push_back(id);
+            }
+        }
+        return ids;
+    }
+
     void fillIn(const Preferences& preferences) {
         shown_ = preferences;
         const QString id = QString::fromStdString(preferences.device.value_or(""));
@@ -93,6 +139,9 @@ private:
             device_->addItem("The saved device, which is not available now", id);
         }
         device_->setCurrentIndex(preferences.device ? device_->findData(id) : 0);
+        for (const Joining& each : joining_) {
+            each.box->setChecked(std::ranges::count(preferences.moreDevices, each.id) > 0);
+        }
         memory_->setText(memoryText());
         storage_->setCurrentIndex(static_cast<int>(preferences.compute.storage));
         fft_->setCurrentIndex(static_cast<int>(preferences.compute.fftLibrary));
@@ -117,7 +166,8 @@ private:
                                 .memory = memory,
                                 .cachePercent = cache_->value()},
                     .theme = static_cast<Theme>(theme_->currentIndex()),
-                    .wheelZooms = wheel_->currentIndex() == 1});
+                    .wheelZooms = wheel_->currentIndex() == 1,
+                    .moreDevices = joiningIds()});
         return true;
     }
 
@@ -139,6 +189,8 @@ private:
     SavedPreferences& saved_;
     Preferences shown_;
     QComboBox* device_ = makeChoices();
+    QWidget* joiningBoxes_ = new QWidget(this);
+    std::vector<Joining> joining_;
     QLineEdit* memory_ = new QLineEdit;
     QComboBox* storage_ = makeChoices({"Automatic", "Buffers", "Images"});
     QComboBox* fft_ = makeChoices({"Automatic", "VkFFT", "clFFT"});

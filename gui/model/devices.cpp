@@ -31,6 +31,7 @@ Devices::Devices(const SavedPreferences& preferences)
 
 void Devices::choose() {
     wishes_.preference = preferences_.get().device;
+    wishes_.morePreferred = preferences_.get().moreDevices;
     try {
         choice_ = chooseDevice(list_, wishes_);
         notice_ = choice_->notice.empty() ? preferences_.problem() : choice_->notice;

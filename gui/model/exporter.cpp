@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/files.h"
+#include "core/io/device_team.h"
 #include "core/io/job_manifest.h"
 #include "gui/model/previewer.h"
 
@@ -11,11 +12,22 @@ namespace {
 
 using JobState = ExportJob::State;
 
-/// What previews leave over.
-MemoryBudget exportBudget(const DeviceInfo& device, const ComputeSettings& settings) {
-    const MemoryBudget whole = settings.budgetFor(device);
-    const MemoryBudget taken = previewBudget(device, settings);
-    return {whole.device - taken.device, whole.host - taken.host};
+/// What previews leave over. They run on the first device, and take their share of RAM.
+std::vector<MemoryBudget> exportBudgets(const std::vector<DeviceInfo>& devices,
+                                        const ComputeSettings& settings) {
+    const double left = 1 - static_cast<double>(previewBudget(devices.front(), settings).device) /
+                                static_cast<double>(settings.budgetFor(devices.front()).device);
+    const auto reduce = [&](std::uint64_t& bytes) {
+        bytes = static_cast<std::uint64_t>(left * static_cast<double>(bytes));
+    };
+    std::vector<MemoryBudget> budgets = settings.budgetsFor(devices);
+    for (std::size_t index = 0; index < devices.size(); ++index) {
+        reduce(budgets[index].host);
+        if (index == 0 || devices[index].sharesHostMemory) {
+            reduce(budgets[index].device);
+        }
+    }
+    return budgets;
 }
 
 /// Passes on few enough reports that a job of many small tiles cannot flood the UI thread.
@@ -120,29 +132,30 @@ void Exporter::startNext() {
     const auto next = std::ranges::find(jobs_, JobState::Waiting, &ExportJob::state);
     if (!worker_.busy() && next != jobs_.end()) {
         const Work& work = work_.at(next->id);
-        std::optional<DeviceInfo> device;
+        std::vector<DeviceInfo> devices;
         if (work.needsDevice && devices_.choice()) {
-            device = devices_.choice()->device;
-            next->deviceNumber = device->number;
+            devices = devices_.choice()->all();
+            next->deviceNumber = devices.front().number;
         }
         next->state = JobState::Running;
         clock_.start();
         stop_ = {};
-        worker_.replace([this, run = work.run, destination = next->destination, device,
+        worker_.replace([this, run = work.run, destination = next->destination, devices,
                          settings = devices_.settings(),
                          stop = stop_.get_token()](const Worker::Link& link) -> Worker::Delivery {
             const JobControl control{stop, thinned([&](const Progress& progress) {
                                          link.post([this, progress] { noteProgress(progress); });
                                      })};
             try {
-                std::optional<Context> context;
-                std::optional<Evaluator> evaluator;
-                if (device) {
-                    settings.applyTo(context.emplace(*device));
-                    evaluator.emplace(*context, exportBudget(*device, settings));
+                std::optional<DeviceTeam> team;
+                if (!devices.empty()) {
+                    team.emplace(devices, settings, exportBudgets(devices, settings));
                 }
-                return [this, notices = run(evaluator ? &*evaluator : nullptr, control, link)] {
+                std::vector<std::string> notices = run(team ? &team->evaluator() : nullptr, control, link);
+                return [this, notices = std::move(notices),
+                        tiles = team ? team->evaluator().tilesByDevice() : std::vector<std::int64_t>()] {
                     running().notices = notices;
+                    running().tilesByDevice = tiles;
                     end(JobState::Done);
                 };
             } catch (const Cancelled&) {

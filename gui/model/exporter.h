@@ -21,9 +21,10 @@ struct ExportJob {
     State state = State::Waiting;
     Progress progress;
     std::optional<double> secondsLeft;
-    std::optional<int> deviceNumber;  ///< once it has started, if it needs one
-    std::string problem;              ///< why it failed
-    bool canResume = false;           ///< it was cancelled, and left what the same export would go on from
+    std::optional<int> deviceNumber;          ///< once it has started, if it needs one
+    std::vector<std::int64_t> tilesByDevice;  ///< once it is done: the chosen device, and then the others
+    std::string problem;                      ///< why it failed
+    bool canResume = false;  ///< it was cancelled, and left what the same export would go on from
     std::vector<std::string> notices;
     std::vector<std::filesystem::path> batchFiles;  ///< empty unless it is a batch
     std::map<std::size_t, BatchOutcome> outcomes;   ///< by position in batchFiles, so far
@@ -34,7 +35,7 @@ struct ExportJob {
 };
 
 /// Runs exports and batches one after another off the UI thread, while tuning goes on. A job has the steps
-/// of when it was queued, and the device of when it starts.
+/// of when it was queued, and the devices of when it starts.
 class Exporter : public QObject {
     Q_OBJECT
 

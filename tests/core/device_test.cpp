@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "core/base/files.h"
+#include "core/base/text.h"
 #include "core/device/device_choice.h"
 #include "core/device/kernel_runner.h"
 #include "core/device/memory_pool.h"
@@ -83,6 +84,53 @@ TEST_F(Choosing, AnExplicitWishIsNeverPassedOver) {
     EXPECT_TRUE(failsWith<DeviceError>("it is old", [&] { choice(); }));
     list_.devices.clear();
     EXPECT_TRUE(failsWith<DeviceError>("install", [&] { choice(); }));
+}
+
+TEST_F(Choosing, TakesSeveralInTheOrderGiven) {
+    const auto names = [&] {
+        std::vector<std::string> found;
+        std::ranges::transform(chooseDevice(list_, wishes_).all(), std::back_inserter(found),
+                               &DeviceInfo::name);
+        return join(found, ", ");
+    };
+    wishes_.morePreferred = {"small card", "sold card", "large card", "small card"};
+    EXPECT_EQ(names(), "large card, small card");
+    EXPECT_EQ(chooseDevice(list_, wishes_).notice,
+              "The saved device 'sold card' is not available. Using large card and small card.");
+    wishes_.environment = "1";
+    EXPECT_EQ(names(), "integrated");
+    wishes_.option = "3, 0 ,2";
+    EXPECT_EQ(names(), "large card, cpu, small card");
+    for (const auto& [typed, words] : std::map<std::string, std::string>{{"1,1", "device 1 twice"},
+                                                                         {"0,9", "has '9'"},
+                                                                         {"0,", "has ''"},
+                                                                         {"0 1", "commas"},
+                                                                         {"", "names no"}}) {
+        wishes_.option = typed;
+        EXPECT_TRUE(failsWith<UsageError>(words, names));
+    }
+}
+
+TEST_F(Choosing, GputoolsFileReadsTheSameHoweverItWasSaved) {
+    for (const char* text :
+         {"id_platform=2\rid_device=0\r", "[DEFAULT]\n ID_Platform\t: \"2\" \r\n\nid_device = 0.0",
+          "use_gpu = Yes\nid_platform\xC2\xA0= '2'\nid_device = 00 # small\n"}) {
+        wishes_.gputoolsFile = text;
+        EXPECT_EQ(choice(), "small card by ~/.gputools") << text;
+        EXPECT_EQ(chooseDevice(list_, wishes_).notice, "");
+    }
+}
+
+TEST_F(Choosing, ASlipInTheGputoolsFileIsNamed) {
+    for (const auto& [text, words] : std::map<std::string, std::string>{
+             {"id_platfrom = 2", "unknown key 'id_platfrom'; did you mean 'id_platform'?"},
+             {"id_device = 0,5", "id_device is '0,5', not a whole number"},
+             {"id_device 1", "the line 'id_device 1'"}}) {
+        wishes_.gputoolsFile = text;
+        const DeviceChoice chosen = chooseDevice(list_, wishes_);
+        EXPECT_NE(chosen.notice.find(words), std::string::npos) << chosen.notice;
+        EXPECT_EQ(chosen.decidedBy, "the best GPU");
+    }
 }
 
 TEST(EveryDevice, BlursOneBrightVoxelAsTheReferenceDoes) {

@@ -8,6 +8,7 @@
 #include <clocale>
 
 #include "core/io/open.h"
+#include "core/volume/memory_source.h"
 #include "gui/dialogs/file_dialogs.h"
 #include "gui/view/slice_view.h"
 #include "gui/view/volume_canvas.h"
@@ -123,6 +124,24 @@ private slots:
                 QCOMPARE(differenceFromScipy(app.file("input.tif"), file, {"median=1,3,3"}), "");
                 QVERIFY(sameBits(openSource(toPath(file))->read(app.preview().box), app.preview().volume));
             }
+
+            // The first device joins in exports.
+            QDialog& again = openDialog(app, "Preferences…");
+            const auto boxFor = [&](int number) -> QWidget& {
+                return find(again, QString::fromStdString(
+                                       "Also export on " +
+                                       describeDevice(app.workspace.devices.list().devices[number])));
+            };
+            QVERIFY(!boxFor(other).isEnabled());
+            click(boxFor(first));
+            click(find(again, "OK"));
+            app.show(
+                std::make_shared<MemorySource>(Volume(VolumeInfo::of({4, 1, {3, 20, 30}}, DType::UInt16))));
+            app.addStep("median");
+            const int shared = queueExport(app, app.file("shared.tif"));
+            finishExports(app);
+            const std::vector<std::int64_t> tiles = app.workspace.exporter.job(shared)->tilesByDevice;
+            QVERIFY(tiles.size() == 2 && tiles[0] > 0 && tiles[1] > 0);
         }
         Driver app(preferences);
         app.runMenuCommand("Diagnostics…");

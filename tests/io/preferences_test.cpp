@@ -21,8 +21,11 @@ TEST_F(PreferencesFile, MissingMeansTheDefaults) {
 
 TEST_F(PreferencesFile, IsSavedIntoANewFolderAndReadBack) {
     const auto path = folder() / "a" / "b" / "preferences.json";
-    const Preferences unusual{
-        "Vendor \"X\" | Größe", {Storage::Image, FftLibrary::ClFft, 5'000'000'001, 0}, Theme::Light, true};
+    const Preferences unusual{"Vendor \"X\" | Größe",
+                              {Storage::Image, FftLibrary::ClFft, 5'000'000'001, 0},
+                              Theme::Light,
+                              true,
+                              {"b", "c #2"}};
     for (const Preferences& saved : {unusual, Preferences{}}) {
         savePreferences(saved, path);
         EXPECT_EQ(loadPreferences(path), saved);
@@ -30,8 +33,7 @@ TEST_F(PreferencesFile, IsSavedIntoANewFolderAndReadBack) {
 }
 
 TEST_F(PreferencesFile, MayBeEditedInNotepad) {
-    EXPECT_EQ(load("\xEF\xBB\xBF{\r\n\"version\": 1, // mine\r\n\"device\": \"a\", \"later\": 2}\r\n").device,
-              "a");
+    EXPECT_EQ(load("\xEF\xBB\xBF{\r\n\"Version\": \"1\", // mine\r\n\" DEVICE \": \"a \"}\r\n").device, "a");
 }
 
 TEST_F(PreferencesFile, TakesASizeWithAUnitAndNamesInAnyCase) {
@@ -52,12 +54,28 @@ TEST_F(PreferencesFile, TakesNumbersHoweverTheyAreSpelt) {
 TEST_F(PreferencesFile, ABadValueIsNamed) {
     for (const std::string field :
          {R"("memory": -5)", R"("memory": 100)", R"("memory": "lots")", R"("cache_percent": 76)",
-          R"("cache_percent": 4294967297)", R"("cache_percent": 0.5)", R"("theme": "pink")", R"("fft": 1)"}) {
+          R"("cache_percent": 4294967297)", R"("cache_percent": 0.5)", R"("theme": "pink")", R"("fft": 1)",
+          R"("more_devices": "a")", R"("more_devices": [1])", R"("cache_percent": 2,5)"}) {
         try {
             load(R"({"version": 1, )" + field + "}");
             ADD_FAILURE() << field;
         } catch (const FileError& error) {
             EXPECT_NE(std::string(error.what()).find(field.substr(0, field.find(':'))), std::string::npos);
+        }
+    }
+}
+
+TEST_F(PreferencesFile, AMisspeltOrRepeatedKeyIsNamedUnlessTheFileIsNewer) {
+    for (const auto& [text, words] : std::vector<std::pair<std::string, std::string>>{
+             {R"({"version": 1, "memroy": "1G"})", "'memroy' (did you mean 'memory'?)"},
+             {R"({"verison": 1})", "'verison'"},
+             {R"({"version": 1, "fft": "auto", "FFT": "clfft"})", "'FFT' twice"},
+             {R"({"version": 2, "later": true})", "newer version"}}) {
+        try {
+            load(text);
+            ADD_FAILURE() << text;
+        } catch (const FileError& error) {
+            EXPECT_NE(std::string(error.what()).find(words), std::string::npos) << error.what();
         }
     }
 }

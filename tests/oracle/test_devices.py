@@ -1,9 +1,12 @@
 """Listing and choosing OpenCL devices, and life without any."""
 
 import json
+import re
+from pathlib import Path
 
 import pytest
-from support import BAD_USAGE, FAILED, assert_same, noise, write_stack
+from scipy import ndimage
+from support import BAD_USAGE, FAILED, assert_same, noise, read_tiff, write_stack
 
 
 def devices(voxkiln, *options):
@@ -31,13 +34,18 @@ def test_selftest_covers_every_operation(voxkiln):
     assert passed == [entry["name"] for entry in json.loads(voxkiln("ops", "--json").stdout)]
 
 
-def test_order_of_choice(voxkiln):
+@pytest.fixture
+def twins(voxkiln):
     voxkiln.env["POCL_DEVICES"] = "pthread pthread" if pocl_is_old(voxkiln) else "cpu cpu"
     listed = devices(voxkiln)
     pocl = [d for d in listed["devices"] if "Portable" in listed["platforms"][d["platform"]]["name"]]
     if len(pocl) != 2:
         pytest.skip("needs PoCL, which can pose as two devices")
-    first, second = pocl
+    return pocl
+
+
+def test_order_of_choice(voxkiln, twins):
+    first, second = twins
 
     def expect(device, rule, *options):
         now = devices(voxkiln, *options)
@@ -55,6 +63,36 @@ def test_order_of_choice(voxkiln):
     voxkiln.env["VOXKILN_DEVICE"] = str(first["number"])
     expect(first, "VOXKILN_DEVICE")
     expect(second, "--device", "--device", second["number"])
+
+
+@pytest.mark.parametrize("asked_by", ["option", "variable", "preference"])
+def test_two_devices_share_an_export(voxkiln, twins, asked_by):
+    stack = write_stack("in.tif", noise((2, 1, 12, 40, 50)))
+    numbers = [device["number"] for device in reversed(twins)]
+    options = ["--device", "{},{}".format(*numbers)] if asked_by == "option" else []
+    if asked_by == "variable":
+        voxkiln.env["VOXKILN_DEVICE"] = "{}, {}".format(*numbers)
+    if asked_by == "preference":
+        saved = {"version": 1, "device": twins[1]["id"], "more_devices": [twins[0]["id"]]}
+        save_preferences(voxkiln, json.dumps(saved))
+    listed = devices(voxkiln, *options)
+    assert [listed["chosen"], *listed["also_chosen"]] == numbers
+
+    options += ["--step", "maximum size=3", "--memory", "160K"]
+    command = ["batch", "in.tif", "out"] if asked_by == "variable" else ["run", "in.tif", "out/in.tif"]
+    Path("out").mkdir()
+    told = voxkiln(*command, *options).stderr
+    tiles = {int(device): int(count) for count, device in re.findall(r"(\d+) on device (\d+)", told)}
+    assert list(tiles) == numbers
+    assert min(tiles.values()) > 0
+    assert_same(read_tiff("out/in.tif"), ndimage.maximum_filter(stack, (1, 1, 3, 3, 3)))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_the_gputools_file_as_notepad_saves_it(voxkiln, twins, encoding):
+    text = f"ID_Platform = {twins[1]['platform']} \r\n  id_device=1\r\nUse_GPU = False\r\n"
+    (voxkiln.home / ".gputools").write_bytes(text.encode(encoding))
+    assert devices(voxkiln)["chosen"] == twins[1]["number"]
 
 
 def pocl_is_old(voxkiln):
@@ -85,6 +123,14 @@ def test_damaged_preferences(voxkiln):
     assert devices(voxkiln, "--device", 0)["chosen"] == 0
 
 
+def test_a_misspelt_preference_is_named_even_when_a_device_is_given(voxkiln):
+    write_stack("in.tif", noise((3, 4, 5)))
+    save_preferences(voxkiln, '{"version": 1, "memroy": "1G"}')
+    command = ["run", "in.tif", "out.tif", "--step", "median size=3"]
+    voxkiln.fails(FAILED, *command, saying=["'memroy'", "'memory'"])
+    assert "'memroy'" in voxkiln(*command, "--device", 0).stderr
+
+
 def test_without_opencl(voxkiln):
     voxkiln.env["OCL_ICD_VENDORS"] = str(voxkiln.home)
     voxkiln.env.pop("OCL_ICD_FILENAMES", None)
@@ -92,7 +138,13 @@ def test_without_opencl(voxkiln):
     assert voxkiln.info("in.tif")["shape"] == [1, 1, 3, 4, 5]
     assert_same(voxkiln.result("in.tif", "--dtype", "same"), stack)
     assert "gaussian" in voxkiln("ops").stdout
-    assert devices(voxkiln) == {"platforms": [], "devices": [], "chosen": None, "decided_by": None}
+    assert devices(voxkiln) == {
+        "platforms": [],
+        "devices": [],
+        "chosen": None,
+        "also_chosen": [],
+        "decided_by": None,
+    }
     assert "pocl" in voxkiln("devices").stderr.lower()
     voxkiln.fails(FAILED, "run", "in.tif", "out.tif", "--step", "median size=3", saying="OpenCL")
     voxkiln.fails(FAILED, "selftest", saying="OpenCL")

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "core/pipeline/tile_runner.h"
+
+// Steps that walk through their inputs in their own order, on one device.
+
+namespace voxkiln {
+
+/// Stages the steps of `request` that cannot run as a tile, and checks the RAM of those that work on the
+/// host. Each takes half of `progress`. `afterFailure` stages every step that can be swept.
+void sweepWhatMust(TileRunner& runner, const TileRequest& request, double& progress, bool afterFailure);
+
+/// What Task::survey finds in `box`.
+Table surveyBox(TileRunner& runner, const NodeFrame& of, const Box3& box, bool caching);
+
+}  // namespace voxkiln
