@@ -1,6 +1,7 @@
 find_package(GTest REQUIRED)
 add_subdirectory(core)
 add_subdirectory(bench)
+add_subdirectory(engine)
 add_subdirectory(io)
 add_subdirectory(disk)
 add_subdirectory(oracle)

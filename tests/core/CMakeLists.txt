@@ -7,8 +7,8 @@ add_executable(voxkiln-core-tests ${sources} support/workshop.cpp)
 target_link_libraries(voxkiln-core-tests PRIVATE voxkiln_pipeline voxkiln_reference GTest::gtest_main)
 
 # A few large groups, because each process opens the device and compiles kernels anew.
-add_test(NAME conformance-cpu-kernels COMMAND voxkiln-core-tests --gtest_filter=*Conformance*/CPU_*)
+add_test(NAME conformance-cpu-kernels COMMAND voxkiln-core-tests --gtest_filter=*Conformance*/CPU_*:*Extremes*:Properties.*)
 add_test(NAME conformance-gpu-kernels COMMAND voxkiln-core-tests --gtest_filter=*Conformance*/GPU_*)
-add_test(NAME core COMMAND voxkiln-core-tests --gtest_filter=-*Conformance*)
+add_test(NAME core COMMAND voxkiln-core-tests --gtest_filter=-*Conformance*:*Extremes*:Properties.*)
 set_tests_properties(conformance-cpu-kernels conformance-gpu-kernels PROPERTIES COST 300)
 add_test(NAME layers COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -P ${PROJECT_SOURCE_DIR}/tests/check_layers.cmake)

@@ -7,6 +7,7 @@
 #include "core/device/kernel_runner.h"
 #include "core/device/memory_pool.h"
 #include "core/volume/memory_source.h"
+#include "core/volume/table_cell.h"
 #include "tests/core/support/formula_source.h"
 #include "tests/core/support/workshop.h"
 
@@ -52,22 +53,61 @@ protected:
     MarkSink sink_;
 };
 
+/// Of 9, with 200 at the marks.
+std::shared_ptr<FormulaSource> markedSource(const Index3& size, const std::set<Index3>& marks) {
+    return std::make_shared<FormulaSource>(size, [marks](const Index3& first, std::span<std::byte> row) {
+        std::ranges::fill(row, std::byte{9});
+        for (const Index3& mark : marks) {
+            if (Box3::at(first, {1, 1, std::ssize(row)}).contains(Box3::at(mark, {1, 1, 1}))) {
+                row[mark[kX] - first[kX]] = std::byte{200};
+            }
+        }
+    });
+}
+
+constexpr Index3 kBeyond32Bits{1627, 1626, 1625};
+constexpr Index3 kFarCorner{1626, 1625, 1624};
+static_assert(kBeyond32Bits[kZ] * kBeyond32Bits[kY] * kBeyond32Bits[kX] > std::int64_t{1} << 32);
+
 TEST_F(Trouble, MarksSurviveBeyondTwoToThe31Voxels) {
     constexpr Index3 kSize{1300, 1300, 1300};
     const std::set<Index3> marks{{0, 3, 5}, {1299, 1298, 1297}};
-    const auto source =
-        std::make_shared<FormulaSource>(kSize, [&](const Index3& first, std::span<std::byte> row) {
-            std::ranges::fill(row, std::byte{9});
-            for (const Index3& mark : marks) {
-                if (Box3::at(first, {1, 1, std::ssize(row)}).contains(Box3::at(mark, {1, 1, 1}))) {
-                    row[mark[kX] - first[kX]] = std::byte{200};
-                }
-            }
-        });
-    const Graph graph(registry(), pipelineOf({"threshold value=100"}), source);
-    evaluator_.run(graph.result(), Box::of(source->info().shape), sink_);
+    const Graph graph(registry(), pipelineOf({"threshold value=100"}), markedSource(kSize, marks));
+    evaluator_.run(graph.result(), Box::of(graph.result().info.shape), sink_);
     EXPECT_EQ(sink_.marks, marks);
     EXPECT_EQ(sink_.written, product(kSize));
+}
+
+TEST_F(Trouble, AMarkInTheFarCornerOfTwoToThe32VoxelsIsFoundByCrops) {
+    const auto source = markedSource(kBeyond32Bits, {kFarCorner});
+    const auto marksIn = [&](std::vector<std::string> steps, const Box3& crop) {
+        steps.emplace_back("threshold value=100");
+        const Graph graph(registry(), pipelineOf(steps), source);
+        MarkSink sink;
+        evaluator_.run(graph.result(), Box::in({}, crop), sink);
+        return sink.marks;
+    };
+    using Marks = std::set<Index3>;
+    EXPECT_EQ(marksIn({"maximum size=1,1,3"}, Box3::at({1623, 1622, 1621}, {4, 4, 4})),
+              (Marks{{3, 3, 2}, {3, 3, 3}}));
+    EXPECT_EQ(marksIn({"maximum size=3 mode=wrap"}, Box3::of({4, 4, 4})), (Marks{{0, 0, 0}}));
+    EXPECT_EQ(marksIn({"flip axes=zyx"}, Box3::of({4, 4, 4})), (Marks{{0, 0, 0}}));
+    EXPECT_EQ(marksIn({"project"}, Box3::at({0, 1622, 1621}, {1, 4, 4})), (Marks{{0, 3, 3}}));
+}
+
+// Minutes on a CPU, and 4 GiB in the temporary folder.
+TEST_F(Trouble, DISABLED_AMarkInTheFarCornerOfTwoToThe32VoxelsSurvivesAFullPass) {
+    const std::set<Index3> marks{{0, 3, 5}, kFarCorner};
+    const Graph graph(registry(), pipelineOf({"convert dtype=uint8", "threshold method=otsu", "statistics"}),
+                      markedSource(kBeyond32Bits, marks));
+    const Box whole = Box::of(graph.source().info.shape);
+    Evaluator evaluator(context_, {256 << 20, 256 << 20});
+    evaluator.run(graph.step(1), whole, sink_);
+    EXPECT_EQ(sink_.marks, marks);
+    EXPECT_EQ(sink_.written, product(kBeyond32Bits));
+    const std::vector<Table::Cell> row = evaluator.evaluate(graph.result(), whole).table.rows.at(0);
+    EXPECT_EQ(cellNumber(row.at(2)), static_cast<double>(product(kBeyond32Bits)));
+    EXPECT_EQ(cellNumber(row.at(7)), 2);
 }
 
 TEST_F(Trouble, AStackLargerThanTheLargestBufferIsTiled) {

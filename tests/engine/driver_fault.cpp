@@ -1,0 +1,189 @@
+#include "tests/engine/driver_fault.h"
+
+#include <dlfcn.h>
+
+#include <atomic>
+
+#include "core/device/opencl.h"
+
+namespace voxkiln::testing {
+namespace {
+
+enum class Call { Create, Command, Launch, Wait, Build };
+
+struct Armed {
+    std::mutex mutex;
+    cl_context context = nullptr;
+    DriverFault::Kind kind{};
+    std::int64_t spared = 0;
+    bool hasStruck = false;
+    std::atomic<std::int64_t> references = 0;
+} armed;
+
+/// What the call should return in place of doing its work.
+cl_int faultIn(cl_context context, Call call) {
+    using enum DriverFault::Kind;
+    const std::lock_guard lock(armed.mutex);
+    const DriverFault::Kind kind = armed.kind;
+    const bool applies = kind == OneBuild     ? call == Call::Build
+                         : kind == LostDevice ? call != Call::Build
+                         : kind == SilentlyLostDevice
+                             ? call == Call::Launch || (call == Call::Wait && armed.hasStruck)
+                             : call != Call::Build && call != Call::Wait;
+    if (context != armed.context || !applies || armed.spared-- > 0 ||
+        (armed.hasStruck && (kind == OneAllocation || kind == OneBuild))) {
+        return CL_SUCCESS;
+    }
+    armed.hasStruck = true;
+    return kind == OneBuild             ? CL_BUILD_PROGRAM_FAILURE
+           : kind == LostDevice         ? CL_OUT_OF_RESOURCES
+           : kind == SilentlyLostDevice ? CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST
+                                        : CL_MEM_OBJECT_ALLOCATION_FAILURE;
+}
+
+template <class Handle, class Query>
+cl_context contextOf(Handle handle, Query query, cl_uint name) {
+    cl_context context = nullptr;
+    query(handle, name, sizeof(cl_context), static_cast<void*>(&context), nullptr);
+    return context;
+}
+
+cl_int faultIn(cl_command_queue queue, Call call) {
+    return faultIn(contextOf(queue, clGetCommandQueueInfo, CL_QUEUE_CONTEXT), call);
+}
+
+bool isReported(cl_int fault, cl_int* status) {
+    if (fault != CL_SUCCESS && status != nullptr) {
+        *status = fault;
+    }
+    return fault != CL_SUCCESS;
+}
+
+cl_mem counted(cl_mem memory) {
+    armed.references += memory != nullptr ? 1 : 0;
+    return memory;
+}
+
+/// The real wait has been made, so that no command still uses memory that the caller then frees.
+cl_int worseOf(cl_int real, cl_int fault) {
+    return fault != CL_SUCCESS ? fault : real;
+}
+
+}  // namespace
+
+DriverFault::DriverFault(const Context& context, Kind kind, std::int64_t spared) {
+    const std::lock_guard lock(armed.mutex);
+    armed.context = context.openDevice().context();
+    armed.kind = kind;
+    armed.spared = spared;
+    armed.hasStruck = false;
+}
+
+DriverFault::~DriverFault() {
+    const std::lock_guard lock(armed.mutex);
+    armed.context = nullptr;
+}
+
+bool DriverFault::hasStruck() {
+    const std::lock_guard lock(armed.mutex);
+    return armed.hasStruck;
+}
+
+std::int64_t DriverFault::memoryReferences() {
+    return armed.references;
+}
+
+#define DRIVERS(function) reinterpret_cast<decltype(&::function)>(dlsym(RTLD_NEXT, #function))
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+extern "C" {
+
+cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* host, cl_int* status) {
+    return isReported(faultIn(context, Call::Create), status)
+               ? nullptr
+               : counted(DRIVERS(clCreateBuffer)(context, flags, size, host, status));
+}
+
+cl_mem clCreateImage(cl_context context, cl_mem_flags flags, const cl_image_format* format,
+                     const cl_image_desc* description, void* host, cl_int* status) {
+    return isReported(faultIn(context, Call::Create), status)
+               ? nullptr
+               : counted(DRIVERS(clCreateImage)(context, flags, format, description, host, status));
+}
+
+cl_int clRetainMemObject(cl_mem memory) {
+    return DRIVERS(clRetainMemObject)(counted(memory));
+}
+
+cl_int clReleaseMemObject(cl_mem memory) {
+    armed.references -= memory != nullptr ? 1 : 0;
+    return DRIVERS(clReleaseMemObject)(memory);
+}
+
+cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id* devices, const char* options,
+                      void(CL_CALLBACK* notify)(cl_program, void*), void* data) {
+    // A real failure, so that there is a log.
+    const bool fails =
+        faultIn(contextOf(program, clGetProgramInfo, CL_PROGRAM_CONTEXT), Call::Build) != CL_SUCCESS;
+    return DRIVERS(clBuildProgram)(program, count, devices, fails ? "-Dorigin=+" : options, notify, data);
+}
+
+cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint axes, const size_t* offset,
+                              const size_t* items, const size_t* group, cl_uint waits, const cl_event* after,
+                              cl_event* event) {
+    const cl_int fault = faultIn(queue, Call::Launch);
+    if (fault == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) {
+        return clEnqueueMarkerWithWaitList(queue, waits, after, event);
+    }
+    return fault != CL_SUCCESS ? fault
+                               : DRIVERS(clEnqueueNDRangeKernel)(queue, kernel, axes, offset, items, group,
+                                                                 waits, after, event);
+}
+
+void* clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocks, cl_map_flags flags,
+                         size_t offset, size_t size, cl_uint waits, const cl_event* after, cl_event* event,
+                         cl_int* status) {
+    return isReported(faultIn(queue, Call::Command), status)
+               ? nullptr
+               : DRIVERS(clEnqueueMapBuffer)(queue, buffer, blocks, flags, offset, size, waits, after, event,
+                                             status);
+}
+
+cl_int clEnqueueWriteBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocks, size_t offset, size_t size,
+                            const void* host, cl_uint waits, const cl_event* after, cl_event* event) {
+    const cl_int fault = faultIn(queue, Call::Command);
+    return fault != CL_SUCCESS ? fault
+                               : DRIVERS(clEnqueueWriteBuffer)(queue, buffer, blocks, offset, size, host,
+                                                               waits, after, event);
+}
+
+cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocks, size_t offset, size_t size,
+                           void* host, cl_uint waits, const cl_event* after, cl_event* event) {
+    const cl_int fault = faultIn(queue, blocks == CL_TRUE ? Call::Wait : Call::Command);
+    return fault != CL_SUCCESS
+               ? fault
+               : DRIVERS(clEnqueueReadBuffer)(queue, buffer, blocks, offset, size, host, waits, after, event);
+}
+
+cl_int clEnqueueCopyBufferRect(cl_command_queue queue, cl_mem from, cl_mem to, const size_t* fromCorner,
+                               const size_t* toCorner, const size_t* size, size_t fromRow, size_t fromPlane,
+                               size_t toRow, size_t toPlane, cl_uint waits, const cl_event* after,
+                               cl_event* event) {
+    const cl_int fault = faultIn(queue, Call::Command);
+    return fault != CL_SUCCESS
+               ? fault
+               : DRIVERS(clEnqueueCopyBufferRect)(queue, from, to, fromCorner, toCorner, size, fromRow,
+                                                  fromPlane, toRow, toPlane, waits, after, event);
+}
+
+cl_int clWaitForEvents(cl_uint count, const cl_event* events) {
+    const cl_int real = DRIVERS(clWaitForEvents)(count, events);
+    return worseOf(real, faultIn(contextOf(events[0], clGetEventInfo, CL_EVENT_CONTEXT), Call::Wait));
+}
+
+}  // extern "C"
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
+
+#undef DRIVERS
+
+}  // namespace voxkiln::testing
