@@ -257,6 +257,14 @@ def test_affine_transform():
         check_transform("affine_transform", case, *case.pick(forms), output_shape=shape)
 
 
+@pytest.mark.parametrize("mode", MODES)
+def test_coordinates_at_and_beside_ties(mode):
+    halves = np.arange(-40, 41) / 2
+    places = np.concatenate([halves, np.nextafter(halves, 99), np.nextafter(halves, -99)])
+    for length in (1, 2, 5, 8):
+        check("map_coordinates", noise(length), [places], exact=True, order=0, mode=mode, cval=7)
+
+
 def test_map_coordinates():
     for case in cases("map", ranks=(1, 2, 3)):
         shape = [case.whole(1, 6) for _ in range(case.whole(1, 4))]

@@ -86,12 +86,17 @@ class _Sampling:
             )
         if self.order > 0:
             return coordinates
+        if self.mode == "grid-wrap":
+            # The library would wrap too, but adding the periods first can round a coordinate onto a tie.
+            periods = np.trunc((-1 - coordinates) / length) + 1
+            coordinates = np.where(coordinates < 0, coordinates + length * periods, coordinates)
         if self.mode in ("mirror", "reflect"):
             # A tie is rounded up after the reflection.
             gap = int(self.mode == "reflect")
-            rest = np.fmod(coordinates, max(2 * (last + gap), 1))
+            period = max(2 * (last + gap), 1)
+            rest = np.fmod(coordinates, period)
             is_reflected = (rest >= length) | ((rest < 0) & (rest >= -length if gap else rest > -last))
-            coordinates = np.where(is_reflected, -rest - gap, rest)
+            coordinates = np.where(is_reflected, period * (rest > 0) - rest - gap, rest)
         return np.floor(coordinates + 0.5)
 
     def compute(self, chain: Chain, target: Target) -> Array:
