@@ -1,0 +1,24 @@
+#!/usr/bin/env bash
+# Has MinGW's compiler check the sources for Windows. Nothing is linked or run.
+# It leaves out the files that include ITK or VTK, whose installed headers are Linux's own.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/../.."
+# shellcheck source=packaging/install.sh
+source packaging/install.sh
+install_missing "${build_packages[@]}" g++-mingw-w64-x86-64-posix
+
+native=/usr/include/$(g++ -dumpmachine)
+flags=(-std=c++20 -fsyntax-only -Wall -Wextra -Werror -Wno-missing-field-initializers -Wno-subobject-linkage
+    -I. -DNOMINMAX '-DVOXKILN_VERSION="0"' -DCL_TARGET_OPENCL_VERSION=120)
+for folder in /usr/include /usr/include/hdf5/serial "$native" "$native"/qt6{,/Qt{Core,Gui,Widgets,Svg,OpenGL}}; do
+    flags+=(-idirafter "$folder")
+done
+
+status=0
+for layer in core/*/ gui/model/ "gui/main_window.cpp gui/[!m]*" app/cli/; do
+    echo "$layer"
+    # shellcheck disable=SC2086 # a pattern
+    find $layer -name '*.cpp' -not -path '*/itk/*' -print0 | xargs -0 grep -LE '#include <(vtk|vkFFT)' |
+        sed 's/.*/#include "&"/' | x86_64-w64-mingw32-g++-posix "${flags[@]}" -x c++ - || status=1
+done
+exit $status
