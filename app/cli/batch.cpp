@@ -50,7 +50,7 @@ void execute(const BatchCommand& command) {
     const Registry registry = Registry::builtIn();
     const RequestedSteps steps(registry, command.steps);
     ComputeDevice device(command.compute);
-    StepFiles files;
+    StepFiles files(openOptionsOf(command.input).reach);
     const std::string format = lowercase(trim(command.format));
     const BatchRequest request{
         .inputs = inputsMatching(std::span(command.paths).first(command.paths.size() - 1)),

@@ -32,6 +32,8 @@ void addInputOptions(CLI::App& app, InputOptions& input) {
         ->type_name("ZCYX");
     addOption(app, "--spacing", input.spacing, "z,y,x",
               "The voxel size in micrometres, in place of the file's");
+    app.add_flag("--allow-outside-files", input.allowOutsideFiles,
+                 "Read the files that a stack names outside its own folder");
 }
 
 void addDeviceOption(CLI::App& app, std::optional<std::string>& device) {

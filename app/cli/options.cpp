@@ -42,6 +42,7 @@ OpenOptions openOptionsOf(const InputOptions& options) {
         throw UsageError("--series " + quote(options.series) + " must be a whole number from 0");
     }
     OpenOptions open{static_cast<int>(series), options.axes};
+    open.reach = options.allowOutsideFiles ? Reach::Anywhere : Reach::OwnFolder;
     if (options.spacing) {
         open.spacing = parseSpacing(*options.spacing);
     }

@@ -17,6 +17,7 @@ struct InputOptions {
     std::string series = "0";
     std::string axes;
     std::optional<std::string> spacing;
+    bool allowOutsideFiles = false;
 };
 
 struct StepOptions {

@@ -58,7 +58,7 @@ ExportRequest exportRequestOf(const RunCommand& command, const Graph& graph, con
 void runPipeline(const RunCommand& command, const Registry& registry, const RequestedSteps& steps,
                  const std::shared_ptr<const Source>& source) {
     ComputeDevice device(command.compute);
-    StepFiles files;
+    StepFiles files(openOptionsOf(command.input).reach);
     const Pipeline pipeline = steps.pipelineFor(source, files);
     const Graph graph(registry, pipeline, source, files.resolver());
     const Node& result = graph.result();

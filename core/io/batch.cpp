@@ -109,7 +109,7 @@ private:
     std::vector<std::string> stems_;
     std::set<fs::path> inputs_;
     std::set<fs::path> outputs_;
-    StepFiles files_;
+    StepFiles files_{request_.open.reach};
 };
 
 }  // namespace

@@ -43,11 +43,50 @@ FileSource::FileSource(const fs::path& path, const std::string& variant, FileCon
     if (std::ssize(contents_.channelColours) == info_.shape.c) {
         info_.channelColours = contents_.channelColours;
     }
+    contents_.stamps.note(path);
     std::string companions;
     for (const fs::path& companion : contents_.companions) {
+        contents_.stamps.note(companion);
         companions += stampOf(companion);
     }
     identity_ = join({"file", stampOf(path), digest(companions), variant}, "|");
+}
+
+std::vector<fs::path> FileSource::companionsOf(Frame /*frame*/, const Box3& /*box*/, int /*level*/) const {
+    return contents_.companions;
+}
+
+void FileSource::readFrame(Frame frame, const Box3& box, int level, std::span<std::byte> out) const {
+    // Before, so that no library meets what its index does not describe; after, for a change meanwhile.
+    requireUnchanged({&path_, 1});
+    std::vector<fs::path> files;
+    try {
+        files = companionsOf(frame, box, level);
+        requireUnchanged(files);
+        readVoxels(frame, box, level, out);
+    } catch (const FileError&) {
+        requireUnchanged({&path_, 1});  // the likelier cause
+        requireUnchanged(files.empty() ? contents_.companions : files);
+        throw;
+    }
+    requireUnchanged({&path_, 1});
+    requireUnchanged(files);
+}
+
+void FileSource::requireUnchanged(std::span<const fs::path> files) const {
+    for (const fs::path& file : files) {
+        const FileStamps::State state = contents_.stamps.stateOf(file);
+        if (state == FileStamps::State::Gone) {
+            throw cannotRead(file, "it was moved or deleted since it was opened, or its drive is gone");
+        }
+        const std::lock_guard lock(changeMutex_);
+        if (state == FileStamps::State::Changed) {
+            changedFile_ = file;
+        }
+        if (!changedFile_.empty()) {
+            throw changedWhileOpen(changedFile_);
+        }
+    }
 }
 
 std::vector<Shape> FileSource::levels() const {

@@ -4,7 +4,9 @@
 #include <string>
 #include <vector>
 
+#include <mutex>
 #include "core/base/error.h"
+#include "core/io/file_stamps.h"
 #include "core/volume/source.h"
 
 namespace voxkiln {
@@ -27,11 +29,14 @@ struct FileContents {
     Content content = Content::Intensity;
     Index3 chunk{};  ///< z, y, x of what is decoded at once, if the file is a grid of chunks
 
+    /// A reader may note a companion before it reads it. All others are noted when the source is made.
+    FileStamps stamps;
+
     /// Records the file's series, if there are several, and a notice of which one this is.
     void setSeries(std::vector<std::string> names, int series);
 };
 
-/// The base of every format's reader.
+/// The base of every format's reader. It gives no voxels from a file that has changed since it was opened.
 class FileSource : public Source {
 public:
     const VolumeInfo& info() const final { return info_; }
@@ -48,10 +53,21 @@ protected:
     FileSource(const std::filesystem::path& path, const std::string& variant, FileContents contents);
 
 private:
+    /// As Source::readFrame.
+    virtual void readVoxels(Frame frame, const Box3& box, int level, std::span<std::byte> out) const = 0;
+    /// Those that the box depends on. A reader that can have thousands narrows them down.
+    virtual std::vector<std::filesystem::path> companionsOf(Frame frame, const Box3& box, int level) const;
+
+    void readFrame(Frame frame, const Box3& box, int level, std::span<std::byte> out) const final;
+    void requireUnchanged(std::span<const std::filesystem::path> files) const;
+
     std::filesystem::path path_;
     FileContents contents_;
     VolumeInfo info_;
     std::string identity_;
+    mutable std::mutex changeMutex_;
+    /// Stays set even if the old file comes back, because a cache may by then hold voxels of the other.
+    mutable std::filesystem::path changedFile_;
 };
 
 FileError cannotRead(const std::filesystem::path& path, const std::string& cause);

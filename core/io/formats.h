@@ -7,6 +7,7 @@
 
 #include "core/io/file_sink.h"
 #include "core/io/file_source.h"
+#include "core/io/open.h"
 
 namespace voxkiln {
 
@@ -15,7 +16,9 @@ struct Format {
     std::string name;
     std::vector<std::string> extensions;          ///< read and written; lower case, the usual one first
     std::vector<std::string> readOnlyExtensions;  ///< read but never written
-    std::unique_ptr<FileSource> (*open)(const std::filesystem::path& path, int series) = nullptr;
+    /// Leaves the axes and the voxel size as the file has them.
+    std::unique_ptr<FileSource> (*open)(const std::filesystem::path& path,
+                                        const OpenOptions& options) = nullptr;
     std::unique_ptr<FileSink> (*create)(const std::filesystem::path& path, const VolumeInfo& info) = nullptr;
     /// Throws UsageError for a volume that the format cannot hold. Null if it can hold any.
     void (*requireFit)(const VolumeInfo& info) = nullptr;
@@ -24,10 +27,10 @@ struct Format {
                                                   const VolumeInfo& info) = nullptr;
     /// For what no extension tells: a folder, a pattern, or a path that goes on inside a file.
     bool (*claims)(const std::filesystem::path& path) = nullptr;
-    /// As `open`, for a format whose dimensions can have any meaning. Returns null if `axes` do not name
+    /// As `open`, for a format whose dimensions can have any meaning. Returns null if the axes do not name
     /// them.
-    std::unique_ptr<FileSource> (*openWithAxes)(const std::filesystem::path& path, int series,
-                                                const std::string& axes) = nullptr;
+    std::unique_ptr<FileSource> (*openWithAxes)(const std::filesystem::path& path,
+                                                const OpenOptions& options) = nullptr;
 };
 
 // Each family lists its own rows. No two may claim one path.

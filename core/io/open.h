@@ -6,18 +6,32 @@
 #include <string>
 #include <vector>
 
+#include "core/base/error.h"
 #include "core/volume/source.h"
 
 namespace voxkiln {
+
+/// Where the files may lie that a stack's own metadata names, such as the other parts of an OME-TIFF.
+enum class Reach {
+    OwnFolder,  ///< in or below the folder of the file that names them
+    Anywhere,   ///< only ever by the user's choice, never by a file's
+};
+
+/// The stack names a file that only Reach::Anywhere would allow.
+class OutsideFolderError : public FileError {
+public:
+    using FileError::FileError;
+};
 
 struct OpenOptions {
     int series = 0;
     std::string axes;                ///< such as "ZCYX", slowest first, to override the file's own
     std::optional<Spacing> spacing;  ///< overrides the file's voxel size
+    Reach reach = Reach::OwnFolder;
 };
 
 /// Opens a stack and reads its metadata; voxels are read on demand. Throws FileError, or UsageError for
-/// options that do not fit the file.
+/// options that do not fit the file. Reading throws FileError once a file has changed or is gone.
 std::shared_ptr<const Source> openSource(const std::filesystem::path& path, const OpenOptions& options = {});
 
 struct FileFormat {

@@ -117,7 +117,13 @@ private:
         return variant;
     }
 
-    void readFrame(Frame frame, const Box3& box, int level, std::span<std::byte> out) const override {
+    /// The source within looks after them.
+    std::vector<std::filesystem::path> companionsOf(Frame /*frame*/, const Box3& /*box*/,
+                                                    int /*level*/) const override {
+        return {};
+    }
+
+    void readVoxels(Frame frame, const Box3& box, int level, std::span<std::byte> out) const override {
         // Only one of the three ranges is longer than 1, so the planes arrive in the right order.
         const std::array<Range, 3> ranges{Range{frame.t, frame.t + 1}, Range{frame.c, frame.c + 1}, box[kZ]};
         Box stored{ranges.at(origins_.find('T')), ranges.at(origins_.find('C')), box};

@@ -39,22 +39,24 @@ StrictJson stackReferenceToJson(const StackReference& stack, const fs::path& pro
     return json;
 }
 
-bool isWholeUpTo(const StrictJson& json, std::int64_t most) {
-    const double number = json.is_number() ? json.get<double>() : -1;
-    return number >= 0 && number <= static_cast<double>(most) && number == std::floor(number);
+std::optional<std::int64_t> wholeUpTo(const StrictJson& json, std::int64_t most) {
+    const double number = jsonNumber(json).value_or(-1);
+    const bool whole = number >= 0 && number <= static_cast<double>(most) && number == std::floor(number);
+    return whole ? std::optional(static_cast<std::int64_t>(number)) : std::nullopt;
 }
 
 Spacing projectSpacing(const StrictJson& json) {
     if (!json.is_array() || json.size() != kAxes.size() ||
         !std::all_of(json.begin(), json.end(), [](const StrictJson& step) {
-            return step.is_null() || (step.is_number() && step > 0);
+            const double size = jsonNumber(step).value_or(0);
+            return step.is_null() || (size > 0 && std::isfinite(size));
         })) {
-        throw UsageError("'spacing_um' must be a list of z, y and x, each above 0 or null");
+        throw UsageError(
+            "'spacing_um' must be a list of z, y and x, each null or above 0 with a point for decimals");
     }
     Spacing spacing;
     for (const Axis axis : kAxes) {
-        const StrictJson& step = json.at(static_cast<std::size_t>(axis));
-        spacing[axis] = step.is_null() ? std::nullopt : std::optional(step.get<double>());
+        spacing[axis] = jsonNumber(json.at(static_cast<std::size_t>(axis)));
     }
     return spacing;
 }
@@ -62,7 +64,7 @@ Spacing projectSpacing(const StrictJson& json) {
 StackReference stackReferenceFromJson(const StrictJson& json) {
     if (json.contains("built_in")) {
         requireOnlyFields(json, {"built_in"});
-        const std::string name = jsonTextField(json, "built_in");
+        const std::string name = lowercase(trim(jsonTextField(json, "built_in")));
         if (name != "sample" && name != "blank") {
             throw UsageError("there is no built-in stack " + quote(name) + "; " +
                              suggest(name, {"sample", "blank"}));
@@ -74,11 +76,11 @@ StackReference stackReferenceFromJson(const StrictJson& json) {
     if (stack.file.empty()) {
         throw UsageError("'file' must name the stack");
     }
-    const StrictJson series = json.value("series", StrictJson(0U));
-    if (!isWholeUpTo(series, std::numeric_limits<int>::max())) {
+    const auto series = wholeUpTo(json.value("series", StrictJson(0U)), std::numeric_limits<int>::max());
+    if (!series) {
         throw UsageError("'series' must be a whole number from 0");
     }
-    stack.options.series = series.get<int>();
+    stack.options.series = static_cast<int>(*series);
     stack.options.axes = jsonTextField(json, "axes");
     if (json.contains("spacing_um")) {
         stack.options.spacing = projectSpacing(json["spacing_um"]);
@@ -91,24 +93,26 @@ Box3 projectCrop(const StrictJson& json) {
     Box3 crop;
     for (const Axis axis : kAxes) {
         const StrictJson range = json.value(axisName(axis), StrictJson());
-        if (!range.is_array() || range.size() != 2 || !isWholeUpTo(range[0], kLongestAxis) ||
-            !isWholeUpTo(range[1], kLongestAxis) || range[0] >= range[1]) {
+        const bool isPair = range.is_array() && range.size() == 2;
+        const auto begin = isPair ? wholeUpTo(range[0], kLongestAxis) : std::nullopt;
+        const auto end = isPair ? wholeUpTo(range[1], kLongestAxis) : std::nullopt;
+        if (!begin || !end || *begin >= *end) {
             throw UsageError(quote(axisName(axis)) +
                              " must list the first voxel and the one after the last, such as [0, 32]");
         }
-        crop[axis] = {range[0].get<std::int64_t>(), range[1].get<std::int64_t>()};
+        crop[axis] = {*begin, *end};
     }
     return crop;
 }
 
 Project projectFromJson(const Registry& registry, const StrictJson& document, const fs::path& folder) {
     requireOnlyFields(document, {"format", "version", "saved_in", "source", "pipeline", "crop", "display"});
-    const auto locate = [&,
-                         savedIn = pathFromUtf8(jsonTextField(document, "saved_in"))](const fs::path& file) {
-        const fs::path here = (folder / file).lexically_normal();
-        const fs::path there = (savedIn / file).lexically_normal();
-        return !leadsToFile(here) && there.is_absolute() && leadsToFile(there) ? there : here;
-    };
+    const auto locate =
+        [&, savedIn = pathFromUtf8(trim(jsonTextField(document, "saved_in")))](const fs::path& file) {
+            const fs::path here = (folder / file).lexically_normal();
+            const fs::path there = (savedIn / file).lexically_normal();
+            return !leadsToFile(here) && there.is_absolute() && leadsToFile(there) ? there : here;
+        };
     const auto readField = [&](const std::string& name, const std::function<void(const StrictJson&)>& read) {
         try {
             if (document.contains(name)) {
@@ -121,7 +125,9 @@ Project projectFromJson(const Registry& registry, const StrictJson& document, co
     Project project;
     readField("source", [&](const StrictJson& json) { project.stack = stackReferenceFromJson(json); });
     if (project.stack.kind == StackReference::Kind::File) {
-        project.stack.file = locate(project.stack.file);
+        // A name may really end in a space, so that is tried first.
+        const fs::path trimmed = pathFromUtf8(trim(pathToUtf8(project.stack.file)));
+        project.stack.file = locate(leadsToFile(locate(project.stack.file)) ? project.stack.file : trimmed);
     }
     readField("pipeline", [&](const StrictJson& json) {
         project.pipeline = withFilesChanged(registry, pipelineFromJson(registry, json.dump()), locate);

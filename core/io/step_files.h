@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <map>
 
+#include "core/io/open.h"
 #include "core/pipeline/graph.h"
 
 namespace voxkiln {
@@ -10,6 +11,8 @@ namespace voxkiln {
 /// The files that steps name, each opened once.
 class StepFiles {
 public:
+    explicit StepFiles(Reach reach = Reach::OwnFolder) : reach_(reach) {}
+
     /// Valid as long as this is.
     SourceResolver resolver();
 
@@ -18,6 +21,7 @@ public:
     std::vector<std::string> notices() const;
 
 private:
+    Reach reach_;
     std::map<std::string, std::shared_ptr<const Source>> sources_;
 };
 

@@ -126,11 +126,26 @@ std::vector<int> parseIndices(std::string_view text) {
     return indices;
 }
 
+/// As in "0,25 0,5" or "0,25; 1": whole numbers in groups of one or two, which no list of ours is made of.
+bool seemsToHaveDecimalCommas(std::string list) {
+    std::ranges::replace(list, ';', ' ');
+    std::vector<std::string> groups = split(list, ' ');
+    std::erase_if(groups, [](const std::string& group) { return group.empty() || group == ","; });
+    std::ptrdiff_t most = 0;
+    for (const std::string& group : groups) {
+        most = std::max(most, std::count(group.begin() + 1, group.end() - (group.size() > 1 ? 1 : 0), ','));
+    }
+    return groups.size() > 1 && most == 1 && list.find('.') == std::string::npos;
+}
+
 /// Rows of a matrix may be in brackets of their own, or end in a semicolon.
 std::vector<double> parseNumbers(const Parameter& parameter, std::string_view text) {
     std::string plain(text);
     std::erase_if(
         plain, [](char letter) { return std::string_view("[]()").find(letter) != std::string_view::npos; });
+    if (seemsToHaveDecimalCommas(plain)) {
+        throw UsageError("use a point for decimals, and the same mark between all numbers");
+    }
     std::ranges::replace(plain, ';', ',');
     std::vector<double> numbers;
     for (const std::string& group : split(plain, ',')) {

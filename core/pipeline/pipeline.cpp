@@ -20,6 +20,13 @@ void checkId(const std::string& id) {
     }
 }
 
+/// The ids that we give read the same in any case. Those of the user, and files, are as they were typed.
+std::string plainReference(std::string_view typed) {
+    const std::string lower = lowercase(trim(typed));
+    const bool ours = lower == kSourceId || (lower.starts_with("step") && parseInteger(lower.substr(4)));
+    return ours ? lower : std::string(trim(typed));
+}
+
 const Parameter& parameterNamed(const Operation& operation, const std::string& name) {
     if (const Parameter* parameter = operation.findParameter(name)) {
         return *parameter;
@@ -102,7 +109,7 @@ SettingKey SettingKey::parse(std::string_view key) {
 
 Step checkedStep(const Registry& registry, const Step& step) {
     const Operation& operation = registry.get(step.operation);
-    Step checked{operation.name, std::string(trim(step.id)), std::string(trim(step.input)), step.enabled};
+    Step checked{operation.name, plainReference(step.id), plainReference(step.input), step.enabled};
     checkId(checked.id);
     for (const auto& [key, text] : step.settings) {
         const auto [name, channel] = SettingKey::parse(key);
@@ -111,7 +118,9 @@ Step checkedStep(const Registry& registry, const Step& step) {
             throw UsageError(name + "= cannot differ between channels");
         }
         const std::string canonical = channel ? name + "@" + std::to_string(*channel) : name;
-        if (!checked.settings.emplace(canonical, formatValue(parseValue(parameter, text))).second) {
+        const Value value =
+            parseValue(parameter, parameter.kind == ParameterKind::Input ? plainReference(text) : text);
+        if (!checked.settings.emplace(canonical, formatValue(value)).second) {
             throw UsageError(canonical + "= is given twice");
         }
     }

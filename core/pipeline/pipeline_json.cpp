@@ -85,13 +85,14 @@ std::string valueToText(const std::string& key, const Json& value) {
 
 Step stepFromJson(const Registry& registry, const Json& json) {
     requireOnlyFields(json, {"op", "id", "input", "enabled", "params"});
-    const Json enabled = json.value("enabled", Json(true));
+    const Parameter flag{.name = "enabled", .kind = ParameterKind::Flag};
+    const bool enabled =
+        std::get<bool>(parseValue(flag, valueToText("enabled", json.value("enabled", Json(true)))));
     const Json params = json.value("params", Json::object());
-    if (!json.contains("op") || !enabled.is_boolean() || !params.is_object()) {
-        throw UsageError("'op' must be given, 'enabled' must be true or false, and 'params' an object");
+    if (!json.contains("op") || !params.is_object()) {
+        throw UsageError("'op' must be given, and 'params' must be an object");
     }
-    Step step{jsonTextField(json, "op"), jsonTextField(json, "id"), jsonTextField(json, "input"),
-              enabled.get<bool>()};
+    Step step{jsonTextField(json, "op"), jsonTextField(json, "id"), jsonTextField(json, "input"), enabled};
     for (const auto& item : params.items()) {
         step.settings[item.key()] = valueToText(item.key(), item.value());
     }

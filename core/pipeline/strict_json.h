@@ -1,6 +1,7 @@
 #pragma once
 
 #include <nlohmann/json.hpp>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,9 +13,12 @@ namespace voxkiln {
 using StrictJson = nlohmann::ordered_json;
 
 /// An object with "format": "voxkiln-KIND" and a "version" of at most `newestVersion`. Comments are allowed.
+/// The names of all fields are trimmed and in lower case.
 StrictJson parseVersionedJson(std::string_view text, const std::string& kind, int newestVersion);
 /// Names a field that is not among `fields`, and the one that may have been meant.
 void requireOnlyFields(const StrictJson& object, const std::vector<std::string>& fields);
+/// With or without quotes. Nothing for any other value.
+std::optional<double> jsonNumber(const StrictJson& json);
 /// Empty if there is no such field.
 std::string jsonTextField(const StrictJson& object, const std::string& name);
 

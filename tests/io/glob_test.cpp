@@ -1,7 +1,6 @@
 #include "core/io/glob.h"
 
 #include "core/base/error.h"
-#include "core/io/companions.h"
 #include "tests/io/support.h"
 
 namespace voxkiln {
@@ -53,16 +52,6 @@ TEST_F(Glob, GoesThroughFolders) {
     EXPECT_EQ(matches("run [1]/*"), Names{"run [1]/c.tif"});
     EXPECT_TRUE(isPattern(folder() / "t*/a.tif"));
     EXPECT_FALSE(isPattern(folder() / "run [1]/missing.tif"));
-}
-
-TEST(Companions, StayInsideTheFolder) {
-    const fs::path header = "data/header.nhdr";
-    EXPECT_EQ(fileNamedBy(header, "./sub\\a.raw"), "data/sub/a.raw");
-    EXPECT_EQ(fileNamedBy(header, "C:\\Users\\me\\a.raw"), "data/a.raw");
-    EXPECT_EQ(fileNamedBy(header, "/home/me/a.raw"), "data/a.raw");
-    for (const char* name : {"../a.raw", "sub/../../a.raw", "..\\a.raw", "/..", ""}) {
-        EXPECT_THROW(fileNamedBy(header, name), FileError) << name;
-    }
 }
 
 }  // namespace

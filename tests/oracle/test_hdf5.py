@@ -225,12 +225,46 @@ def test_other_files_are_opened_only_inside_the_folder(voxkiln):
         "up": "outside its folder",
         "round": "outside its folder",
         "gone": "'gone.h5', which is missing",
-        "full": "missing",
+        "full": "outside its folder",
         "virtual": "virtual",
         "raw": "raw files",
     }
     for name, words in causes.items():
         voxkiln.fails(FAILED, "info", f"in/a.h5/{name}", saying=words)
+
+
+@pytest.mark.parametrize("options", [{}, {"userblock_size": 512}, {"libver": "latest"}], ids=str)
+def test_texts_of_variable_length(voxkiln, options):
+    names = ["Größe", "", "x" * 5000]
+    with h5py.File("a.h5", "w", **options) as file:
+        file.create_dataset("data", data=noise((3, 5, 7))).attrs.update(axes="cyx", channel_names=names)
+    assert voxkiln.info("a.h5")["channel_names"] == names
+
+
+@pytest.mark.parametrize(("offset", "damage"), [(8, b"\0\0"), (10, b"\x7f"), (16, b"\0" * 16), (27, b"\x7f")])
+def test_a_damaged_heap_of_texts_is_refused(voxkiln, offset, damage):
+    """Such a file makes HDF5 1.10 crash or hang."""
+    write(noise((3, 5, 7)), {"axes": "zyx"})
+    data = bytearray(Path("a.h5").read_bytes())
+    start = data.index(b"GCOL") + offset
+    data[start : start + len(damage)] = damage
+    Path("a.h5").write_bytes(data)
+    voxkiln.fails(FAILED, "info", "a.h5", saying="damaged")
+
+
+def test_chunks_that_have_lost_their_filter_are_refused(voxkiln):
+    with h5py.File("a.h5", "w") as file:
+        file.create_dataset("data", (5, 7), "uint16", chunks=(5, 7)).id.write_direct_chunk(
+            (0, 0), bytes(5000)
+        )
+    voxkiln.fails(FAILED, "run", "a.h5", "out.tif", saying="damaged")
+
+
+def test_a_number_whose_bits_lie_outside_it_is_refused(voxkiln):
+    write(noise((3, 5, 7)))
+    sound, damaged = (b"\x10\0\0\0\2\0\0\0" + struct.pack("<HH", first, 16) for first in (0, 60000))
+    Path("a.h5").write_bytes(Path("a.h5").read_bytes().replace(sound, damaged))
+    voxkiln.fails(FAILED, "info", "a.h5", saying="damaged")
 
 
 def test_a_file_that_another_program_has_locked(voxkiln):

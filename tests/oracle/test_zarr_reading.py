@@ -198,7 +198,7 @@ def test_levels_that_are_promised_and_lacking(voxkiln):
     shutil.rmtree("in.zarr/0")
     voxkiln.fails(FAILED, "info", "in.zarr", saying="missing")
     edit("in.zarr/.zattrs", lambda meta: meta["multiscales"][0].update(datasets=[{"path": "../other"}]))
-    voxkiln.fails(FAILED, "info", "in.zarr", saying="not a folder inside")
+    voxkiln.fails(FAILED, "info", "in.zarr", saying="outside its folder")
 
 
 @pytest.mark.parametrize(

@@ -80,6 +80,7 @@ void Hdf5DataSet::readType() {
     if (!type) {
         throw refusal("has numbers of more than 64 bits; save it as float64 or float32");
     }
+    requireSoundNumberType(values.id(), file);
     const bool boolean = named && type->first == DType::Int8 && H5Tget_nmembers(stored.id()) == 2 &&
                          H5Tget_member_index(stored.id(), "TRUE") >= 0;
     dtype_ = boolean ? DType::UInt8 : type->first;
@@ -164,6 +165,13 @@ double Hdf5DataSet::writtenFraction(std::span<const std::int64_t> size) const {
     const Hdf5Handle space(H5Dget_space(object_.id()), object_.file());
     hsize_t written = 0;
     hdf5Checked(H5Dget_num_chunks(object_.id(), space.id(), &written), object_.file());
+    // If damage has cost a data set its filters, HDF5 reads chunks of any size into room for plain ones.
+    const Hdf5Handle type(H5Dget_type(object_.id()), object_.file());
+    const hsize_t plainBytes =
+        std::accumulate(block_.begin(), block_.end(), hsize_t{H5Tget_size(type.id())}, std::multiplies());
+    if (filters_.empty() && H5Dget_storage_size(object_.id()) != written * plainBytes) {
+        throw refusal("is damaged: its chunks do not have the size that it states");
+    }
     double chunks = 1;
     for (std::size_t i = 0; i < shape_.size(); ++i) {
         const std::int64_t count = (size[i] - 1) / std::max<std::int64_t>(block_[i], 1) + 1;

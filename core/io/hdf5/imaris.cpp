@@ -187,7 +187,12 @@ private:
         return openFrames_.at(key);
     }
 
-    void readFrame(Frame frame, const Box3& box, int level, std::span<std::byte> out) const override {
+    std::vector<fs::path> companionsOf(Frame frame, const Box3& /*box*/, int level) const override {
+        return contents().companions.empty() ? std::vector<fs::path>()
+                                             : frameData(level, frame)->object().files();
+    }
+
+    void readVoxels(Frame frame, const Box3& box, int level, std::span<std::byte> out) const override {
         arrays_[level]->read(frame, box, out);
     }
 

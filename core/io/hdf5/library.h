@@ -30,11 +30,19 @@ Result hdf5Checked(Result result, const std::filesystem::path& file) {
     return result;
 }
 
+/// Throws FileError unless the bits of an integer or floating-point type lie within its bytes, which HDF5
+/// takes on trust when it converts.
+void requireSoundNumberType(hid_t type, const std::filesystem::path& file);
+
+/// For reading, as it is now: HDF5 itself would go on with what it has cached of a file that is open already.
+/// Objects of an earlier version of the file fail from then on.
+hid_t openHdf5File(const std::filesystem::path& file);
+
 /// Owns an identifier of any kind.
 class Hdf5Handle {
 public:
     /// Throws FileError if the call that gave `id` failed.
-    Hdf5Handle(hid_t id, const std::filesystem::path& file) : id_(hdf5Checked(id, file)) {}
+    Hdf5Handle(hid_t id, const std::filesystem::path& file);
     ~Hdf5Handle();
     Hdf5Handle(const Hdf5Handle&) = delete;
     Hdf5Handle& operator=(const Hdf5Handle&) = delete;

@@ -7,6 +7,7 @@
 #include "core/base/text.h"
 #include "core/io/companions.h"
 #include "core/io/file_source.h"
+#include "core/io/hdf5/heap.h"
 
 namespace voxkiln {
 
@@ -53,21 +54,19 @@ struct Hdf5Attribute {
 
 }  // namespace
 
-Hdf5Object Hdf5Object::root(const fs::path& file) {
-    return Hdf5Object().rootOf(file);
+Hdf5Object Hdf5Object::root(const fs::path& file, Reach reach) {
+    Hdf5Object nothing;
+    nothing.reach_ = reach;
+    return nothing.rootOf(file);
 }
 
 Hdf5Object Hdf5Object::rootOf(const fs::path& path) const {
     const RandomAccessFile readable(path, RandomAccessFile::Mode::Read);  // for a plain "Permission denied"
     const Hdf5Lock lock;
-    const Hdf5Handle access(H5Pcreate(H5P_FILE_ACCESS), path);
-#if H5_VERSION_GE(1, 12, 1) || (H5_VERSION_GE(1, 10, 7) && !H5_VERSION_GE(1, 11, 0))
-    // Many network folders cannot lock, and our lock would keep other programs from writing.
-    H5Pset_file_locking(access.id(), false, true);
-#endif
-    const Hdf5Handle opened(H5Fopen(pathToUtf8(path).c_str(), H5F_ACC_RDONLY, access.id()), path);
+    const Hdf5Handle opened(openHdf5File(path), path);
     Hdf5Object group;
     group.handle_ = std::make_shared<const Hdf5Handle>(H5Gopen2(opened.id(), "/", H5P_DEFAULT), path);
+    group.reach_ = reach_;
     group.files_ = files_;
     group.files_.push_back(path);
     return group;
@@ -123,19 +122,10 @@ std::optional<Hdf5Object::Link> Hdf5Object::linkOf(const std::string& member) co
     return Link{linked, path};
 }
 
-fs::path Hdf5Object::locate(const std::string& linked) const {
-    const std::string name = validUtf8(linked);
-    fs::path path = fileNamedBy(file(), name);
-    if (std::error_code ignored; !fs::is_regular_file(path, ignored)) {
-        throw cannotRead(
-            file(), "it links to " + quote(name) + ", which is missing; keep the linked files beside it");
-    }
-    return path;
-}
-
 std::optional<fs::path> Hdf5Object::linkedFile(const std::string& member) const {
     const std::optional<Link> link = linkOf(member);
-    return link && !link->file.empty() ? std::optional(locate(link->file)) : std::nullopt;
+    return link && !link->file.empty() ? std::optional(existingFileNamedBy(file(), link->file, reach_))
+                                       : std::nullopt;
 }
 
 Hdf5Object Hdf5Object::hardLinked(const std::string& member) const {
@@ -168,7 +158,7 @@ Hdf5Object Hdf5Object::follow(const std::string& path, int& linksLeft) const {
             throw cannotRead(files_.front(), "its links go round in a circle");
         }
         if (!link->file.empty()) {
-            object = object.rootOf(object.locate(link->file));
+            object = object.rootOf(existingFileNamedBy(object.file(), link->file, reach_));
         }
         object = object.follow(link->path, linksLeft);
     }
@@ -184,16 +174,10 @@ std::vector<std::string> Hdf5Object::rawTexts(const std::string& attribute) cons
     if (H5Tget_class(found.type.id()) != H5T_STRING || found.count == 0) {
         return {};
     }
-    std::vector<std::string> all;
     if (H5Tis_variable_str(found.type.id()) > 0) {
-        std::vector<char*> pointers(found.count);
-        hdf5Checked(H5Aread(found.handle.id(), found.type.id(), pointers.data()), file());
-        for (char* pointer : pointers) {
-            all.emplace_back(pointer == nullptr ? "" : pointer);
-            H5free_memory(pointer);
-        }
-        return all;
+        return readHeapTexts(*this, found.handle.id(), found.count);
     }
+    std::vector<std::string> all;
     std::string bytes(found.count * found.valueBytes, '\0');
     hdf5Checked(H5Aread(found.handle.id(), found.type.id(), bytes.data()), file());
     for (std::size_t i = 0; i < found.count; ++i) {
@@ -221,6 +205,7 @@ std::vector<double> Hdf5Object::numbers(const std::string& attribute) const {
     const Hdf5Attribute found(*this, attribute);
     std::vector<double> values;
     if (const H5T_class_t kind = H5Tget_class(found.type.id()); kind == H5T_INTEGER || kind == H5T_FLOAT) {
+        requireSoundNumberType(found.type.id(), file());
         values.resize(found.count);
         if (!values.empty()) {
             hdf5Checked(H5Aread(found.handle.id(), H5T_NATIVE_DOUBLE, values.data()), file());

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/io/hdf5/library.h"
+#include "core/io/open.h"
 
 namespace voxkiln {
 
@@ -16,7 +17,7 @@ namespace voxkiln {
 class Hdf5Object {
 public:
     /// The file's root group.
-    static Hdf5Object root(const std::filesystem::path& file);
+    static Hdf5Object root(const std::filesystem::path& file, Reach reach);
 
     hid_t id() const { return handle_->id(); }
     /// The file that holds this object; a link may have led away from the first one.
@@ -25,6 +26,7 @@ public:
     const std::vector<std::filesystem::path>& files() const { return files_; }
     /// The path inside file(), for messages.
     std::string name() const { return name_.empty() ? "/" : name_; }
+
     bool isGroup() const;
     bool isDataSet() const;
 
@@ -32,7 +34,7 @@ public:
     std::vector<std::string> members() const;
     /// The paths of everything below this group. Links to other files are listed but not entered.
     std::vector<std::string> descendants() const;
-    /// The file that a member links to, if it does. Throws if that is missing or outside this file's folder.
+    /// The file that a member links to, if it does. Throws if that is missing or out of reach.
     std::optional<std::filesystem::path> linkedFile(const std::string& member) const;
     /// `path` is a member's name, or several with slashes between.
     Hdf5Object open(const std::string& path) const;
@@ -58,12 +60,13 @@ private:
     Hdf5Object follow(const std::string& path, int& linksLeft) const;
     /// Nothing for a member that is the object itself.
     std::optional<Link> linkOf(const std::string& member) const;
-    std::filesystem::path locate(const std::string& linked) const;
+
     std::vector<std::string> rawTexts(const std::string& attribute) const;
 
     std::shared_ptr<const Hdf5Handle> handle_;
     std::vector<std::filesystem::path> files_;
     std::string name_;
+    Reach reach_ = Reach::OwnFolder;
 };
 
 }  // namespace voxkiln

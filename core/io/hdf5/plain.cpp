@@ -132,7 +132,7 @@ private:
         return std::accumulate(faster.begin(), faster.end(), std::int64_t{1}, std::multiplies());
     }
 
-    void readFrame(Frame frame, const Box3& box, int /*level*/, std::span<std::byte> out) const override {
+    void readVoxels(Frame frame, const Box3& box, int /*level*/, std::span<std::byte> out) const override {
         if (!plainFile_) {
             chunks_.read(frame, box, out);
             return;

@@ -25,22 +25,22 @@ bool goesOnInsideHdf5(const fs::path& path) {
     return file != path && fs::is_regular_file(file, ignored) && hasHdf5Signature(file);
 }
 
-std::unique_ptr<FileSource> openHdf5WithAxes(const fs::path& path, int series, const std::string& axes) {
+std::unique_ptr<FileSource> openHdf5WithAxes(const fs::path& path, const OpenOptions& options) {
     const auto [file, inner] = splitAtHdf5File(path);
     if (!hasHdf5Signature(file)) {
         throw cannotRead(file, hasExtension(file, ".ims") ? "it is not HDF5, so it is damaged or from before "
                                                             "Imaris 5.5; convert it with ImarisFileConverter"
                                                           : "it is not an HDF5 file, or it is cut short");
     }
-    const Hdf5Object root = Hdf5Object::root(file);
+    const Hdf5Object root = Hdf5Object::root(file, options.reach);
     if (inner.empty() && hasImarisLayout(root)) {
-        return axes.empty() ? openImaris(root, series) : nullptr;
+        return options.axes.empty() ? openImaris(root, options.series) : nullptr;
     }
-    return openPlainHdf5(root, inner, series, axes);
+    return openPlainHdf5(root, inner, options.series, options.axes);
 }
 
-std::unique_ptr<FileSource> openHdf5(const fs::path& path, int series) {
-    return openHdf5WithAxes(path, series, "");
+std::unique_ptr<FileSource> openHdf5(const fs::path& path, const OpenOptions& options) {
+    return openHdf5WithAxes(path, {.series = options.series, .reach = options.reach});
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include "core/base/text.h"
 #include "core/io/bytes.h"
 #include "core/io/itk/inflate.h"
+#include "core/io/limits.h"
 
 namespace voxkiln {
 namespace {
@@ -41,6 +42,14 @@ public:
         const std::uint64_t planes = shape.t * shape.c * shape.space[kZ];
         if (!storage_.decode && present < stored_.bytes()) {
             throw missingPlanes(storage_.file, present / (stored_.bytes() / planes), planes);
+        }
+        std::uint64_t allFiles = fileSize(path);
+        for (const fs::path& companion : described.companions) {
+            allFiles += fileSize(companion);
+        }
+        if (stored_.bytes() / kBestDeflateRatio > allFiles) {
+            throw cannotRead(path, "the file is cut short or damaged: it is far too small for the " +
+                                       formatBytes(stored_.bytes()) + " that its header promises");
         }
         if (storage_.decode && stored_.bytes() > usableMemory() / 2) {
             throw cannotRead(
@@ -94,7 +103,7 @@ private:
         }
     }
 
-    void readFrame(Frame frame, const Box3& box, int /*level*/, std::span<std::byte> out) const override {
+    void readVoxels(Frame frame, const Box3& box, int /*level*/, std::span<std::byte> out) const override {
         if (!storage_.scaling) {
             readStored(frame, box, out);
             return;

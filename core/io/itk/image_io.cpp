@@ -12,7 +12,6 @@
 #pragma pop_macro("__clang__")
 #endif
 
-#include <itkMRCImageIO.h>
 #include <itkMetaImageIO.h>
 #include <itkNrrdImageIO.h>
 
@@ -68,12 +67,10 @@ std::string causeOf(const itk::ExceptionObject& error) {
 }
 
 itk::ImageIOBase::Pointer makeImageIo(ItkFormat format) {
-    switch (format) {
-        case ItkFormat::Nrrd: return itk::NrrdImageIO::New().GetPointer();
-        case ItkFormat::MetaImage: return itk::MetaImageIO::New().GetPointer();
-        case ItkFormat::Mrc: break;
+    if (format == ItkFormat::Nrrd) {
+        return itk::NrrdImageIO::New().GetPointer();
     }
-    return itk::MRCImageIO::New().GetPointer();
+    return itk::MetaImageIO::New().GetPointer();
 }
 
 /// Runs `work`, and turns ITK's failures into a FileError of one line that starts with `failure`.

@@ -12,14 +12,14 @@
 
 namespace voxkiln {
 
-enum class ItkFormat { Nrrd, MetaImage, Mrc };
+enum class ItkFormat { Nrrd, MetaImage };
 
 struct ItkHeader {
     std::vector<std::int64_t> sizes;  ///< x, y, z, then further axes
     std::vector<double> steps;        ///< for the same axes, in no particular unit
     std::int64_t components = 1;      ///< interleaved
     DType dtype = DType::UInt8;
-    std::endian byteOrder = std::endian::native;  ///< in the file; ITK reports it for NRRD and MRC only
+    std::endian byteOrder = std::endian::native;  ///< in the file; ITK reports it for NRRD only
 };
 
 ItkHeader readItkHeader(ItkFormat format, const std::filesystem::path& path);

@@ -5,15 +5,16 @@
 
 #include "core/io/file_sink.h"
 #include "core/io/file_source.h"
+#include "core/io/open.h"
 
 // The formats of ITK, which reads their headers and their rarer encodings. Each is a header and one array.
 
 namespace voxkiln {
 
-std::unique_ptr<FileSource> openNrrd(const std::filesystem::path& path, int series);
-std::unique_ptr<FileSource> openMetaImage(const std::filesystem::path& path, int series);
-std::unique_ptr<FileSource> openNifti(const std::filesystem::path& path, int series);
-std::unique_ptr<FileSource> openMrc(const std::filesystem::path& path, int series);
+std::unique_ptr<FileSource> openNrrd(const std::filesystem::path& path, const OpenOptions& options);
+std::unique_ptr<FileSource> openMetaImage(const std::filesystem::path& path, const OpenOptions& options);
+std::unique_ptr<FileSource> openNifti(const std::filesystem::path& path, const OpenOptions& options);
+std::unique_ptr<FileSource> openMrc(const std::filesystem::path& path, const OpenOptions& options);
 
 std::unique_ptr<FileSink> createNrrd(const std::filesystem::path& path, const VolumeInfo& info);
 std::unique_ptr<FileSink> createMetaImage(const std::filesystem::path& path, const VolumeInfo& info);

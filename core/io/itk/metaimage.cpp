@@ -25,16 +25,18 @@ bool isTrue(const std::string& value) {
     return value.find_first_of("Tt1") == 0;
 }
 
-ArrayStorage storageOf(const fs::path& path, const TextHeader& text) {
+ArrayStorage storageOf(const fs::path& path, const TextHeader& text, const std::vector<fs::path>& dataFiles) {
     const std::string dataFile = text.value("elementdatafile");
     const std::string binary = text.value("binarydata");
     const std::int64_t skipped = parseInteger(text.value("headersize")).value_or(0);
-    if (dataFile.empty() || namesSeveralFiles(dataFile) || skipped < 0 ||
-        (!binary.empty() && !isTrue(binary))) {
+    if (namesSeveralFiles(dataFile) || skipped < 0 || (!binary.empty() && !isTrue(binary))) {
+        if (!namesSeveralFiles(dataFile) && dataFile.find('%') != std::string::npos) {  // a pattern to ITK
+            throw cannotRead(path, "the name of its data file has a '%'; rename that file");
+        }
         return ArrayStorage::decodedByItk(ItkFormat::MetaImage, path);
     }
     const bool local = lowercase(dataFile) == "local";
-    const fs::path file = local ? path : text.dataFiles("elementdatafile").front();
+    const fs::path file = local ? path : dataFiles.at(0);
     const std::uint64_t offset = local && skipped == 0 ? text.bytes() : skipped;
     const std::string order = text.value("binarydatabyteordermsb");
     const std::endian byteOrder = isTrue(order.empty() ? text.value("elementbyteordermsb") : order)
@@ -126,13 +128,19 @@ private:
 
 }  // namespace
 
-std::unique_ptr<FileSource> openMetaImage(const fs::path& path, int series) {
-    requireSeries(path, series, 1);
-    const ItkHeader header = readItkHeader(ItkFormat::MetaImage, path);
+std::unique_ptr<FileSource> openMetaImage(const fs::path& path, const OpenOptions& options) {
+    requireSeries(path, options.series, 1);
     const TextHeader text = readText(path);
+    // Else ITK would take the name of the data file from another line than we check.
+    if (text.value("elementdatafile").empty() || !text.endsAtFirst("ElementDataFile")) {
+        throw cannotRead(
+            path,
+            "its header is cut short, damaged or of another format: it does not end in an ElementDataFile");
+    }
+    const ItkHeader header = readItkHeader(ItkFormat::MetaImage, path);
     FileContents contents = arrayContents(path, header);
     if (lowercase(text.value("elementdatafile")) != "local") {
-        contents.companions = text.dataFiles("elementdatafile");
+        contents.companions = text.dataFiles("elementdatafile", options.reach);
     }
     readHeaderNotes([&](const std::string& key) { return metaImageNote(text, key); }, contents);
     // From the text, because ITK would stop in silence at a decimal comma.
@@ -148,7 +156,7 @@ std::unique_ptr<FileSource> openMetaImage(const fs::path& path, int series) {
     if (header.sizes.size() > 3) {
         contents.assumedAxes = "The file does not say what its fourth axis is, so it is taken as time.";
     }
-    return openArray(path, contents, storageOf(path, text));
+    return openArray(path, contents, storageOf(path, text, contents.companions));
 }
 
 std::unique_ptr<FileSink> createMetaImage(const fs::path& path, const VolumeInfo& info) {

@@ -38,6 +38,39 @@ constexpr std::int16_t kPriism = -16224;
 constexpr std::int32_t kImod = 1146047817;
 constexpr double kAngstromsPerMicrometre = 1e4;
 
+/// ITK's reader is of no use to us: it frees memory twice when the extended header is cut short.
+ItkHeader mrcArrayHeader(std::span<const std::byte> bytes, const fs::path& path) {
+    // Not every writer sets the machine stamp, but only one byte order gives small numbers.
+    for (const std::endian order : {std::endian::little, std::endian::big}) {
+        const auto integer = [&](int offset) -> std::int64_t {
+            return decodeNumber<std::uint32_t>(bytes.subspan(offset), order);
+        };
+        ItkHeader header{.sizes = {integer(kMrcSizes), integer(kMrcSizes + 4), integer(kMrcSizes + 8)},
+                         .byteOrder = order};
+        const std::int64_t mode = integer(kMrcMode);
+        if (std::ranges::min(header.sizes) < 1 || std::ranges::min(header.sizes) > UINT16_MAX ||
+            mode > UINT8_MAX ||
+            std::max({integer(kAxisOrder), integer(kAxisOrder + 4), integer(kAxisOrder + 8)}) > 3) {
+            continue;
+        }
+        switch (mode) {
+            case 0: break;
+            case 1: header.dtype = DType::Int16; break;
+            case 2: header.dtype = DType::Float32; break;
+            case 3:
+            case 4:
+                throw cannotRead(path, "it holds half of a Fourier transform, which Voxkiln does not read");
+            case 6: header.dtype = DType::UInt16; break;
+            case 16: header.components = 3; break;
+            default:
+                throw cannotRead(path, "Voxkiln lacks the voxel type of MRC mode " + std::to_string(mode) +
+                                           "; save it as float32");
+        }
+        return header;
+    }
+    throw cannotRead(path, "its header is cut short, damaged or of another format");
+}
+
 class MrcSink final : public ArraySink {
 public:
     MrcSink(const fs::path& file, const VolumeInfo& volume)
@@ -114,24 +147,21 @@ private:
 
 }  // namespace
 
-std::unique_ptr<FileSource> openMrc(const fs::path& path, int series) {
-    requireSeries(path, series, 1);
+std::unique_ptr<FileSource> openMrc(const fs::path& path, const OpenOptions& options) {
+    requireSeries(path, options.series, 1);
     const RandomAccessFile file(path, RandomAccessFile::Mode::Read);
     std::array<std::byte, kHeaderBytes> bytes{};
     file.read(0, bytes);
-    const ItkHeader header = readItkHeader(ItkFormat::Mrc, path);
+    for (const std::endian order : {std::endian::little, std::endian::big}) {
+        if (readNumber<std::int16_t>(file, kPriismMark, order) == kPriism) {
+            throw cannotRead(path, "it is a DeltaVision or Priism file; open it in Fiji and save it as TIFF");
+        }
+    }
+    const ItkHeader header = mrcArrayHeader(bytes, path);
     const auto integer = [&](int offset) {
         return decodeNumber<std::int32_t>(std::span(bytes).subspan(offset), header.byteOrder);
     };
     const auto real = [&](int offset) { return std::bit_cast<float>(integer(offset)); };
-    if (readNumber<std::int16_t>(file, kPriismMark, header.byteOrder) == kPriism) {
-        throw cannotRead(path, "it is a DeltaVision or Priism file; open it in Fiji and save it as TIFF");
-    }
-
-    if (header.dtype == DType::Complex64) {
-        throw cannotRead(path, "it holds half of a Fourier transform, which Voxkiln does not read");
-    }
-
     FileContents contents = arrayContents(path, header);
     if (byteSize(header.dtype) == 1 && header.components == 1) {
         // The standard says signed. IMOD has a flag, and older files show it by their values.

@@ -210,8 +210,8 @@ private:
 
 }  // namespace
 
-std::unique_ptr<FileSource> openNifti(const fs::path& path, int series) {
-    requireSeries(path, series, 1);
+std::unique_ptr<FileSource> openNifti(const fs::path& path, const OpenOptions& options) {
+    requireSeries(path, options.series, 1);
     const bool compressed = hasExtension(path, ".gz");
     const StoredHeader stored(path, compressed);
     const ItkHeader header{

@@ -53,7 +53,8 @@ Spacing spacingOf(const TextHeader& text, const ItkHeader& header, const std::st
     return spacing;
 }
 
-ArrayStorage storageOf(const fs::path& path, const TextHeader& text, const ItkHeader& header) {
+ArrayStorage storageOf(const fs::path& path, const TextHeader& text, const ItkHeader& header,
+                       const std::vector<fs::path>& dataFiles) {
     const std::string encoding = lowercase(text.value("encoding"));
     const std::string dataFile = text.value("datafile");
     const auto isSet = [&](const char* key) { return parseInteger(text.value(key)).value_or(0) != 0; };
@@ -62,7 +63,7 @@ ArrayStorage storageOf(const fs::path& path, const TextHeader& text, const ItkHe
     const bool plainOrder =
         numbers == 1 || (components == 0 && text.words("sizes").at(0) == std::to_string(numbers));
     if (plainOrder && !namesSeveralFiles(dataFile) && !isSet("byteskip") && !isSet("lineskip")) {
-        const fs::path file = dataFile.empty() ? path : text.dataFiles("datafile").front();
+        const fs::path file = dataFile.empty() ? path : dataFiles.front();
         const std::uint64_t offset = dataFile.empty() ? text.bytes() : 0;
         if (encoding == "raw") {
             return {file, offset, header.byteOrder};
@@ -154,10 +155,10 @@ private:
 
 }  // namespace
 
-std::unique_ptr<FileSource> openNrrd(const fs::path& path, int series) {
-    requireSeries(path, series, 1);
+std::unique_ptr<FileSource> openNrrd(const fs::path& path, const OpenOptions& options) {
+    requireSeries(path, options.series, 1);
     const TextHeader text = readNrrdText(path);
-    const std::vector<fs::path> dataFiles = text.dataFiles("datafile");
+    const std::vector<fs::path> dataFiles = text.dataFiles("datafile", options.reach);
     const ItkHeader header = readItkHeader(ItkFormat::Nrrd, path);
     const std::vector<std::string> kinds = perAxis(text, "kinds", header);
     const std::string axes = lowercase(kinds[2]) == "time" ? "XYTZC" : "XYZTC";
@@ -168,7 +169,7 @@ std::unique_ptr<FileSource> openNrrd(const fs::path& path, int series) {
     if (header.sizes.size() > 3 && lowercase(kinds[axes.find('T')]) != "time") {
         contents.assumedAxes = "The file does not say what its fourth axis is, so it is taken as time.";
     }
-    return openArray(path, contents, storageOf(path, text, header));
+    return openArray(path, contents, storageOf(path, text, header, dataFiles));
 }
 
 std::unique_ptr<FileSink> createNrrd(const fs::path& path, const VolumeInfo& info) {

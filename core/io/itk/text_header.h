@@ -5,6 +5,7 @@
 #include <map>
 #include <string>
 #include <vector>
+#include "core/io/open.h"
 
 namespace voxkiln {
 
@@ -20,14 +21,16 @@ public:
     std::string value(const std::string& key) const;
     /// The value's words. One in double quotes may be empty or hold spaces.
     std::vector<std::string> words(const std::string& key) const;
-    /// Throws FileError unless the files that this field names lie in the header's folder, and gives those
-    /// that it names one by one. The field is a name, a printf pattern and its numbers, or "LIST" with names
-    /// below.
-    std::vector<std::filesystem::path> dataFiles(const std::string& key) const;
+    /// The files that this field names, by a name, a printf pattern and its numbers, or "LIST" with names
+    /// below. Throws FileError unless all are there and within reach.
+    std::vector<std::filesystem::path> dataFiles(const std::string& key, Reach reach) const;
+    /// Whether the word, in just this spelling, first occurs in the header's last line.
+    bool endsAtFirst(std::string_view word) const;
     std::uint64_t bytes() const { return bytes_; }
 
 private:
     std::filesystem::path path_;
+    std::string text_;
     std::map<std::string, std::string> values_;
     std::map<std::string, std::uint64_t> ends_;  ///< of each key's line
     std::uint64_t bytes_ = 0;

@@ -65,8 +65,8 @@ void addFileChannels(const TiffStack& part, const std::string& fromName, FileCon
     }
 }
 
-TiffStack joinFiles(const fs::path& named, const NamedFiles& files) {
-    const TiffStack first = readTiffStack(TiffFile(files.front().path), 0);
+TiffStack joinFiles(const fs::path& named, const NamedFiles& files, Reach reach) {
+    const TiffStack first = readTiffStack(TiffFile(files.front().path, reach), 0);
     const Shape inner = first.shape();
     const FileArrangement arrangement =
         arrangeFiles(named, files, std::string(inner.t == 1 ? "T" : "") + (inner.space[kZ] == 1 ? "Z" : ""));
@@ -83,7 +83,8 @@ TiffStack joinFiles(const fs::path& named, const NamedFiles& files) {
     bool sameSpacing = true;
     for (std::int64_t place = 0; place < grid.count(); ++place) {
         const fs::path& path = files[arrangement.order[place]].path;
-        const TiffStack part = readTiffStack(TiffFile(path), 0);
+        contents.stamps.note(path);
+        const TiffStack part = readTiffStack(TiffFile(path, reach), 0);
         if (part.shape() != inner || part.pages.front().format != first.pages.front().format ||
             part.sampleAxis != first.sampleAxis) {
             throw cannotRead(named, "its files differ: " + quotePath(files.front().path.filename()) + " is " +
@@ -106,9 +107,9 @@ TiffStack joinFiles(const fs::path& named, const NamedFiles& files) {
     return whole;
 }
 
-TiffStack stackOfFiles(const fs::path& named, const FileSeries& found, int series) {
+TiffStack stackOfFiles(const fs::path& named, const FileSeries& found, int series, Reach reach) {
     // The metadata of a set, such as a Micro-Manager acquisition, knows better than the names.
-    const TiffFile first(found.series.front().front().path);
+    const TiffFile first(found.series.front().front().path, reach);
     const bool alone = found.series.size() == 1 && found.series.front().size() == 1;
     if (alone || readTiffStack(first, 0).partOfSet) {
         TiffStack stack = readTiffStack(first, series);
@@ -117,7 +118,7 @@ TiffStack stackOfFiles(const fs::path& named, const FileSeries& found, int serie
         return stack;
     }
     requireSeries(named, series, found.series.size());
-    TiffStack stack = joinFiles(named, found.series[series]);
+    TiffStack stack = joinFiles(named, found.series[series], reach);
     std::vector<std::string> names;
     for (const NamedFiles& files : found.series) {
         names.push_back(validUtf8(pathToUtf8(files.front().path.filename())) +
@@ -147,11 +148,11 @@ bool isFolderOfPlanes(const fs::path& path) {
     return isPattern(path) && !fs::is_regular_file(existing, ignored) && !isZarr(path);
 }
 
-std::unique_ptr<FileSource> openPlanes(const fs::path& path, int series) {
-    TiffStack stack = stackOfFiles(path, splitIntoSeries(tiffsNamedBy(path)), series);
+std::unique_ptr<FileSource> openPlanes(const fs::path& path, const OpenOptions& options) {
+    TiffStack stack = stackOfFiles(path, splitIntoSeries(tiffsNamedBy(path)), options.series, options.reach);
     // Only the files are inputs, so a result may be saved beside them.
     const fs::path named = stack.files.front();
-    return openTiffStack(named, "planes " + std::to_string(series), std::move(stack));
+    return openTiffStack(named, "planes " + std::to_string(options.series), std::move(stack));
 }
 
 }  // namespace voxkiln

@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "core/io/file_source.h"
+#include "core/io/limits.h"
 #include "core/io/tiff/directory_writer.h"
 
 // libtiff decodes only what it has opened as a file, so the chunks are wrapped in a small TIFF in memory.
@@ -17,6 +18,7 @@ namespace {
 constexpr std::size_t kWrapperDirectoryBytes = DirectoryWriter::largestDirectory(32);
 constexpr std::uint16_t kLercParametersTag = 50674;
 constexpr std::uint64_t kMostCodecValues = 1 << 16;
+constexpr std::uint64_t kTrustedChunkBytes = 64 << 20;
 
 /// libtiff, reading from memory.
 class TiffInMemory {
@@ -163,6 +165,12 @@ std::vector<std::byte> decodeChunks(const TiffBytes& file, const TiffPage& page,
         end += chunk.bytes;
     }
 
+    // Checked before anything is allocated on the directory's word. Strips may overlap, but not all with all.
+    const std::uint64_t decodedBytes = rows * page.chunkRowBytes();
+    if (end > 2 * (file.size() + decodedBytes) + kTrustedChunkBytes ||
+        decodedBytes > kTrustedChunkBytes + (end - kWrapperDirectoryBytes) * kBestZstdRatio) {
+        throw cannotRead(file.path(), "its image data is damaged: a strip or tile has an impossible size");
+    }
     end += end % 2;
     DirectoryWriter writer(true, end, file.byteOrder());
     writer.setLong(TIFFTAG_IMAGEWIDTH, static_cast<std::uint32_t>(page.chunkWidth));
@@ -186,7 +194,7 @@ std::vector<std::byte> decodeChunks(const TiffBytes& file, const TiffPage& page,
     }
 
     TiffInMemory tiff(std::move(wrapper));
-    std::vector<std::byte> decoded(rows * page.chunkRowBytes());
+    std::vector<std::byte> decoded(decodedBytes);
     if (std::ssize(chunks) != count || !tiff.decodeInto(decoded)) {
         throw cannotRead(file.path(), "its image data is damaged" + tiff.complaint());
     }

@@ -4,6 +4,7 @@
 
 #include "core/base/text.h"
 #include "core/io/file_source.h"
+#include "core/io/limits.h"
 
 namespace voxkiln {
 namespace {
@@ -22,7 +23,7 @@ std::size_t widthOfFieldType(std::uint16_t type) {
 }  // namespace
 
 TiffBytes::TiffBytes(std::filesystem::path path)
-    : path_(std::move(path)), file_(path_, RandomAccessFile::Mode::Read), size_(fileSize(path_)) {
+    : path_(std::move(path)), size_(fileSize(path_)), file_(path_, RandomAccessFile::Mode::Read) {
     const std::string mark = bytesAt(0, 4);
     byteOrder_ = mark.starts_with("MM") ? std::endian::big : std::endian::little;
     const auto version = numberIn<std::uint16_t>(mark, 2);
@@ -38,9 +39,24 @@ std::string TiffBytes::bytesAt(std::uint64_t offset, std::uint64_t count) const 
     if (!holds(offset, count)) {
         throw tiffCutShort(*this);
     }
+    if (count > kLargestMetadataBlock) {
+        throw cannotRead(path_,
+                         "a block of its metadata is larger than " + formatBytes(kLargestMetadataBlock));
+    }
+    if (metadataBytesLeft_ && count > kNearbyBytes) {
+        if (count > *metadataBytesLeft_) {
+            throw cannotRead(path_, "it is damaged: its pages list far more metadata than the file holds");
+        }
+        *metadataBytesLeft_ -= count;
+    }
     std::string stored(count, '\0');
     file_.read(offset, std::as_writable_bytes(std::span(stored)));
     return stored;
+}
+
+void TiffBytes::limitMetadataReads() {
+    constexpr std::uint64_t kSharedByAllPages = 32 << 20;
+    metadataBytesLeft_ = kSharedByAllPages + 8 * size_;
 }
 
 std::optional<double> TiffBytes::ratioAt(std::uint64_t offset) const {
@@ -93,6 +109,9 @@ std::vector<std::uint64_t> TiffDirectory::numbers(std::uint16_t tag, std::uint64
     }
     const std::size_t width = widthOfFieldType(found->type);
     const std::uint64_t count = std::min({most, found->count - first, file_.size()});
+    if (count > kLargestMetadataBlock / sizeof(std::uint64_t)) {
+        throw tiffCutShort(file_);
+    }
     const std::string stored = bytesAt(found->offset + first * width, count * width);
     std::vector<std::uint64_t> all(count);
     for (std::size_t i = 0; i < count; ++i) {

@@ -31,7 +31,8 @@ public:
     bool holds(std::uint64_t offset, std::uint64_t count) const {
         return offset <= size_ && count <= size_ - offset;
     }
-    /// Throws FileError, before it allocates, if the file does not hold them.
+    /// For metadata. Throws FileError, before it allocates, if the file does not hold them or they are too
+    /// many.
     std::string bytesAt(std::uint64_t offset, std::uint64_t count) const;
     template <class Number>
     Number numberAt(std::uint64_t offset) const {
@@ -45,10 +46,16 @@ public:
     /// Two 32-bit numbers, divided. Nothing if the second is zero.
     std::optional<double> ratioAt(std::uint64_t offset) const;
 
+protected:
+    /// Pages may all point to one large field, and would then take a time that grows with the square of the
+    /// file's size. This limits the sum of the large reads to come, which must then be on one thread.
+    void limitMetadataReads();
+
 private:
     std::filesystem::path path_;
+    std::uint64_t size_;  ///< asked for first, which refuses a pipe: opening one would wait for ever
     RandomAccessFile file_;
-    std::uint64_t size_;
+    mutable std::optional<std::uint64_t> metadataBytesLeft_;
     std::endian byteOrder_ = std::endian::little;
     bool bigTiff_ = false;
     std::uint64_t firstDirectory_ = 0;

@@ -8,8 +8,12 @@
 
 namespace voxkiln {
 
-TiffFile::TiffFile(std::filesystem::path path)
-    : TiffBytes(std::move(path)), first_(*this, firstDirectory()), pages_{describePage(first_)} {
+TiffFile::TiffFile(std::filesystem::path path, Reach reach)
+    : TiffBytes(std::move(path)),
+      reach_(reach),
+      first_(*this, firstDirectory()),
+      pages_{describePage(first_)} {
+    limitMetadataReads();
     std::unordered_set<std::uint64_t> seen{first_.offset()};
     try {
         std::uint64_t next = first_.next();

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "core/io/open.h"
 #include "core/io/tiff/page.h"
 
 namespace voxkiln {
@@ -15,7 +16,10 @@ inline constexpr std::int64_t kMostTiffPages = 1 << 20;
 class TiffFile : public TiffBytes {
 public:
     /// Throws FileError if not even the first page can be read.
-    explicit TiffFile(std::filesystem::path path);
+    TiffFile(std::filesystem::path path, Reach reach);
+
+    /// Of the files that its metadata names.
+    Reach reach() const { return reach_; }
 
     /// Never empty.
     const std::vector<TiffPage>& pages() const { return pages_; }
@@ -28,6 +32,7 @@ public:
     std::string descriptionOf(const TiffPage& page) const;
 
 private:
+    Reach reach_;
     TiffDirectory first_;
     std::vector<TiffPage> pages_;
     bool brokenOff_ = false;

@@ -13,7 +13,9 @@ namespace {
 class ImageJHeader {
 public:
     explicit ImageJHeader(const TiffFile& file) : file_(file) {
-        for (const std::string& line : split(file.description(), '\n')) {
+        constexpr std::size_t kLongestImageJHeader = 1 << 20;
+        for (const std::string& line :
+             split(std::string_view(file.description()).substr(0, kLongestImageJHeader), '\n')) {
             if (const std::size_t equals = line.find('='); equals != std::string::npos) {
                 values_.emplace(trim(line.substr(0, equals)), trim(line.substr(equals + 1)));
             }

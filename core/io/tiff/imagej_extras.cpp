@@ -68,7 +68,8 @@ std::vector<std::string> namesFromLabels(const TiffFile& file, const PageGrid& g
     std::vector<std::string> names;
     for (std::int64_t c = 0; c < grid.c; ++c) {
         const auto label = [&](std::int64_t t, std::int64_t z) {
-            return split(imageJText(file, labels[grid.indexOf(t, c, z)]), '\n').front();
+            const std::string lines = imageJText(file, labels[grid.indexOf(t, c, z)]);
+            return std::string(trim(std::string_view(lines).substr(0, lines.find('\n'))));
         };
         names.push_back(label(0, 0));
         const bool fromBioFormats = names.back().starts_with("c:" + std::to_string(c + 1) + "/");

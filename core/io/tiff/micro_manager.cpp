@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <map>
 
+#include <set>
 #include "core/base/files.h"
 #include "core/io/glob.h"
 #include "core/io/tiff/json_fields.h"
@@ -56,6 +57,7 @@ std::vector<MmPlane> mmPlanes(const TiffFile& file) {
     for (std::size_t at = 0; at < entries.size(); at += kMmEntryBytes) {
         const auto word = [&](std::size_t i) { return file.numberIn<std::uint32_t>(entries, at + 4 * i); };
         if (word(4) != 0) {  // the index is made in advance, with room to spare
+            requireValidGrid(file.path(), {.z = std::ssize(planes) + 1});
             const auto page = pages.find(word(4));
             planes.push_back(
                 {word(0), word(1), word(2), word(3), page == pages.end() ? TiffPage() : *page->second});
@@ -102,7 +104,8 @@ std::optional<TiffStack> readMicroManagerStack(const TiffFile& file, int series)
     TiffStack stack{.files = mmFiles(file.path())};
     stack.partOfSet = stack.files.size() > 1;
     for (std::uint32_t number = 1; number < stack.files.size(); ++number) {
-        for (MmPlane& plane : mmPlanes(TiffFile(stack.files[number]))) {
+        stack.contents.stamps.note(stack.files[number]);
+        for (MmPlane& plane : mmPlanes(TiffFile(stack.files[number], file.reach()))) {
             plane.page.file = number;
             planes.push_back(std::move(plane));
         }
@@ -110,8 +113,9 @@ std::optional<TiffStack> readMicroManagerStack(const TiffFile& file, int series)
     const JsonValue summary = mmSummary(file);
     std::vector<std::int64_t> positions;  // those of the named file come first
     std::vector<std::string> names;
+    std::set<std::int64_t> seen;
     for (const MmPlane& plane : planes) {
-        if (std::ranges::find(positions, plane.position) == positions.end()) {
+        if (seen.insert(plane.position).second) {
             positions.push_back(plane.position);
             names.push_back(mmPositionName(summary, plane.position));
         }

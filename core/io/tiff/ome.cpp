@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/io/companions.h"
+#include "core/io/limits.h"
 #include "core/io/tiff/ome_files.h"
 #include "core/io/tiff/tiff.h"
 #include "core/io/units.h"
@@ -43,8 +44,12 @@ public:
         // A plane that the files lack stays an empty, incomplete page.
         stack.pages.resize(stack.grid.count());
         const PageGrid origin = firstIndices(stack.grid);
+        std::int64_t placed = 0;
         for (const Element& data : blocks) {
-            place(data, files.pagesOf(data, stack), origin, stack);
+            placed += place(data, files.pagesOf(data, stack), origin, stack);
+            if (placed > 4 * kMostTiffPages) {
+                throw cannotRead(document_.path(), "its OME metadata places the same planes over and over");
+            }
         }
         if (const TiffPage& page = stack.pages.front();
             page.complete && (page.format.width != document_.count(pixels_, "SizeX", page.format.width) ||
@@ -95,8 +100,9 @@ private:
         return origin;
     }
 
-    void place(const Element& data, const std::vector<TiffPage>& pages, const PageGrid& origin,
-               TiffStack& stack) const {
+    /// Returns the number of pages.
+    std::int64_t place(const Element& data, const std::vector<TiffPage>& pages, const PageGrid& origin,
+                       TiffStack& stack) const {
         const PageGrid& lengths = stack.grid;
         const std::int64_t t = document_.count(data, "FirstT", 0) - origin.t;
         const std::int64_t c = document_.count(data, "FirstC", 0) - origin.c;
@@ -114,18 +120,19 @@ private:
         if (count > 0) {
             std::copy_n(pages.begin() + from, count, stack.pages.begin() + to);
         }
+        return std::max<std::int64_t>(count, 0);
     }
 
     /// A Channel element stands for all the samples of a page.
     void addChannels(std::int64_t count, FileContents& contents) const {
         const std::vector<Element> channels = OmeDocument::children(pixels_, "Channel");
-        if (channels.empty() || count % std::ssize(channels) != 0) {
+        if (channels.empty() || count > kMostFileChannels || count % std::ssize(channels) != 0) {
             return;
         }
         const std::int64_t samples = count / std::ssize(channels);
         for (std::int64_t c = 0; c < count; ++c) {
             const Element& channel = channels[c / samples];
-            const std::string given = channel.attribute("Name").value();
+            const std::string given = shortenedName(channel.attribute("Name").value());
             contents.channelNames.push_back(
                 samples == 1 || given.empty() ? given : given + " " + std::to_string(c % samples + 1));
             const std::int64_t rgba = parseInteger(channel.attribute("Color").value()).value_or(0);
@@ -150,8 +157,8 @@ std::string omeProvenance(const OmeDocument& document) {
         .child_value();
 }
 
-TiffStack readOmeSeries(const OmeDocument& document, const TiffFile* opened, int series) {
-    OmeFiles files(document, opened);
+TiffStack readOmeSeries(const OmeDocument& document, const TiffFile* opened, int series, Reach reach) {
+    OmeFiles files(document, opened, reach);
     std::vector<OmeImage> images;
     // Those in the named file come first, so that opening the file of one stage position gives that position.
     for (const bool own : {true, false}) {
@@ -188,15 +195,15 @@ std::optional<TiffStack> readOmeStack(const TiffFile& file, int series) {
     }
     const OmeDocument own(file.path(), file.description());
     if (!own.images().empty()) {
-        return readOmeSeries(own, &file, series);
+        return readOmeSeries(own, &file, series, file.reach());
     }
     const std::string name = OmeDocument::child(own.root(), "BinaryOnly").attribute("MetadataFile").value();
     if (name.empty()) {
         return std::nullopt;
     }
-    const std::filesystem::path master = fileNamedBy(file.path(), name);
-    if (std::error_code ignored; std::filesystem::exists(master, ignored)) {
-        return readOmeSeries(OmeDocument::load(master), &file, series);
+    const std::filesystem::path master = fileNamedBy(file.path(), name, file.reach());
+    if (std::error_code ignored; std::filesystem::is_regular_file(master, ignored)) {
+        return readOmeSeries(OmeDocument::load(master), &file, series, file.reach());
     }
     std::optional<TiffStack> stack = readMicroManagerStack(file, series);
     if (!stack) {
@@ -207,10 +214,10 @@ std::optional<TiffStack> readOmeStack(const TiffFile& file, int series) {
     return stack;
 }
 
-std::unique_ptr<FileSource> openOmeCompanion(const std::filesystem::path& path, int series) {
-    TiffStack stack = readOmeSeries(OmeDocument::load(path), nullptr, series);
+std::unique_ptr<FileSource> openOmeCompanion(const std::filesystem::path& path, const OpenOptions& options) {
+    TiffStack stack = readOmeSeries(OmeDocument::load(path), nullptr, options.series, options.reach);
     requireReadable(path, stack);
-    return openTiffStack(path, std::to_string(series), std::move(stack));
+    return openTiffStack(path, std::to_string(options.series), std::move(stack));
 }
 
 }  // namespace voxkiln

@@ -5,13 +5,12 @@
 #include "core/base/files.h"
 #include "core/base/text.h"
 #include "core/io/file_source.h"
+#include "core/io/limits.h"
 #include "core/io/tiff/directory.h"
 #include "core/io/tiff/tiff.h"
 
 namespace voxkiln {
 namespace {
-
-constexpr std::uint64_t kLargestOmeCompanion = 1 << 30;
 
 bool hasLocalName(const pugi::xml_node& element, std::string_view name) {
     const std::string_view full = element.name();
@@ -36,7 +35,7 @@ OmeDocument::OmeDocument(std::filesystem::path path, std::string_view text) : pa
 
 OmeDocument OmeDocument::load(const std::filesystem::path& path) {
     if (!hasTiffExtension(path)) {
-        return {path, readTextFile(path, kLargestOmeCompanion)};
+        return {path, readTextFile(path, kLargestMetadataBlock)};
     }
     const TiffBytes file(path);
     return {path, TiffDirectory(file, file.firstDirectory()).text(TIFFTAG_IMAGEDESCRIPTION)};

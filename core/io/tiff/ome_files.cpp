@@ -37,8 +37,11 @@ OmeFiles::Reference OmeFiles::Reference::of(const OmeDocument::Element& data) {
     return {std::string(trim(uuid.child_value())), uuid.attribute("FileName").value()};
 }
 
-OmeFiles::OmeFiles(const OmeDocument& document, const TiffFile* opened)
-    : document_(document), opened_(opened), openedUuid_(opened != nullptr ? omeUuidOf(opened->path()) : "") {
+OmeFiles::OmeFiles(const OmeDocument& document, const TiffFile* opened, Reach reach)
+    : document_(document),
+      opened_(opened),
+      reach_(reach),
+      openedUuid_(opened != nullptr ? omeUuidOf(opened->path()) : "") {
     std::set<Reference> all;
     for (const OmeDocument::Element& image : document.images()) {
         for (const auto& data : OmeDocument::children(OmeDocument::child(image, "Pixels"), "TiffData")) {
@@ -69,17 +72,20 @@ bool OmeFiles::isOpened(const OmeDocument::Element& data) {
 }
 
 const std::vector<TiffPage>& OmeFiles::pagesOf(const OmeDocument::Element& data, TiffStack& stack) {
-    std::vector<TiffPage>& pages = pages_[Reference::of(data)];
+    const Reference reference = Reference::of(data);
+    const Location location = isOpened(data) ? Location{opened_->path()} : locate(reference);
+    std::vector<TiffPage>& pages = pages_[location.path];
     if (pages.empty()) {
-        pages = addFile(data, stack);
+        pages = addFile(reference, location, stack);
     }
     return pages;
 }
 
-std::vector<TiffPage> OmeFiles::addFile(const OmeDocument::Element& data, TiffStack& stack) {
-    const Reference reference = Reference::of(data);
-    const bool here = isOpened(data);
-    const Location location = here ? Location{opened_->path()} : locate(reference);
+std::vector<TiffPage> OmeFiles::addFile(const Reference& reference, const Location& location,
+                                        TiffStack& stack) {
+    if (location.path.empty() && isFullPath(reference.name) && reach_ == Reach::OwnFolder) {
+        throw outsideFolder(document_.path(), reference.name);
+    }
     if (location.path.empty()) {
         throw cannotRead(document_.path(),
                          reference.empty()
@@ -94,8 +100,10 @@ std::vector<TiffPage> OmeFiles::addFile(const OmeDocument::Element& data, TiffSt
             quote(reference.name) +
             " has another UUID than the metadata gives, so it may belong to another data set.");
     }
+    stack.contents.stamps.note(location.path);
+    const bool here = opened_ != nullptr && location.path == opened_->path();
     std::optional<TiffFile> other;
-    std::vector<TiffPage> pages = here ? opened_->pages() : other.emplace(location.path).pages();
+    std::vector<TiffPage> pages = here ? opened_->pages() : other.emplace(location.path, reach_).pages();
     for (TiffPage& page : pages) {
         page.file = static_cast<std::uint32_t>(stack.files.size());
     }
@@ -114,7 +122,7 @@ OmeFiles::Location OmeFiles::search(const Reference& reference) {
         return {hasTiffExtension(document_.path()) ? document_.path() : fs::path()};
     }
     const fs::path named =
-        reference.name.empty() ? fs::path() : fileNamedBy(document_.path(), reference.name);
+        reference.name.empty() ? fs::path() : fileNamedBy(document_.path(), reference.name, reach_);
     std::error_code ignored;
     const bool exists = fs::is_regular_file(named, ignored);
     const std::string uuid = exists ? omeUuidOf(named) : "";

@@ -13,7 +13,7 @@ namespace voxkiln {
 class OmeFiles {
 public:
     /// `opened` is the TIFF that the user named, or null for a companion file.
-    OmeFiles(const OmeDocument& document, const TiffFile* opened);
+    OmeFiles(const OmeDocument& document, const TiffFile* opened, Reach reach);
 
     bool several() const { return references_ > 1; }
     /// Whether the element points into the opened TIFF.
@@ -38,16 +38,18 @@ private:
         bool doubtful = false;       ///< no file has the UUID
     };
 
-    std::vector<TiffPage> addFile(const OmeDocument::Element& data, TiffStack& stack);
+    std::vector<TiffPage> addFile(const Reference& reference, const Location& location, TiffStack& stack);
     const Location& locate(const Reference& reference);
     Location search(const Reference& reference);
 
     const OmeDocument& document_;
     const TiffFile* opened_;
+    Reach reach_;
     std::string openedUuid_;
     std::size_t references_ = 0;
     std::map<Reference, Location> locations_;
-    std::map<Reference, std::vector<TiffPage>> pages_;
+    /// By file and not by reference: some writers give each plane a UUID of its own.
+    std::map<std::filesystem::path, std::vector<TiffPage>> pages_;
     std::optional<std::map<std::string, std::filesystem::path>> folderByUuid_;
 };
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "core/io/limits.h"
 #include "core/io/tiff/json_fields.h"
 #include "core/io/tiff/stack.h"
 #include "core/io/units.h"
@@ -41,7 +42,8 @@ struct ShapedArray {
 };
 
 JsonValue shapedMetadata(const std::string& description) {
-    if (description.starts_with("shape=(") && description.ends_with(')')) {  // before 2015
+    if (description.starts_with("shape=(") && description.ends_with(')') &&
+        description.size() < 1000) {  // before 2015
         return {{"shape", split(description.substr(7, description.size() - 8), ',')}};
     }
     return description.starts_with('{') ? parseJson(description) : JsonValue();
@@ -123,6 +125,9 @@ void nameAxes(const PageFormat& format, ShapedArray& array) {
 std::optional<ShapedArray> shapedArrayAt(const TiffFile& file, const TiffPage& page) {
     ShapedArray array{shapedMetadata(file.descriptionOf(page))};
     const JsonValue& shape = memberOf(array.metadata, "shape");
+    if (shape.size() > kMostStoredDimensions) {
+        return std::nullopt;
+    }
     const std::string names = textMember(array.metadata, "axes");
     for (std::size_t i = 0; shape.is_array() && i < shape.size(); ++i) {
         array.axes.push_back(
@@ -201,9 +206,10 @@ std::optional<TiffStack> readShapedStack(const TiffFile& file, int series) {
         if (next > pages.size()) {
             throw missingPlanes(file.path(), std::ranges::count_if(pages, &TiffPage::complete), next);
         }
+        const std::string name = shortenedName(textMember(array->metadata, "name"));
         for (std::int64_t number = 0; number < array->seriesCount(); ++number) {
             places.emplace_back(arrays.size(), number);
-            names.push_back(textMember(array->metadata, "name"));
+            names.push_back(name);
         }
         requireValidGrid(file.path(), {.z = std::ssize(places)});
         arrays.push_back(std::move(*array));

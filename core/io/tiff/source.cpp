@@ -3,14 +3,13 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/io/limits.h"
 #include "core/io/tiff/page_reader.h"
 #include "core/io/tiff/stack.h"
 #include "core/io/tiff/tiff.h"
 
 namespace voxkiln {
 namespace {
-
-constexpr std::uint64_t kMostTiffLevels = 32;
 
 /// The copy of `page` at `level`, which counts from 1.
 TiffPage reducedPage(const TiffBytes& file, const TiffPage& page, std::uint64_t level) {
@@ -40,7 +39,7 @@ bool isCoarserLevel(const TiffPage& page, const PageFormat& finer, const PageFor
 std::vector<Shape> coarserLevelsOf(const TiffStack& stack) {
     const std::uint64_t count =
         std::min(std::ranges::min_element(stack.pages, {}, &TiffPage::subDirectories)->subDirectories,
-                 kMostTiffLevels);
+                 std::uint64_t{kMostStoredLevels});
     const auto reduced = [&](const TiffPage& page, std::uint64_t level) {
         return reducedPage(TiffBytes(stack.files[page.file]), page, level);
     };
@@ -117,15 +116,33 @@ private:
         return reduced;
     }
 
-    void readFrame(Frame frame, const Box3& box, int level, std::span<std::byte> out) const override {
+    /// The number of the page that holds a plane, and which of its samples that is.
+    std::pair<std::int64_t, std::int64_t> placeOf(Frame frame, std::int64_t z) const {
         const std::int64_t samples = stack_.pages.front().format.samples;
+        PageGrid at{frame.t, frame.c, z};
+        const std::int64_t sample = at.along(stack_.sampleAxis) % samples;
+        at.along(stack_.sampleAxis) /= samples;
+        return {stack_.grid.indexOf(at.t, at.c, at.z), sample};
+    }
+
+    std::vector<std::filesystem::path> companionsOf(Frame frame, const Box3& box,
+                                                    int /*level*/) const override {
+        std::vector<std::filesystem::path> files;
+        std::optional<std::uint32_t> previous;
+        for (std::int64_t z = box[kZ].begin; z < box[kZ].end && !contents().companions.empty(); ++z) {
+            if (const std::uint32_t file = stack_.pages[placeOf(frame, z).first].file; file != previous) {
+                files.push_back(stack_.files[file]);
+                previous = file;
+            }
+        }
+        return files;
+    }
+
+    void readVoxels(Frame frame, const Box3& box, int level, std::span<std::byte> out) const override {
         const std::size_t planeBytes = out.size() / box[kZ].size();
         std::map<std::int64_t, PageRequest> requests;
         for (std::int64_t z = box[kZ].begin; z < box[kZ].end; ++z) {
-            PageGrid at{frame.t, frame.c, z};
-            const std::int64_t sample = at.along(stack_.sampleAxis) % samples;
-            at.along(stack_.sampleAxis) /= samples;
-            const std::int64_t number = stack_.grid.indexOf(at.t, at.c, at.z);
+            const auto [number, sample] = placeOf(frame, z);
             PageRequest& request = requests[level * stack_.grid.count() + number];
             if (request.samples.empty()) {
                 request.page = pageAt(number, level);
@@ -146,8 +163,9 @@ std::unique_ptr<FileSource> openTiffStack(const std::filesystem::path& named, co
     return std::make_unique<TiffSource>(named, variant, std::move(stack));
 }
 
-std::unique_ptr<FileSource> openTiff(const std::filesystem::path& path, int series) {
-    return openTiffStack(path, std::to_string(series), readTiffStack(TiffFile(path), series));
+std::unique_ptr<FileSource> openTiff(const std::filesystem::path& path, const OpenOptions& options) {
+    return openTiffStack(path, std::to_string(options.series),
+                         readTiffStack(TiffFile(path, options.reach), options.series));
 }
 
 }  // namespace voxkiln

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include <map>
 #include "core/io/units.h"
 
 namespace voxkiln {
@@ -87,8 +88,12 @@ TiffStack readPlainStack(const TiffFile& file, int series, const std::vector<Tif
     }
     TiffStack stack;
     std::vector<PageFormat> formats;
+    std::map<std::array<std::uint32_t, 5>, std::int64_t> seriesOfFormat;
     for (const TiffPage& page : pages) {
-        const auto found = std::ranges::find(formats, page.format) - formats.begin();
+        const auto& [width, height, samples, bits, sampleFormat] = page.format;
+        const std::int64_t found =
+            seriesOfFormat.try_emplace({width, height, samples, bits, sampleFormat}, std::ssize(formats))
+                .first->second;
         if (found == std::ssize(formats)) {
             formats.push_back(page.format);
         }

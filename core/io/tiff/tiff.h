@@ -5,15 +5,16 @@
 
 #include "core/io/file_sink.h"
 #include "core/io/file_source.h"
+#include "core/io/open.h"
 
 namespace voxkiln {
 
 bool hasTiffExtension(const std::filesystem::path& path);
 
 /// Opens any kind of TIFF; the file's contents, not its name, decide which.
-std::unique_ptr<FileSource> openTiff(const std::filesystem::path& path, int series);
+std::unique_ptr<FileSource> openTiff(const std::filesystem::path& path, const OpenOptions& options);
 /// Opens the TIFFs that a file of OME-XML describes.
-std::unique_ptr<FileSource> openOmeCompanion(const std::filesystem::path& path, int series);
+std::unique_ptr<FileSource> openOmeCompanion(const std::filesystem::path& path, const OpenOptions& options);
 
 bool imageJHolds(DType dtype);
 

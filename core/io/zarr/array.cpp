@@ -25,6 +25,15 @@ std::vector<std::byte> readByteRange(const fs::path& file, std::uint64_t offset,
     return bytes;
 }
 
+/// A store that is dated ahead of our clock comes from a server whose dates tell us nothing.
+fs::file_time_type momentOfOpening(const StoreNode& node) {
+    std::error_code ignored;
+    const fs::file_time_type now = fs::file_time_type::clock::now();
+    const bool ahead =
+        std::max(fs::last_write_time(node.file, ignored), fs::last_write_time(node.folder, ignored)) > now;
+    return ahead ? fs::file_time_type::max() : now;
+}
+
 }  // namespace
 
 StoredArray::StoredArray(const StoreNode& node, ArrayEncoding encoding, bool allChunks)
@@ -32,6 +41,7 @@ StoredArray::StoredArray(const StoreNode& node, ArrayEncoding encoding, bool all
       metadataFile_(node.file),
       encoding_(std::move(encoding)),
       allChunks_(allChunks),
+      opened_(momentOfOpening(node)),
       shardIndexes_(kShardIndexCache),
       chunks_(folder_, encoding_.grid, [this](const ChunkIndex& index) { return decodeChunk(index); }) {}
 
@@ -75,8 +85,9 @@ std::vector<std::byte> StoredArray::decodeRange(const fs::path& file, std::uint6
     if (size > 2 * chunkBytes + (1 << 16)) {
         throw cannotRead(file, "it is damaged: a chunk is far larger than its voxels");
     }
-    return encoding_.codecs.decode(readByteRange(file, offset, size), chunkBytes,
-                                   componentSize(encoding_.dtype), file);
+    std::vector<std::byte> stored = readByteRange(file, offset, size);
+    requireAsOpened(file);
+    return encoding_.codecs.decode(std::move(stored), chunkBytes, componentSize(encoding_.dtype), file);
 }
 
 std::vector<std::byte> StoredArray::readShardIndex(const fs::path& file) const {
@@ -85,8 +96,9 @@ std::vector<std::byte> StoredArray::readShardIndex(const fs::path& file) const {
                                              kIndexEntryBytes, std::multiplies());
     const std::size_t stored = size + sizeof(std::uint32_t) * sharding.indexCodecs.layers.size();
     const std::uint64_t offset = sharding.indexAtEnd ? fileSize(file) - stored : 0;
-    return sharding.indexCodecs.decode(readByteRange(file, offset, stored), size, sizeof(std::uint64_t),
-                                       file);
+    std::vector<std::byte> index = readByteRange(file, offset, stored);
+    requireAsOpened(file);
+    return sharding.indexCodecs.decode(std::move(index), size, sizeof(std::uint64_t), file);
 }
 
 fs::path StoredArray::fileOf(const ChunkIndex& index) const {
@@ -112,7 +124,14 @@ bool StoredArray::isAbsent(const fs::path& file) const {
     if (allChunks_ || !fs::is_directory(nearest, failure) || !fs::exists(metadataFile_, failure)) {
         throw cannotRead(file, "this chunk is missing, so the store is incomplete; copy or export it again");
     }
+    requireAsOpened(nearest);  // deleting a chunk dates its folder
     return true;
+}
+
+void StoredArray::requireAsOpened(const fs::path& fileOrFolder) const {
+    if (std::error_code ignored; fs::last_write_time(fileOrFolder, ignored) > opened_) {
+        throw changedWhileOpen(fileOrFolder);
+    }
 }
 
 }  // namespace voxkiln::zarr

@@ -10,6 +10,8 @@ public:
     /// An absent chunk holds the fill value, unless the store promises that it has `allChunks`.
     StoredArray(const StoreNode& node, ArrayEncoding encoding, bool allChunks);
 
+    const std::filesystem::path& metadataFile() const { return metadataFile_; }
+    /// Throws FileError for a chunk that was written or deleted after the array was opened.
     void read(Frame frame, const Box3& box, std::span<std::byte> out) const { chunks_.read(frame, box, out); }
 
 private:
@@ -20,11 +22,14 @@ private:
     std::vector<std::byte> readShardIndex(const std::filesystem::path& file) const;
     std::filesystem::path fileOf(const ChunkIndex& index) const;
     bool isAbsent(const std::filesystem::path& file) const;
+    void requireAsOpened(const std::filesystem::path& fileOrFolder) const;
 
     std::filesystem::path folder_;
     std::filesystem::path metadataFile_;
     ArrayEncoding encoding_;
     bool allChunks_;
+    /// Listing all chunks could take minutes, so their dates are held against this.
+    std::filesystem::file_time_type opened_;
     mutable ChunkCache shardIndexes_;
     ChunkedArray chunks_;
 };

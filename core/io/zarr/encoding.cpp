@@ -6,6 +6,7 @@
 #include "core/base/text.h"
 #include "core/io/bytes.h"
 #include "core/io/file_source.h"
+#include "core/io/limits.h"
 #include "core/io/zarr/values.h"
 
 namespace voxkiln::zarr {
@@ -13,7 +14,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t kMostDimensions = 32;
 constexpr std::size_t kMostCodecLayers = 8;
 constexpr double kMostChunksInShard = 1 << 24;
 /// A larger chunk gets its memory as it is decoded, and not on the metadata's word.
@@ -90,7 +90,7 @@ private:
         const auto isLength = [](const JsonValue& value) {
             return value.is_number_integer() && value >= 1 && value <= kMostVoxels;
         };
-        if (rank == 0 || rank > kMostDimensions || list.size() != rank ||
+        if (rank == 0 || rank > kMostStoredDimensions || list.size() != rank ||
             !std::ranges::all_of(list, isLength)) {
             throw damaged(key);
         }

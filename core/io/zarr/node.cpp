@@ -2,6 +2,7 @@
 
 #include "core/base/files.h"
 #include "core/base/text.h"
+#include "core/io/companions.h"
 #include "core/io/file_source.h"
 #include "core/io/glob.h"
 
@@ -63,12 +64,11 @@ const JsonValue& StoreNode::ome(const std::string& key) const {
     return nested.is_null() ? memberOf(attributes, key) : nested;
 }
 
-fs::path StoreNode::child(const std::string& path) const {
-    const fs::path relative = pathFromUtf8(path).lexically_normal();
-    if (relative.empty() || relative.has_root_path() || *relative.begin() == "..") {
-        throw cannotRead(folder, "its metadata names " + quote(path) + ", which is not a folder inside it");
+fs::path StoreNode::child(const std::string& path, Reach reach) const {
+    if (isFullPath(path) && reach == Reach::OwnFolder) {
+        throw outsideFolder(file, path);
     }
-    return folder / relative;
+    return fileNamedBy(file, path, reach);
 }
 
 std::vector<std::string> childNames(const fs::path& folder) {

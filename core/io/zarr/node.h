@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "core/io/json.h"
+#include "core/io/open.h"
 
 namespace voxkiln::zarr {
 
@@ -22,8 +23,9 @@ struct StoreNode {
 
     /// An attribute of OME-Zarr, which from version 0.5 keeps them under "ome". Null if there is none.
     const JsonValue& ome(const std::string& key) const;
-    /// The folder that a path in this node's metadata names. Throws FileError if it leaves the node.
-    std::filesystem::path child(const std::string& path) const;
+    /// The folder that a path in this node's metadata names. Throws OutsideFolderError if it leaves the node
+    /// and may not.
+    std::filesystem::path child(const std::string& path, Reach reach) const;
 };
 
 /// The folders in `folder`, in natural order.

@@ -6,6 +6,7 @@
 
 #include "core/base/files.h"
 #include "core/base/text.h"
+#include "core/io/paths.h"
 
 namespace voxkiln::zarr {
 namespace {
@@ -45,7 +46,7 @@ std::optional<std::vector<std::string>> promisedChildren(const StoreNode& group)
 
 class SeriesFinder {
 public:
-    explicit SeriesFinder(const StoreNode& root) : root_(root.folder) {
+    SeriesFinder(const StoreNode& root, Reach reach) : root_(root.folder), reach_(reach) {
         visit(root);
         for (; !labels_.empty(); labels_.pop()) {
             if (const auto labels = StoreNode::find(labels_.front())) {
@@ -89,24 +90,30 @@ private:
     void visitChildren(const StoreNode& group) {
         const std::optional<std::vector<std::string>> promised = promisedChildren(group);
         for (const std::string& name : promised ? *promised : childNames(group.folder)) {
-            if (const auto child = StoreNode::find(group.child(name))) {
+            const fs::path folder = promised ? group.child(name, reach_) : group.folder / pathFromUtf8(name);
+            if (!tried_.insert(withoutTrailingSlash(folder)).second) {
+                continue;
+            }
+            if (const auto child = StoreNode::find(folder)) {
                 visit(*child);
             } else if (promised) {
-                add(group.child(name));  // it keeps its number, and is an error for whoever opens it
+                add(folder);  // it keeps its number, and is an error for whoever opens it
             }
         }
     }
 
     fs::path root_;
+    Reach reach_;
     std::set<fs::path> seen_;
+    std::set<fs::path> tried_;  ///< as listed, so that one that is listed often is parsed once
     std::queue<fs::path> labels_;
     std::vector<StoredSeries> series_;
 };
 
 }  // namespace
 
-std::vector<StoredSeries> listSeries(const StoreNode& root) {
-    return SeriesFinder(root).take();
+std::vector<StoredSeries> listSeries(const StoreNode& root, Reach reach) {
+    return SeriesFinder(root, reach).take();
 }
 
 }  // namespace voxkiln::zarr

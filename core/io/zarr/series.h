@@ -15,6 +15,6 @@ struct StoredSeries {
 };
 
 /// The images under `root` in the order of its metadata, and then their labels.
-std::vector<StoredSeries> listSeries(const StoreNode& root);
+std::vector<StoredSeries> listSeries(const StoreNode& root, Reach reach);
 
 }  // namespace voxkiln::zarr

@@ -5,6 +5,7 @@
 #include "core/io/colours.h"
 #include "core/io/formats.h"
 #include "core/io/job_manifest.h"
+#include "core/io/limits.h"
 #include "core/io/paths.h"
 #include "core/io/units.h"
 #include "core/io/zarr/array.h"
@@ -52,10 +53,14 @@ std::optional<double> scaleIn(const JsonValue& owner, std::size_t dimension) {
 /// Gathers the metadata and the arrays of one series.
 class SeriesReader {
 public:
-    explicit SeriesReader(const StoredSeries& series) {
+    SeriesReader(const StoredSeries& series, Reach reach) : reach_(reach) {
         const StoreNode node = StoreNode::require(series.folder);
         if (node.array.is_null()) {
-            readImage(node, node.ome("multiscales").at(series.multiscale), 0);
+            const JsonValue& images = node.ome("multiscales");
+            if (!images.is_array() || series.multiscale >= images.size()) {
+                throw changedWhileOpen(node.file);
+            }
+            readImage(node, images[series.multiscale], 0);
         } else if (!readAsLevelOfImage(node)) {
             readFinest(node, {}, false);
         }
@@ -91,7 +96,7 @@ private:
             throw cannotRead(group.folder, "its metadata lists no resolution levels");
         }
         const auto arrayOf = [&](const JsonValue& dataset) {
-            return StoreNode::require(group.child(textMember(dataset, "path")));
+            return StoreNode::require(group.child(textMember(dataset, "path"), reach_));
         };
         const JsonValue& own = memberOf(group.attributes, "voxkiln");
         const bool allChunks = memberOf(own, "all_chunks_stored") == true;
@@ -134,10 +139,14 @@ private:
         if (!allChunks && holdsNoChunks(array.folder)) {
             contents.notices.emplace_back("The store holds no chunks, so every voxel has its fill value.");
         }
+        contents.stamps.note(array.file);
         levels.push_back(std::make_unique<StoredArray>(array, std::move(encoding), allChunks));
     }
 
     void addCoarser(const StoreNode& array, bool allChunks) {
+        if (levels.size() > kMostStoredLevels) {
+            throw cannotRead(array.folder, "there are more than " + std::to_string(kMostStoredLevels));
+        }
         ArrayEncoding encoding = ArrayEncoding::of(array);
         encoding.grid.axes = letters_;
         const Shape finer = contents.coarserLevels.empty() ? contents.shape : contents.coarserLevels.back();
@@ -147,6 +156,7 @@ private:
             !Box3::of(finer.space).contains(Box3::of(shape.space))) {
             throw cannotRead(array.folder, "it is not a smaller copy of the level before it");
         }
+        contents.stamps.note(array.file);
         levels.push_back(std::make_unique<StoredArray>(array, std::move(encoding), allChunks));
         contents.coarserLevels.push_back(shape);
     }
@@ -172,6 +182,7 @@ private:
         }
     }
 
+    Reach reach_;
     std::string letters_;
 };
 
@@ -182,7 +193,12 @@ public:
           levels_(std::move(reader.levels)) {}
 
 private:
-    void readFrame(Frame frame, const Box3& box, int level, std::span<std::byte> out) const override {
+    /// The array looks after its chunks.
+    std::vector<fs::path> companionsOf(Frame /*frame*/, const Box3& /*box*/, int level) const override {
+        return {levels_[level]->metadataFile()};
+    }
+
+    void readVoxels(Frame frame, const Box3& box, int level, std::span<std::byte> out) const override {
         levels_[level]->read(frame, box, out);
     }
 
@@ -222,18 +238,18 @@ bool isZarr(const std::filesystem::path& path) {
     return isZarrStore(folder) || hasExtension(folder, ".zarr") || JobManifest::isAt(folder);
 }
 
-std::unique_ptr<FileSource> openZarr(const std::filesystem::path& path, int series) {
+std::unique_ptr<FileSource> openZarr(const std::filesystem::path& path, const OpenOptions& options) {
     const std::filesystem::path folder = zarr::storeFolder(path);
-    const std::vector<zarr::StoredSeries> all = zarr::listSeries(zarr::openRoot(folder));
+    const std::vector<zarr::StoredSeries> all = zarr::listSeries(zarr::openRoot(folder), options.reach);
     if (all.empty()) {
         throw cannotRead(folder, "the store holds no image or array");
     }
-    requireSeries(folder, series, all.size());
-    zarr::SeriesReader reader(all[series]);
+    requireSeries(folder, options.series, all.size());
+    zarr::SeriesReader reader(all[options.series], options.reach);
     std::vector<std::string> names(all.size());
     std::ranges::transform(all, names.begin(), &zarr::StoredSeries::name);
-    reader.contents.setSeries(std::move(names), series);
-    return std::make_unique<zarr::ZarrSource>(folder, series, std::move(reader));
+    reader.contents.setSeries(std::move(names), options.series);
+    return std::make_unique<zarr::ZarrSource>(folder, options.series, std::move(reader));
 }
 
 }  // namespace voxkiln

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "core/io/file_source.h"
+#include "core/io/open.h"
 
 namespace voxkiln {
 
@@ -12,6 +13,6 @@ bool isZarrStore(const std::filesystem::path& path);
 /// Whether it is that, or a file of such metadata, or is named as a store is.
 bool isZarr(const std::filesystem::path& path);
 
-std::unique_ptr<FileSource> openZarr(const std::filesystem::path& path, int series);
+std::unique_ptr<FileSource> openZarr(const std::filesystem::path& path, const OpenOptions& options);
 
 }  // namespace voxkiln

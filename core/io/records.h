@@ -4,6 +4,7 @@
 
 #include "core/io/bytes.h"
 #include "core/io/file_source.h"
+#include "core/io/limits.h"
 
 // Little-endian records whose offsets and sizes cannot be trusted.
 
@@ -33,8 +34,6 @@ private:
     std::uint64_t size_;
     RandomAccessFile file_;
 };
-
-inline constexpr std::uint64_t kLargestVendorMetadata = 256 << 20;
 
 /// Takes fields from the front of some bytes, and throws `file.damaged(part)` if they run out.
 class FieldReader {

@@ -1,4 +1,4 @@
-#include "core/io/vendor/records.h"
+#include "core/io/records.h"
 
 #include "core/base/text.h"
 
@@ -22,9 +22,9 @@ std::vector<std::byte> RecordFile::read(std::uint64_t offset, std::uint64_t coun
 
 std::vector<std::byte> RecordFile::readMetadata(std::uint64_t offset, std::uint64_t count) const {
     require(offset, count);
-    if (count > kLargestVendorMetadata) {
+    if (count > kLargestMetadataBlock) {
         throw cannotRead(path_,
-                         "a block of its metadata is larger than " + formatBytes(kLargestVendorMetadata));
+                         "a block of its metadata is larger than " + formatBytes(kLargestMetadataBlock));
     }
     return read(offset, count);
 }
