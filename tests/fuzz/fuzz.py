@@ -123,6 +123,8 @@ def run(target, seconds):
     before, start = os.times(), time.monotonic()
     with log.open("w") as output, tempfile.TemporaryDirectory() as scratch:
         environment = {**os.environ, "VOXKILN_FUZZ_TARGET": target, "TMPDIR": scratch}
+        if target == "array":
+            environment["ASAN_OPTIONS"] = "detect_leaks=0"  # ITK leaks on some damaged NRRD headers
         status = subprocess.run(
             command, env=environment, stderr=output, stdout=output, check=False
         ).returncode

@@ -129,6 +129,16 @@ def test_reading_metaimage(voxkiln, data, lines, newline):
 
 
 @pytest.mark.parametrize("name", ["in.nhdr", "in.mhd"])
+def test_a_header_that_was_typed_in_notepad(voxkiln, name):
+    Path("a.raw").write_bytes(STACK.tobytes())
+    write_nrrd("in.nhdr", b"", "spacings: 0.25 0.38 2", 'units: "um" "um" "um"', "data file: a.raw")
+    write_metaimage("in.mhd", b"", "ElementSpacing = 0.25 0.38 2", "DistanceUnits = um", data_file="a.raw")
+    Path(name).write_bytes(Path(name).read_text().strip().replace("\n", " \r\n  \r\n").encode("utf-8-sig"))
+    assert_same(voxkiln.result(name)[0, 0], STACK)
+    assert voxkiln.info(name)["spacing_um"] == SPACING
+
+
+@pytest.mark.parametrize("name", ["in.nhdr", "in.mhd"])
 def test_headers_with_a_data_file(voxkiln, name):
     Path("sub").mkdir()
     Path("sub/the data.raw").write_bytes(STACK.tobytes())

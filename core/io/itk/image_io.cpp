@@ -101,30 +101,31 @@ void selectWholeImage(itk::ImageIOBase& io) {
 
 }  // namespace
 
-ItkHeader readItkHeader(ItkFormat format, const fs::path& path) {
+ItkHeader readItkHeader(ItkFormat format, const fs::path& path, const fs::path& standIn) {
     ItkHeader header;
     const std::string failure =
         cannotRead(path, "its header is cut short, damaged or of another format").what();
-    withImageIo(format, path, failure, [&](itk::ImageIOBase& io, const Complaints&) {
-        io.ReadImageInformation();
-        const auto type =
-            std::ranges::find(kTypes, io.GetComponentType(), &std::pair<Component, DType>::first);
-        const bool complex = io.GetPixelType() == itk::IOPixelEnum::COMPLEX;
-        if (type == kTypes.end() || (complex && type->second != DType::Float32)) {
-            const std::string name = (complex ? "complex " : "") +
-                                     itk::ImageIOBase::GetComponentTypeAsString(io.GetComponentType());
-            throw cannotRead(path,
-                             "Voxkiln has no voxel type " + quote(name) + "; save it with 8, 16 or 32 bits");
-        }
-        header.dtype = complex ? DType::Complex64 : type->second;
-        header.components = complex ? 1 : io.GetNumberOfComponents();
-        header.byteOrder =
-            io.GetByteOrder() == itk::IOByteOrderEnum::BigEndian ? std::endian::big : std::endian::little;
-        for (unsigned axis = 0; axis < io.GetNumberOfDimensions(); ++axis) {
-            header.sizes.push_back(static_cast<std::int64_t>(io.GetDimensions(axis)));
-            header.steps.push_back(io.GetSpacing(axis));
-        }
-    });
+    withImageIo(
+        format, standIn.empty() ? path : standIn, failure, [&](itk::ImageIOBase& io, const Complaints&) {
+            io.ReadImageInformation();
+            const auto type =
+                std::ranges::find(kTypes, io.GetComponentType(), &std::pair<Component, DType>::first);
+            const bool complex = io.GetPixelType() == itk::IOPixelEnum::COMPLEX;
+            if (type == kTypes.end() || (complex && type->second != DType::Float32)) {
+                const std::string name = (complex ? "complex " : "") +
+                                         itk::ImageIOBase::GetComponentTypeAsString(io.GetComponentType());
+                throw cannotRead(
+                    path, "Voxkiln has no voxel type " + quote(name) + "; save it with 8, 16 or 32 bits");
+            }
+            header.dtype = complex ? DType::Complex64 : type->second;
+            header.components = complex ? 1 : io.GetNumberOfComponents();
+            header.byteOrder =
+                io.GetByteOrder() == itk::IOByteOrderEnum::BigEndian ? std::endian::big : std::endian::little;
+            for (unsigned axis = 0; axis < io.GetNumberOfDimensions(); ++axis) {
+                header.sizes.push_back(static_cast<std::int64_t>(io.GetDimensions(axis)));
+                header.steps.push_back(io.GetSpacing(axis));
+            }
+        });
     return header;
 }
 

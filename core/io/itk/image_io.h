@@ -22,7 +22,9 @@ struct ItkHeader {
     std::endian byteOrder = std::endian::native;  ///< in the file; ITK reports it for NRRD only
 };
 
-ItkHeader readItkHeader(ItkFormat format, const std::filesystem::path& path);
+/// If `standIn` is given, that is read, and `path` only names the file in errors.
+ItkHeader readItkHeader(ItkFormat format, const std::filesystem::path& path,
+                        const std::filesystem::path& standIn = {});
 /// Fills `out` with the whole array, in the host's byte order.
 void readItkVoxels(ItkFormat format, const std::filesystem::path& path, std::span<std::byte> out);
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "core/base/files.h"
 #include "core/base/text.h"
 #include "core/io/itk/array_sink.h"
 #include "core/io/itk/array_source.h"
@@ -13,8 +14,34 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::uint64_t kLongestTypedHeader = 1 << 20;
+
 TextHeader readNrrdText(const fs::path& path) {
     return {path, ':', ""};
+}
+
+/// Detached headers are often typed by hand, and ITK refuses a byte-order mark, stray spaces and a last line
+/// without its end. It then gets a tidy copy.
+ItkHeader readNrrdHeader(const fs::path& path, const TextHeader& text,
+                         const std::vector<fs::path>& dataFiles) {
+    try {
+        return readItkHeader(ItkFormat::Nrrd, path);
+    } catch (const FileError&) {
+        if (dataFiles.size() != 1 || text.bytes() > kLongestTypedHeader) {
+            throw;
+        }
+    }
+    std::string tidy;
+    for (const std::string& line : split(text.text(), '\n')) {
+        std::string key = lowercase(line.substr(0, line.find(':')));
+        std::erase(key, ' ');
+        tidy += line.empty() || key == "datafile" ? "" : line + "\n";
+    }
+    std::error_code ignored;
+    const TemporaryFile copy(fs::temp_directory_path(ignored), ".nhdr");
+    writeFileAtomically(copy.path(),
+                        tidy + "data file: " + pathToUtf8(fs::absolute(dataFiles.front(), ignored)) + "\n");
+    return readItkHeader(ItkFormat::Nrrd, path, copy.path());
 }
 
 /// The position of the axis that ITK turns into components, or the count of kinds if there is none.
@@ -159,7 +186,7 @@ std::unique_ptr<FileSource> openNrrd(const fs::path& path, const OpenOptions& op
     requireSeries(path, options.series, 1);
     const TextHeader text = readNrrdText(path);
     const std::vector<fs::path> dataFiles = text.dataFiles("datafile", options.reach);
-    const ItkHeader header = readItkHeader(ItkFormat::Nrrd, path);
+    const ItkHeader header = readNrrdHeader(path, text, dataFiles);
     const std::vector<std::string> kinds = perAxis(text, "kinds", header);
     const std::string axes = lowercase(kinds[2]) == "time" ? "XYTZC" : "XYZTC";
     FileContents contents = arrayContents(path, header, axes);

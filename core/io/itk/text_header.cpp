@@ -135,7 +135,7 @@ std::vector<std::filesystem::path> TextHeader::dataFiles(const std::string& key,
 }
 
 bool TextHeader::endsAtFirst(std::string_view word) const {
-    const std::string_view header = trim(std::string_view(text_).substr(0, bytes_));
+    const std::string_view header = trim(text());
     const std::size_t at = header.find(word);
     return at != std::string_view::npos && header.find_first_of("\r\n", at) == std::string_view::npos;
 }

@@ -24,6 +24,8 @@ public:
     /// The files that this field names, by a name, a printf pattern and its numbers, or "LIST" with names
     /// below. Throws FileError unless all are there and within reach.
     std::vector<std::filesystem::path> dataFiles(const std::string& key, Reach reach) const;
+    /// As it is stored.
+    std::string_view text() const { return std::string_view(text_).substr(0, bytes_); }
     /// Whether the word, in just this spelling, first occurs in the header's last line.
     bool endsAtFirst(std::string_view word) const;
     std::uint64_t bytes() const { return bytes_; }
