@@ -145,6 +145,24 @@ def test_touching_balls_are_split_by_their_prominence(apply):
     assert_same(found, in_raster_order(expected).astype("uint32"))
 
 
+def test_floods_go_object_by_object_in_little_memory(apply):
+    shape = (8, 200, 200)
+    mask = blobs(shape, 0.12)
+    whole = apply(mask, "split prominence=0.1um")
+    assert whole.max() > ndimage.label(mask, np.ones((3, 3, 3)))[1]
+    assert_same(apply(mask, "split prominence=0.1um", options=LITTLE_MEMORY), whole)
+
+    heights = np.random.default_rng(0).permutation(mask.size).reshape(shape).astype("float32")
+    seeds = ((heights % 50 == 0) * heights).astype("uint32")
+    write_stack("seeds.tif", seeds)
+    write_stack("mask.tif", mask)
+    step = "watershed seeds=seeds.tif mask=mask.tif"
+    expected = segmentation.watershed(heights, seeds, mask=mask)
+    assert_same(apply(heights, step, options=LITTLE_MEMORY), expected.astype("uint32"))
+    # Ties too are decided as in the whole stack.
+    assert_same(apply(heights // 10**5, step, options=LITTLE_MEMORY), apply(heights // 10**5, step))
+
+
 def test_a_watershed_that_does_not_fit_names_the_memory(voxkiln):
     write_stack("in.tif", blobs((8, 200, 200), 0.5))
     arguments = ["run", "in.tif", "out.tif", "--step", "split", *LITTLE_MEMORY]

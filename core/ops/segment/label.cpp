@@ -162,7 +162,21 @@ void joinAcross(const Store& labels, const Box3& whole, Box3 piece, Axis axis, i
     }
 }
 
-/// Pieces come in raster order, so an object's lowest label is that of its first voxel.
+Task prepareLabel(const Arguments& arguments) {
+    const int connectivity = connectivityOf(arguments);
+    Task task = wholeStackTask(
+        arguments, DType::UInt32, Content::Labels,
+        [connectivity](Context& context, const std::vector<DeviceArray>& inputs) {
+            return labelObjects(context, inputs.front(), connectivity);
+        },
+        labelScratch);
+    task.sweep = [connectivity](Sweep& sweep) { labelInPieces(sweep, connectivity); };
+    return task;
+}
+
+}  // namespace
+
+// Pieces come in raster order, so an object's lowest label is that of its first voxel.
 void labelInPieces(Sweep& sweep, int connectivity) {
     const Store& mask = sweep.inputs.front();
     const Store& result = sweep.result;
@@ -196,20 +210,6 @@ void labelInPieces(Sweep& sweep, int connectivity) {
         sweep.advanceBy(piece, 2);
     }
 }
-
-Task prepareLabel(const Arguments& arguments) {
-    const int connectivity = connectivityOf(arguments);
-    Task task = wholeStackTask(
-        arguments, DType::UInt32, Content::Labels,
-        [connectivity](Context& context, const std::vector<DeviceArray>& inputs) {
-            return labelObjects(context, inputs.front(), connectivity);
-        },
-        labelScratch);
-    task.sweep = [connectivity](Sweep& sweep) { labelInPieces(sweep, connectivity); };
-    return task;
-}
-
-}  // namespace
 
 DeviceArray labelObjects(Context& context, const DeviceArray& mask, int connectivity, const Output& output) {
     return shapedAs(context, labelFrom(context, mask, connectivity, 1).labels, output);

@@ -1,20 +1,66 @@
 #include "core/ops/segment/watershed.h"
 
 #include "core/base/error.h"
+#include "core/ops/measure/object_tally.h"
 #include "core/ops/segment/declare.h"
 #include "core/ops/segment/flood.h"
+#include "core/ops/segment/flood_objects.h"
 #include "core/ops/segment/host_labels.h"
 #include "core/ops/segment/known_blocks.h"
 
 namespace voxkiln {
 namespace {
 
-void closeOutside(const Volume& mask, std::span<std::uint32_t> labels) {
+Volume seedLabels(const Volume& seeds) {
+    Volume labels = asLabels(seeds);
+    if (std::ranges::count(labels.voxels<std::uint32_t>(), kOutsideFlood) > 0) {
+        throw UsageError(
+            "the labels of seeds must be below 4294967295; number them anew with the step label");
+    }
+    return labels;
+}
+
+void fillOutside(const Volume& mask, Volume& labels, std::uint32_t outside) {
+    const std::span label = labels.voxels<std::uint32_t>();
     visitDType(mask.info().dtype, [&]<class Voxel>(Voxel) {
         std::ranges::transform(
-            mask.voxels<Voxel>(), labels, labels.begin(),
-            [](Voxel inside, std::uint32_t label) { return inside != 0 ? label : kOutsideFlood; });
+            mask.voxels<Voxel>(), label, label.begin(),
+            [outside](Voxel inside, std::uint32_t own) { return inside != 0 ? own : outside; });
     });
+}
+
+Volume floodLevels(Context& context, const DeviceArray& heights, const Watershed& settings) {
+    Volume levels = downloaded(context, shapedAs(context, heights, {.dtype = DType::Float32}));
+    if (settings.invert) {
+        std::ranges::transform(levels.voxels<float>(), levels.voxels<float>().begin(), std::negate());
+    }
+    return levels;
+}
+
+/// The inputs are the heights, the seeds and a mask.
+void watershedInPieces(Sweep& sweep, const Watershed& settings) {
+    Context& context = sweep.context;
+    const Store& mask = sweep.inputs[2];
+    const Store levels = sweep.makeStore(DType::Float32, sweep.box);
+    const Store labels =
+        sweep.result.dtype() == DType::UInt32 ? sweep.result : sweep.makeStore(DType::UInt32, sweep.box);
+    const std::vector<Box3> pieces = hostPieces(sweep);
+    for (const Box3& piece : pieces) {
+        levels.write(piece, floodLevels(context, sweep.inputs[0].load(context, piece), settings).bytes());
+        Volume seeds = seedLabels(sweep.inputs[1].read(piece));
+        fillOutside(mask.read(piece), seeds, 0);
+        labels.write(piece, seeds.bytes());
+        sweep.advanceBy(piece, 10);
+    }
+    floodEachObject(
+        sweep, mask, settings.connectivity, levels, labels,
+        [&](Volume& heights, Volume& own) { flood(context, heights, own, settings.connectivity); }, 0.8);
+    for (const Box3& piece : pieces) {
+        if (labels.source != sweep.result.source) {
+            saveResult(sweep, labels.read(piece), piece);
+        }
+        sweep.advanceBy(piece, 10);
+    }
 }
 
 Task prepareWatershed(const Arguments& arguments) {
@@ -30,6 +76,9 @@ Task prepareWatershed(const Arguments& arguments) {
         [](const Index3&) { return Scratch{}; });
     task.narrows = true;
     task.hostBytesPerVoxel = kFloodBytesPerVoxel;
+    if (arguments.inputs().size() > 2) {
+        task.sweep = [settings](Sweep& sweep) { watershedInPieces(sweep, settings); };
+    }
     return task;
 }
 
@@ -40,18 +89,11 @@ DeviceArray watershed(Context& context, const DeviceArray& heights, const Device
     if (seeds.size != heights.size || (settings.mask != nullptr && settings.mask->size != heights.size)) {
         throw UsageError("the seeds and the mask of a watershed must have the size of its heights");
     }
-    Volume labels = asLabels(downloaded(context, seeds));
-    if (std::ranges::count(labels.voxels<std::uint32_t>(), kOutsideFlood) > 0) {
-        throw UsageError(
-            "the labels of seeds must be below 4294967295; number them anew with the step label");
-    }
+    Volume labels = seedLabels(downloaded(context, seeds));
     if (settings.mask != nullptr) {
-        closeOutside(downloaded(context, *settings.mask), labels.voxels<std::uint32_t>());
+        fillOutside(downloaded(context, *settings.mask), labels, kOutsideFlood);
     }
-    Volume levels = downloaded(context, shapedAs(context, heights, {.dtype = DType::Float32}));
-    if (settings.invert) {
-        std::ranges::transform(levels.voxels<float>(), levels.voxels<float>().begin(), std::negate());
-    }
+    Volume levels = floodLevels(context, heights, settings);
     flood(context, levels, labels, settings.connectivity);
     return shapedAs(context, uploaded(context, labels), output);
 }
