@@ -55,6 +55,26 @@ QPalette paletteOf(Theme theme) {
     return palette;
 }
 
+/// Fusion's has a dark outline and a half-clear dot, which both vanish in a dark window.
+void drawRadioButton(const QStyleOption& option, QPainter& painter) {
+    const bool isOn = option.state.testFlag(QStyle::State_On);
+    const QColor ink = option.palette.color(isOn ? QPalette::Text : QPalette::PlaceholderText);
+    const QPointF centre = QRectF(option.rect).center();
+    const double radius = std::min(option.rect.width(), option.rect.height()) / 2.0 - 1;
+    painter.save();
+    painter.setRenderHint(QPainter::Antialiasing);
+    painter.setPen(
+        QPen(option.state.testFlag(QStyle::State_HasFocus) ? option.palette.link().color() : ink, 1.2));
+    painter.setBrush(option.palette.base());
+    painter.drawEllipse(centre, radius, radius);
+    if (isOn) {
+        painter.setPen(Qt::NoPen);
+        painter.setBrush(ink);
+        painter.drawEllipse(centre, radius * 0.55, radius * 0.55);
+    }
+    painter.restore();
+}
+
 class WorkbenchStyle : public QProxyStyle {
 public:
     WorkbenchStyle() : QProxyStyle("Fusion") {}
@@ -79,6 +99,10 @@ public:
 
     void drawPrimitive(PrimitiveElement element, const QStyleOption* option, QPainter* painter,
                        const QWidget* widget) const override {
+        if (element == PE_IndicatorRadioButton) {
+            drawRadioButton(*option, *painter);
+            return;
+        }
         QProxyStyle::drawPrimitive(element, option, painter, widget);
         // Fusion's own outline is darker than the window, so an empty box vanishes in a dark one.
         if (element == PE_IndicatorCheckBox && !option->state.testFlag(State_HasFocus)) {

@@ -151,7 +151,7 @@ void SweepDialog::restart() {
 void SweepDialog::refreshStatus() {
     const auto [text, tone] =
         badInput_.empty() ? sweepStatus(sweep_) : std::pair{"Could not sweep: " + badInput_, Tone::Error};
-    status_->setText(QString::fromStdString(text));
+    status_->setText(asSentence(text));
     setTone(*status_, tone);
     stop_->setText(sweep_.busy() ? "Stop" : "Run Again");
 }

@@ -104,16 +104,17 @@ ColourMap::ColourMap(const ChannelLook& look)
     }
 }
 
-std::uint32_t ColourMap::colourOfObject(double number) {
-    if (!(number >= 1)) {
-        return 0xff000000;
-    }
+double ColourMap::hueOfObject(double number) {
     // Steps of the golden ratio round the colour wheel keep objects with close numbers far apart.
+    const double turns = std::min(number, 1e12) * 0.6180339887498949;
+    return turns - std::floor(turns);
+}
+
+std::uint32_t ColourMap::colourOfHue(double hue) {
     constexpr std::array<std::uint32_t, 7> kWheel{0xff5050, 0xf0e040, 0x50e050, 0x40e0e0,
                                                   0x5878ff, 0xe858e8, 0xff5050};
-    const double turns = std::min(number, 1e12) * 0.6180339887498949;
-    const double position = (turns - std::floor(turns)) * (kWheel.size() - 1);
-    const auto span = static_cast<std::size_t>(position);
+    const double position = hue * (kWheel.size() - 1);
+    const std::size_t span = std::min(static_cast<std::size_t>(position), kWheel.size() - 2);
     return colourBetween(kWheel[span], kWheel[span + 1], position - static_cast<double>(span));
 }
 

@@ -26,12 +26,16 @@ public:
     /// A look that draws 0 black, and differences of up to `largest` blue or orange by their sign.
     static ChannelLook lookOfDifferences(double largest);
 
+    /// Where on the colour wheel an object lies, from 0 up to 1.
+    static double hueOfObject(double number);
+    static std::uint32_t colourOfHue(double hue);
+
     explicit ColourMap(const ChannelLook& look);
 
     /// 0xffRRGGBB. The two end colours are kept for values at or past the ends. NaN is drawn as the lowest.
     std::uint32_t operator()(double value) const {
         if (coloursObjects_) {
-            return colourOfObject(value);
+            return value >= 1 ? colourOfHue(hueOfObject(value)) : 0xff000000;
         }
         if (value >= contrast_.high) {
             return colours_.back();
@@ -42,8 +46,6 @@ public:
     }
 
 private:
-    static std::uint32_t colourOfObject(double number);
-
     std::array<std::uint32_t, 2048> colours_{};
     Interval contrast_;
     double scale_;

@@ -97,6 +97,7 @@ SweepTile ParameterSweep::compute(const Job& job, SweepTile tile, const Source* 
     try {
         request.graph = std::make_shared<Graph>(job.registry, tile.pipeline,
                                                 job.request.graph->source().source, job.stepFiles);
+        request.bindCountedPoints = nullptr;
         request.node = job.shownStep ? &request.graph->step(*job.shownStep) : &request.graph->result();
         if (const std::uint64_t bytes = previewBytes(request) * job.tiles.size();
             bytes > mostPreviewBytes()) {

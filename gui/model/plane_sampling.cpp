@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/ops/engine/grids.h"
 #include "gui/model/colour_map.h"
 #include "gui/model/display.h"
 
@@ -35,8 +36,7 @@ PlaneSampling PlaneSampling::of(const Box3& box, Axis normal, std::int64_t mostR
 void addColours(const Volume& volume, const PlaneSampling& sampling, const ChannelLook& look,
                 std::span<std::uint32_t> pixels) {
     const ColourMap colourOf(look);
-    const Index3& size = volume.info().shape.space;
-    const Index3 stride{size[kY] * size[kX], size[kX], 1};
+    const Index3 stride = stridesOf(volume.info().shape.space);
     const std::int64_t rowStride = stride[rowAxisOf(sampling.normal)];
     const std::int64_t columnStride = stride[columnAxisOf(sampling.normal)];
     visitDType(volume.info().dtype, [&]<class Voxel>(Voxel) {

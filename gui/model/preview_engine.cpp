@@ -141,7 +141,7 @@ Preview PreviewEngine::compute(const PreviewRequest& request, Accuracy accuracy,
                     .stepLabel = request.stepLabel,
                     .deviceNumber = request.device.number};
     const std::vector<std::int64_t> channels = previewChannelsOf(shown, request);
-    const std::size_t parts = channels.size() + (isTable ? 1 : 0);
+    const std::size_t parts = channels.size() + (isTable ? 1 : 0) + (request.bindCountedPoints ? 1 : 0);
     for (const std::int64_t channel : channels) {
         const std::int64_t inResult = shownChannelOf(shown, request, channel);
         const Evaluation picture =
@@ -162,10 +162,17 @@ Preview PreviewEngine::compute(const PreviewRequest& request, Accuracy accuracy,
         Box allChannels = previewBoxOf(*request.node, request);
         allChannels.c = {0, request.node->info.shape.c};
         Evaluation measurement = evaluator_.preview(*request.node, allChannels, accuracy,
-                                                    controlForPart(control, parts - 1, parts));
+                                                    controlForPart(control, channels.size(), parts));
         preview.table = std::move(measurement.table);
         preview.report.estimated = preview.report.estimated || measurement.report.estimated;
         preview.stepTimes[request.node->id].seconds = static_cast<double>(tableClock.nsecsElapsed()) / 1e9;
+        if (request.bindCountedPoints) {
+            const std::shared_ptr<const Graph> listing = request.bindCountedPoints();
+            preview.countedPoints = evaluator_
+                                        .preview(listing->result(), allChannels, accuracy,
+                                                 controlForPart(control, parts - 1, parts))
+                                        .table;
+        }
     }
     preview.milliseconds = clock.elapsed();
     preview.ranges[shown.id] = preview.levels.range;

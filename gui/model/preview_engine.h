@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -24,6 +25,8 @@ struct PreviewRequest {
     std::int64_t component = 0;
     /// Those whose range of values a slider needs.
     std::vector<const Node*> nodesToGauge;
+    /// Set if `node` only counts points: binds the same steps so that they end in a list of those.
+    std::function<std::shared_ptr<const Graph>()> bindCountedPoints;
 
     bool operator==(const PreviewRequest& other) const;
 };
@@ -46,7 +49,8 @@ struct Preview {
     Box box;  ///< where `volume` lies in the whole result
     Levels levels;
     std::map<std::int64_t, ChannelPreview> channels;  ///< the same for each visible channel of the source
-    std::optional<Table> table;  ///< of the crop in all channels, at the frame's time point
+    std::optional<Table> table;          ///< of the crop in all channels, at the frame's time point
+    std::optional<Table> countedPoints;  ///< if `table` only says how many there are
     Report report;
     std::string stepLabel;
     std::map<std::string, StepTime> stepTimes;  ///< by id

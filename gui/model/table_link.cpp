@@ -22,11 +22,15 @@ std::optional<double> numberInRow(const Table& table, std::size_t row, const std
     return cellNumber(table.rows[row][found - table.columns.begin()]);
 }
 
+const Table& tableOfPlaces(const Preview& preview) {
+    return preview.countedPoints ? *preview.countedPoints : *preview.table;
+}
+
 /// From the columns z, y and x, each with this suffix, in the indices of the preview's volume.
 std::optional<Vector3> placeInRow(const Preview& preview, std::size_t row, const std::string& suffix) {
     Vector3 place{};
     for (const Axis axis : kAxes) {
-        const std::optional<double> index = numberInRow(*preview.table, row, axisName(axis) + suffix);
+        const std::optional<double> index = numberInRow(tableOfPlaces(preview), row, axisName(axis) + suffix);
         if (!index || !std::isfinite(*index)) {
             return {};
         }
@@ -39,14 +43,15 @@ std::vector<TableMark> marksOfTable(const Preview& preview, const VolumeInfo& so
     const Placement& measured = preview.volume.info().placement;
     const Placement toSource = source.placement.inverse().after(measured);
     std::vector<TableMark> marks;
-    for (std::size_t row = 0; row < preview.table->rows.size(); ++row) {
+    for (std::size_t row = 0; row < tableOfPlaces(preview).rows.size(); ++row) {
         const std::optional<Vector3> place = placeInRow(preview, row, "");
         if (!place) {
             return {};
         }
-        TableMark& mark = marks.emplace_back(TableMark{
-            row, std::llround(numberInRow(*preview.table, row, "c").value_or(0)), toSource.apply(*place)});
-        if (const std::optional<double> label = numberInRow(*preview.table, row, "label")) {
+        TableMark& mark = marks.emplace_back(
+            TableMark{row, std::llround(numberInRow(tableOfPlaces(preview), row, "c").value_or(0)),
+                      toSource.apply(*place)});
+        if (const std::optional<double> label = numberInRow(tableOfPlaces(preview), row, "label")) {
             mark.label = std::llround(*label);
         }
         const std::optional<Vector3> begin = placeInRow(preview, row, "0");
@@ -70,16 +75,55 @@ TableLink::TableLink(const Document& document, Display& display, const Previewer
 }
 
 void TableLink::select(std::size_t row) {
-    if (row >= marks_.size() || selected_ == row) {
-        return;
+    if (marksRows() && row < marks_.size() && selected_ != row) {
+        goTo(marks_[row]);
     }
+}
+
+void TableLink::goTo(const TableMark& chosen) {
     // The centroid of a curved object may lie outside it, so the crosshair must not choose again.
     const QScopedValueRollback moving(isMovingCrosshair_, true);
-    selected_ = row;
-    const TableMark mark = marks_[row];
+    const TableMark mark = chosen;
+    selected_ = mark.row;
     display_.setPosition(nearestVoxel(mark.position));
     display_.setFrame({display_.frame().t, mark.channel});
     emit changed();
+}
+
+void TableLink::selectInLineOfSight(const Vector3& from, const Vector3& to) {
+    if (!preview_) {
+        return;
+    }
+    const Placement& source = document_.source()->info().placement;
+    const Placement toResult = preview_->volume.info().placement.inverse().after(source);
+    const Index3& size = preview_->volume.info().shape.space;
+    const Vector3 start = toResult.apply(from);
+    Vector3 step = toResult.apply(to);
+    std::ranges::transform(step, start, step.begin(), std::minus());
+    // Half a voxel at a time along the axis that the line follows most closely.
+    const Axis along = std::ranges::max(kAxes, {}, [&](Axis axis) { return std::abs(step[axis]); });
+    for (std::int64_t half = 0; half < 2 * size[along]; ++half) {
+        const double depth =
+            static_cast<double>(step[along] > 0 ? half : 2 * size[along] - 1 - half) / 2 - 0.25;
+        Vector3 point{};
+        for (const Axis axis : kAxes) {
+            point[axis] = start[axis] + step[axis] * (depth - start[along]) / step[along];
+        }
+        const Index3 voxel = nearestVoxel(point);
+        for (const auto& [channel, result] : preview_->channels) {
+            if (display_.isShown(channel) && result.volume.info().content == Content::Labels &&
+                Box3::of(size).contains(Box3::at(voxel, {1, 1, 1})) && result.volume.at({}, voxel) >= 1) {
+                const Frame frame{display_.frame().t, channel};
+                display_.setPosition(nearestVoxel(toResult.inverse().apply(point)));
+                display_.setFrame(frame);
+                followCrosshair();
+                return;
+            }
+        }
+    }
+    if (std::exchange(selected_, {})) {
+        emit changed();
+    }
 }
 
 void TableLink::readTable() {
@@ -89,7 +133,8 @@ void TableLink::readTable() {
         return;
     }
     marks_ = hasTable ? marksOfTable(*preview_, document_.source()->info()) : std::vector<TableMark>();
-    if (marks_.empty() || !last || last->table != preview_->table) {
+    if (marks_.empty() || !last || last->table != preview_->table ||
+        last->countedPoints != preview_->countedPoints) {
         selected_ = rowAtCrosshair();
     }
     emit changed();

@@ -24,12 +24,19 @@ class TableLink : public QObject {
 public:
     TableLink(const Document& document, Display& display, const Previewer& previewer);
 
-    /// One for each row, or none if the table has no columns z, y and x.
+    /// One for each row, or for each point that the table counts. None if there are no columns z, y and x.
     const std::vector<TableMark>& marks() const { return marks_; }
+    /// Whether the marks are the rows of the table that is shown.
+    bool marksRows() const { return !marks_.empty() && !preview_->countedPoints; }
     /// Null if there is none.
     const TableMark* selected() const { return selected_ ? &marks_[*selected_] : nullptr; }
     /// Takes the crosshair there.
+    void goTo(const TableMark& chosen);
+    /// Of the table that is shown.
     void select(std::size_t row);
+    /// Takes the crosshair into the first object that is met on the line through these two points, which are
+    /// in the source's voxels. If there is none, it drops the selection.
+    void selectInLineOfSight(const Vector3& from, const Vector3& to);
 
 signals:
     void changed();

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "gui/model/colour_map.h"
+
 namespace voxkiln {
 namespace {
 
@@ -25,7 +27,8 @@ double widthOf(const Interval& interval) {
 /// The factor and offset that give a result's value the brightness in the stack's look that it has in its
 /// own.
 std::pair<double, double> intoStackValues(const VolumeScene::Channel& channel) {
-    const Interval& own = (channel.result ? *channel.result : channel.stack).look.contrast;
+    const bool isReplaced = channel.result && !channel.hasObjects();
+    const Interval& own = (isReplaced ? *channel.result : channel.stack).look.contrast;
     const double factor = widthOf(channel.stack.look.contrast) / widthOf(own);
     return {factor, channel.stack.look.contrast.low - own.low * factor};
 }
@@ -34,19 +37,20 @@ bool hasSameVolumes(const VolumeScene& a, const VolumeScene& b) {
     const auto voxelsOf = [](const VolumeScene::Channel& channel) {
         return std::tuple(channel.stack.volume.bytes().data(),
                           channel.result ? channel.result->volume.bytes().data() : nullptr,
-                          intoStackValues(channel));
+                          channel.hasObjects(), intoStackValues(channel));
     };
     return a.crop == b.crop && std::ranges::equal(a.channels, b.channels, {}, voxelsOf, voxelsOf);
 }
 
 /// Empties the crop in one channel of `shades`, and fills it with the brightest voxels of the result.
+/// Objects go to their own part instead.
 void pasteResult(const VolumeScene& scene, std::size_t number, const Shading& shadeOf,
                  std::vector<std::uint16_t>& shades) {
     const VolumeScene::Channel& channel = scene.channels[number];
     const VolumeInfo& grid = channel.stack.volume.info();
     const Placement toGrid = grid.placement.inverse().after(scene.source);
     const Index3& size = grid.shape.space;
-    const auto parts = static_cast<std::int64_t>(scene.channels.size());
+    const auto parts = static_cast<std::int64_t>(scene.parts());
     const Index3 stride{size[kY] * size[kX] * parts, size[kX] * parts, parts};
 
     // For each axis, the source's indices to visit, and the offsets of the shades that they fall into.
@@ -59,8 +63,10 @@ void pasteResult(const VolumeScene& scene, std::size_t number, const Shading& sh
                 std::clamp<std::int64_t>(std::llround(cell), 0, size[axis] - 1) * stride[axis]);
         }
     }
-    std::uint16_t* const first = shades.data() + number;
-    for (std::int64_t z = stops[kZ].front().second; z <= stops[kZ].back().second; z += stride[kZ]) {
+    const bool hasObjects = channel.hasObjects();
+    std::uint16_t* const first = shades.data() + (hasObjects ? scene.channels.size() : number);
+    for (std::int64_t z = stops[kZ].front().second; !hasObjects && z <= stops[kZ].back().second;
+         z += stride[kZ]) {
         for (std::int64_t y = stops[kY].front().second; y <= stops[kY].back().second; y += stride[kY]) {
             for (std::int64_t x = stops[kX].front().second; x <= stops[kX].back().second; x += stride[kX]) {
                 first[z + y + x] = 0;
@@ -81,8 +87,6 @@ void pasteResult(const VolumeScene& scene, std::size_t number, const Shading& sh
             toResult.rows[axis] = {};
         }
     }
-    // Objects are dimmed, so that the marks on them show.
-    const double highest = channel.result->look.coloursObjects ? 0.45 : HUGE_VAL;
     const auto [factor, offset] = intoStackValues(channel);
     visitDType(result.info().dtype, [&, factor = factor, offset = offset]<class Voxel>(Voxel) {
         const Voxel* voxels = result.voxels<Voxel>().data();
@@ -99,8 +103,9 @@ void pasteResult(const VolumeScene& scene, std::size_t number, const Shading& sh
                     }
                     if (inside) {
                         std::uint16_t& shade = first[planeOffset + rowOffset + columnOffset];
-                        const double value = std::min(static_cast<double>(voxels[at]), highest);
-                        shade = std::max(shade, shadeOf(value * factor + offset));
+                        const auto value = static_cast<double>(voxels[at]);
+                        shade = std::max(shade, hasObjects ? VolumeShades::shadeOfObject(value)
+                                                           : shadeOf(value * factor + offset));
                     }
                 }
             }
@@ -115,8 +120,13 @@ bool VolumeScene::looksLike(const VolumeScene& other) const {
         const ChannelLook& look = channel.stack.look;
         return std::tie(look.contrast.low, look.contrast.high, look.gamma, look.colourMap, look.opacity);
     };
-    return rendering == other.rendering && attenuation == other.attenuation && hasSameVolumes(*this, other) &&
+    return rendering == other.rendering && attenuation == other.attenuation &&
+           selectedObject == other.selectedObject && hasSameVolumes(*this, other) &&
            std::ranges::equal(channels, other.channels, {}, lookOf, lookOf);
+}
+
+std::uint16_t VolumeShades::shadeOfObject(double number) {
+    return static_cast<std::uint16_t>(number >= 1 ? 1 + ColourMap::hueOfObject(number) * kBrightest : 0);
 }
 
 bool VolumeShades::servesFor(const VolumeScene& scene) const {
@@ -136,9 +146,9 @@ std::optional<std::vector<std::uint16_t>> VolumeShades::update(const VolumeScene
     }
     last_ = {};
     ranges_.clear();
-    const std::size_t parts = scene.channels.size();
+    const std::size_t parts = scene.parts();
     std::vector<std::uint16_t> shades(scene.channels.front().stack.volume.info().shape.voxels() * parts);
-    for (std::size_t number = 0; number < parts; ++number) {
+    for (std::size_t number = 0; number < scene.channels.size(); ++number) {
         const Layer& stack = scene.channels[number].stack;
         const double spare = kContrastsToSpare * widthOf(stack.look.contrast);
         ranges_.push_back({stack.look.contrast.low - spare, stack.look.contrast.high + spare});

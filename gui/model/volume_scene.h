@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <vector>
 
@@ -18,6 +19,9 @@ struct VolumeScene {
     struct Channel {
         Layer stack;  ///< all channels' volumes are of one size
         std::optional<Layer> result;
+
+        /// Numbered objects are drawn over the stack. Any other result takes its place.
+        bool hasObjects() const { return result && result->look.coloursObjects; }
     };
 
     std::vector<Channel> channels;
@@ -26,7 +30,11 @@ struct VolumeScene {
     Placement source;
     Rendering rendering = Rendering::Maximum;
     double attenuation = 0;
+    std::optional<std::int64_t> selectedObject;
 
+    bool hasObjects() const { return std::ranges::any_of(channels, &Channel::hasObjects); }
+    /// Of a texel: one for each channel, and a last one that the objects of all channels share.
+    std::size_t parts() const { return channels.size() + (hasObjects() ? 1 : 0); }
     /// Whether the two give the same picture.
     bool looksLike(const VolumeScene& other) const;
 };
@@ -36,6 +44,9 @@ struct VolumeScene {
 class VolumeShades {
 public:
     static constexpr double kBrightest = 65535;
+
+    /// Its hue, from 1 up. The background is 0.
+    static std::uint16_t shadeOfObject(double number);
 
     /// Returns the new shades, or nothing if the last ones still serve.
     std::optional<std::vector<std::uint16_t>> update(const VolumeScene& scene);

@@ -2,7 +2,29 @@
 
 #include <algorithm>
 
+#include "core/base/text.h"
+
 namespace voxkiln {
+namespace {
+
+/// Counts alone would leave nothing to mark in the views.
+std::function<std::shared_ptr<const Graph>()> binderOfCountedPoints(const Document& document,
+                                                                    const Node& node) {
+    Pipeline pipeline = document.pipeline();
+    const auto step = std::ranges::find(pipeline.steps, node.id, &Step::id);
+    if (step == pipeline.steps.end() || !step->settings.contains("table") ||
+        lowercase(trim(step->settings["table"])) != "counts") {
+        return {};
+    }
+    step->settings["table"] = "points";
+    pipeline.steps.erase(std::next(step), pipeline.steps.end());
+    return [&registry = document.registry(), pipeline, source = document.source(),
+            files = document.openStepFiles()] {
+        return std::make_shared<const Graph>(registry, pipeline, source, files);
+    };
+}
+
+}  // namespace
 
 Workspace::Workspace(std::filesystem::path preferencesFile) : preferences(std::move(preferencesFile)) {
     connect(&document, &Document::pipelineChanged, this, &Workspace::requestPreview);
@@ -45,6 +67,9 @@ std::optional<PreviewRequest> Workspace::previewRequest() const {
                            .channels = display.shownChannels(),
                            .crop = document.crop(),
                            .component = component_};
+    if (node->kind == ResultKind::Table) {
+        request.bindCountedPoints = binderOfCountedPoints(document, *node);
+    }
     const std::vector<Step>& steps = document.pipeline().steps;
     if (const std::optional<std::size_t>& shown = document.shownStep()) {
         request.stepLabel = std::to_string(*shown + 1) + ". " + registry.get(steps[*shown].operation).label;

@@ -3,6 +3,7 @@
 #include <QPushButton>
 
 #include "core/base/error.h"
+#include "gui/model/app_terms.h"
 
 namespace voxkiln {
 
@@ -20,7 +21,7 @@ MessageBar::MessageBar() : text_(makeParagraph()), offer_(makeButton({}, [this] 
 }
 
 void MessageBar::tell(const QString& text, Tone tone) {
-    text_->setText(text);
+    text_->setText(QString::fromStdString(inAppTerms(text.toStdString())));
     setTone(*text_, tone);
     offer_->hide();
     setHidden(text.isEmpty());

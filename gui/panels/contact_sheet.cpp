@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "gui/model/app_terms.h"
 #include "gui/model/parameter_sweep.h"
 #include "gui/model/workspace.h"
 #include "gui/panels/widgets.h"
@@ -190,7 +191,7 @@ void ContactSheet::paintTile(QPainter& painter, std::size_t tile, const QRectF& 
             palette().color(shown.problem.empty() ? QPalette::PlaceholderText : QPalette::WindowText));
         const QString waiting = sweep_.busy() || shown.preview ? "…" : "Not computed";
         painter.drawText(picture.adjusted(4, 4, -4, -4), Qt::AlignCenter | Qt::TextWordWrap,
-                         shown.problem.empty() ? waiting : QString::fromStdString(shown.problem));
+                         shown.problem.empty() ? waiting : asSentence(shown.problem));
     } else {
         // Smoothing would hide the very noise that is being judged, unless voxels would be skipped without
         // it.
@@ -226,7 +227,7 @@ bool ContactSheet::event(QEvent* event) {
     QString tip;
     if (const std::optional<std::size_t> tile = tileAt(help.pos())) {
         tip = plainToolTip(captionOf(*tile).join("; ").toStdString()) +
-              plainToolTip(sweep_.tiles()[*tile].problem);
+              plainToolTip(inAppTerms(sweep_.tiles()[*tile].problem));
     }
     QToolTip::showText(help.globalPos(), tip, this);
     return true;

@@ -8,6 +8,7 @@
 #include <cmath>
 
 #include "core/base/text.h"
+#include "gui/model/app_terms.h"
 #include "gui/model/numbers.h"
 #include "gui/model/workspace.h"
 #include "gui/panels/link_button.h"
@@ -42,7 +43,7 @@ PreviewStatus previewStatus(const Workspace& workspace) {
     if (!previewer.problem().empty()) {
         const std::vector<Step>& steps = workspace.document.pipeline().steps;
         const auto failed = std::ranges::find(steps, previewer.failedStep(), &Step::id);
-        return {failed == steps.end() ? "Failed: " + split(previewer.problem(), '\n').front()
+        return {failed == steps.end() ? "Failed: " + split(inAppTerms(previewer.problem()), '\n').front()
                                       : "Step " + std::to_string(failed - steps.begin() + 1) + " failed.",
                 Tone::Error};
     }
@@ -134,7 +135,7 @@ QLayout* PipelinePanel::makePreviewRow() {
 void PipelinePanel::refreshStatus() {
     const auto [text, tone] = previewStatus(workspace_);
     status_->setText(QString::fromStdString(text));
-    status_->setToolTip(plainToolTip(workspace_.previewer.problem()));
+    status_->setToolTip(plainToolTip(inAppTerms(workspace_.previewer.problem())));
     setTone(*status_, tone);
 }
 
@@ -183,7 +184,7 @@ void PipelinePanel::refreshResult() {
             }
         }
     }
-    setTextOrHide(*notices_, join(notices, "\n"));
+    setTextOrHide(*notices_, inAppTerms(join(notices, "\n")));
     setTextOrHide(*result_, result);
 }
 

@@ -10,6 +10,7 @@
 
 #include "core/base/text.h"
 #include "gui/dialogs/sweep_dialog.h"
+#include "gui/model/app_terms.h"
 #include "gui/model/numbers.h"
 #include "gui/model/sweep_values.h"
 #include "gui/model/workspace.h"
@@ -18,14 +19,6 @@
 #include "gui/panels/widgets.h"
 
 namespace voxkiln {
-namespace {
-
-/// The core names the command line's remedy.
-std::string inTermsOfTheApp(const std::string& cause) {
-    return QString::fromStdString(cause).replace("--spacing z,y,x", "File > Stack Properties").toStdString();
-}
-
-}  // namespace
 
 StepCard::StepCard(Workspace& workspace, std::size_t index)
     : workspace_(workspace),
@@ -285,9 +278,10 @@ std::string StepCard::measuredValues() const {
 std::string StepCard::errorText() const {
     const std::optional<StepProblem>& problem = workspace_.document.problem();
     if (problem && problem->step == index_) {
-        return inTermsOfTheApp(problem->cause);
+        return inAppTerms(problem->cause, &operation_);
     }
-    return workspace_.previewer.failedStep() == id_ ? workspace_.previewer.problem() : "";
+    return workspace_.previewer.failedStep() == id_ ? inAppTerms(workspace_.previewer.problem(), &operation_)
+                                                    : "";
 }
 
 }  // namespace voxkiln

@@ -12,6 +12,25 @@
 #include "gui/panels/widgets.h"
 
 namespace voxkiln {
+namespace {
+
+/// Such as "72 found (40 in channel 0, 32 in channel 1). "
+QString tallyOfMarks(const std::vector<TableMark>& marks) {
+    std::map<std::int64_t, int> counts;
+    for (const TableMark& mark : marks) {
+        ++counts[mark.channel];
+    }
+    QStringList parts;
+    for (const auto& [channel, count] : counts) {
+        parts << QString("%1 in channel %2").arg(count).arg(channel);
+    }
+    return marks.empty() ? QString()
+                         : QString("%1 found%2. ")
+                               .arg(marks.size())
+                               .arg(parts.size() > 1 ? " (" + parts.join(", ") + ")" : "");
+}
+
+}  // namespace
 
 class TableModel : public QAbstractTableModel {
 public:
@@ -68,7 +87,7 @@ private:
 TablePanel::TablePanel(Workspace& workspace)
     : previewer_(workspace.previewer),
       link_(workspace.tableLink),
-      caption_(makeLabel({}, Tone::Quiet)),
+      caption_(makeParagraph({}, Tone::Quiet)),
       view_(new QTableView),
       model_(new TableModel(this)),
       sorted_(new QSortFilterProxyModel(this)) {
@@ -84,9 +103,10 @@ TablePanel::TablePanel(Workspace& workspace)
     view_->verticalHeader()->hide();
     view_->horizontalHeader()->setSectionResizeMode(QHeaderView::ResizeToContents);
     view_->horizontalHeader()->setMinimumSectionSize(fontMetrics().averageCharWidth() * 12);
-    caption_->setMinimumWidth(1);
     auto* column = new QVBoxLayout(this);
-    column->addLayout(makeRow({makeLabel("Table", Tone::Heading), caption_, nullptr}));
+    QHBoxLayout* heading = makeRow({makeLabel("Table", Tone::Heading), caption_});
+    heading->setStretchFactor(caption_, 1);
+    column->addLayout(heading);
     column->addWidget(view_);
     connect(&previewer_, &Previewer::changed, this, &TablePanel::refresh);
     connect(&link_, &TableLink::changed, this, &TablePanel::refresh);
@@ -115,8 +135,7 @@ void TablePanel::refresh() {
         model_->setTable(*preview->table);
     }
     showSelection();
-    caption_->setText((link_.marks().empty() ? QString() : QString("%1 found. ").arg(link_.marks().size())) +
-                      (preview->report.estimated ? "An estimate for" : "For") +
+    caption_->setText(tallyOfMarks(link_.marks()) + (preview->report.estimated ? "An estimate for" : "For") +
                       " the crop at the time point shown. Export measures the whole stack.");
     const int rows = std::min(model_->rowCount({}), kMostRowsInSight);
     view_->setFixedHeight(view_->horizontalHeader()->sizeHint().height() +
@@ -125,9 +144,12 @@ void TablePanel::refresh() {
 }
 
 void TablePanel::showSelection() {
+    if (!link_.marksRows()) {
+        return;
+    }
     if (const TableMark* mark = link_.selected()) {
         view_->selectRow(sorted_->mapFromSource(model_->index(static_cast<int>(mark->row), 0)).row());
-    } else if (!link_.marks().empty()) {
+    } else {
         view_->clearSelection();
     }
 }

@@ -7,6 +7,8 @@
 #include <QToolButton>
 #include <array>
 
+#include "gui/model/app_terms.h"
+
 namespace voxkiln {
 namespace {
 
@@ -81,7 +83,7 @@ QToolButton* makeIconButton(const QString& icon, const QString& name, const std:
 }
 
 QString asSentence(const std::string& message) {
-    const QString text = QString::fromStdString(message);
+    const QString text = QString::fromStdString(inAppTerms(message));
     return text.left(1).toUpper() + text.mid(1);
 }
 

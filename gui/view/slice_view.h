@@ -5,8 +5,8 @@
 
 namespace voxkiln {
 
-/// One plane of the stack with its voxels unblended, and the preview in place inside the crop. What it draws
-/// is in slice_view.cpp, and how it answers the mouse and the keys in slice_view_input.cpp.
+/// One plane of the stack with its voxels unblended, and the preview in place inside the crop. How it paints
+/// is in slice_view_paint.cpp, and how it answers the mouse and the keys in slice_view_input.cpp.
 class SliceView : public Viewport {
     Q_OBJECT
 
@@ -44,6 +44,7 @@ private:
     void keyPressEvent(QKeyEvent* event) override;
 
     Display& display() const;
+    QString planeName() const;
     Axis rowAxis() const { return rowAxisOf(normal_); }
     Axis columnAxis() const { return columnAxisOf(normal_); }
     QRectF rectangleOf(const Box3& box) const;

@@ -20,6 +20,12 @@ void drawRing(QPainter& painter, const QPointF& centre, double radius, const QCo
     painter.drawEllipse(centre, radius, radius);
 }
 
+/// The channel's own colour tells whose spot it is. A grey ring would pass for a part of the image.
+QColor ringColourOf(const ChannelLook& look) {
+    const QColor own(ColourMap(look)(look.contrast.high));
+    return own.saturation() > 128 ? own.lighter(140) : QColor(0xff7a59);
+}
+
 void drawSelectedMark(QPainter& painter, const Viewport& view, const TableMark& mark) {
     if (!mark.box) {
         drawRing(painter, view.positionOf(mark.position), 2 * kSpotRing, Qt::white, 2);
@@ -52,11 +58,13 @@ void drawTableMarks(QPainter& painter, const Viewport& view, const Workspace& wo
                         : std::abs(mark.position[slice->normal] - static_cast<double>(slice->index)) < 1.5;
     };
     const TableLink& link = workspace.tableLink;
-    const ColourMap colourOf({.coloursObjects = true});
+    std::map<std::int64_t, QColor> colours;
+    for (const std::int64_t channel : workspace.display.shownChannels()) {
+        colours[channel] = ringColourOf(workspace.display.look(channel));
+    }
     int drawn = 0;
     for (const TableMark& mark : link.marks()) {
-        if (!isInSight(mark) || (mark.label && slice) ||
-            !QRectF(view.rect()).contains(view.positionOf(mark.position))) {
+        if (!isInSight(mark) || mark.label || !QRectF(view.rect()).contains(view.positionOf(mark.position))) {
             continue;
         }
         if (++drawn > kMostMarksDrawn) {
@@ -64,16 +72,24 @@ void drawTableMarks(QPainter& painter, const Viewport& view, const Workspace& wo
                     Qt::AlignRight);
             break;
         }
-        if (mark.label) {
-            drawHandle(painter, view.positionOf(mark.position),
-                       QColor(colourOf(static_cast<double>(*mark.label))), 5);
-        } else {
-            drawRing(painter, view.positionOf(mark.position), kSpotRing, QColor(0xff7a59), 1.5);
-        }
+        drawRing(painter, view.positionOf(mark.position), kSpotRing, colours.at(mark.channel), 1.5);
     }
     if (const TableMark* mark = link.selected(); mark != nullptr && isInSight(*mark)) {
         drawSelectedMark(painter, view, *mark);
     }
+}
+
+const TableMark* markAt(const Viewport& view, const Workspace& workspace, const QPointF& position) {
+    const TableMark* nearest = nullptr;
+    double reach = kSpotRing + 2;
+    for (const TableMark& mark : workspace.tableLink.marks()) {
+        const double distance = QLineF(view.positionOf(mark.position), position).length();
+        if (!mark.label && workspace.display.isShown(mark.channel) && distance < reach) {
+            nearest = &mark;
+            reach = distance;
+        }
+    }
+    return nearest;
 }
 
 }  // namespace voxkiln

@@ -5,11 +5,13 @@
 #include "core/volume/box.h"
 
 class QPainter;
+class QPointF;
 
 namespace voxkiln {
 
 class Viewport;
 class Workspace;
+struct TableMark;
 
 /// One plane of the source.
 struct MarkedSlice {
@@ -18,8 +20,10 @@ struct MarkedSlice {
 };
 
 /// Rings around the spots of the previewed table, and a frame around its selected row. With `slice`, only
-/// what lies in that; without, each object gets a dot of its colour too.
+/// what lies in that.
 void drawTableMarks(QPainter& painter, const Viewport& view, const Workspace& workspace,
                     std::optional<MarkedSlice> slice);
+/// The spot whose ring holds `position`, at any depth. Null if there is none.
+const TableMark* markAt(const Viewport& view, const Workspace& workspace, const QPointF& position);
 
 }  // namespace voxkiln

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "gui/model/app_terms.h"
 #include "gui/model/workspace.h"
 
 namespace voxkiln {
@@ -163,7 +164,9 @@ QString Viewport::statusOf(const PictureReader& reader) {
     if (const std::optional<int> percent = reader.percentRead()) {
         return QString("Reading… %1%").arg(*percent);
     }
-    return reader.problem().empty() ? "" : "Cannot show this: " + QString::fromStdString(reader.problem());
+    return reader.problem().empty()
+               ? ""
+               : "Cannot show this: " + QString::fromStdString(inAppTerms(reader.problem()));
 }
 
 void Viewport::dragCrop(const Drag& drag, const QPointF& position) {

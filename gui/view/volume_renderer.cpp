@@ -205,7 +205,7 @@ void VolumeRenderer::load(const VolumeScene& scene) {
         throw Error("it is longer than the graphics card allows");
     }
     if (const auto voxels = parts_->shades.update(scene)) {
-        parts_->loadVoxels(*voxels, grid, static_cast<int>(scene.channels.size()));
+        parts_->loadVoxels(*voxels, grid, static_cast<int>(scene.parts()));
     }
     parts_->useShading(RayShading::of(scene));
     parts_->scene = scene;

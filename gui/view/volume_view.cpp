@@ -4,6 +4,7 @@
 #include <QMouseEvent>
 #include <algorithm>
 #include <cmath>
+#include <functional>
 
 #include "core/volume/finest_spacing.h"
 #include "gui/model/workspace.h"
@@ -32,7 +33,7 @@ VolumeView::VolumeView(Workspace& workspace, VolumeCanvas& canvas) : Viewport(wo
         }
         showScene();
     });
-    connect(&workspace.tableLink, &TableLink::changed, this, qOverload<>(&QWidget::update));
+    connect(&workspace.tableLink, &TableLink::changed, this, &VolumeView::showScene);
     connect(&canvas, &VolumeCanvas::textureLimitFound, &pictures, &Pictures::setTextureLimit);
     connect(&canvas, &VolumeCanvas::frameShown, this, qOverload<>(&QWidget::update));
 }
@@ -84,7 +85,31 @@ void VolumeView::showScene() {
             }
         }
     }
+    if (scene.parts() > kMostVolumeChannels) {
+        const auto plain = std::find_if_not(scene.channels.rbegin(), scene.channels.rend(),
+                                            std::mem_fn(&VolumeScene::Channel::hasObjects));
+        scene.channels.erase(plain == scene.channels.rend() ? scene.channels.end() - 1 : plain.base() - 1);
+    }
+    if (const TableMark* mark = workspace().tableLink.selected(); mark != nullptr && scene.hasObjects()) {
+        scene.selectedObject = mark->label;
+    }
+    drawsObjects_ = scene.hasObjects();
     canvas_.setScene(scene);
+}
+
+void VolumeView::clickAt(const QPointF& position) {
+    TableLink& link = workspace().tableLink;
+    if (const TableMark* mark = markAt(*this, workspace(), position)) {
+        link.goTo(*mark);
+    } else if (drawsObjects_) {
+        const Placement toIndex = stack().placement.inverse();
+        Vector3 ahead = camera().unproject(position - middle());
+        const Vector3 from = toIndex.apply(ahead);
+        for (const Axis axis : kAxes) {
+            ahead[axis] += camera().forward[axis];
+        }
+        link.selectInLineOfSight(from, toIndex.apply(ahead));
+    }
 }
 
 void VolumeView::followClipping() {
@@ -222,6 +247,7 @@ QImage VolumeView::screenshot() {
     if (shownPreview() && !workspace().display.options().clipToCrop) {
         drawBox(painter, shownPreview()->crop, QPen(QColor(kCropColour), 1));
     }
+    drawTableMarks(painter, *this, workspace(), {});
     drawScale(painter);
     painter.end();
     return image;
@@ -242,8 +268,11 @@ QStringList VolumeView::notices() const {
             lines << QString("One plane in %1 is shown.").arg(step);
         }
     }
-    if (workspace().display.shownChannels().size() > kMostVolumeChannels) {
-        lines << QString("Only the first %1 channels are shown.").arg(kMostVolumeChannels);
+    if (const std::size_t most = kMostVolumeChannels - (drawsObjects_ ? 1 : 0);
+        workspace().display.shownChannels().size() > most) {
+        lines << QString(drawsObjects_ ? "Only %1 channels are shown with objects."
+                                       : "Only the first %1 channels are shown.")
+                     .arg(most);
     }
     if (stack().shape.space[kZ] > 1 && !stack().spacing[kZ]) {
         lines << "Depth is not to scale: set the z step under File > Stack Properties.";

@@ -31,6 +31,8 @@ private:
     void cameraChanged() override;
     std::optional<Grip> gripAt(const QPointF& position) const override;
     void dragScene(const QPointF& pixels) override;
+    /// Selects the spot or the object that is seen there.
+    void clickAt(const QPointF& position) override;
 
     void paintEvent(QPaintEvent* event) override;
     void keyPressEvent(QKeyEvent* event) override;
@@ -48,6 +50,7 @@ private:
     void drawScale(QPainter& painter) const;
 
     VolumeCanvas& canvas_;
+    bool drawsObjects_ = false;
     bool isClipped_ = false;
     bool hasZoomedToClip_ = false;
 };

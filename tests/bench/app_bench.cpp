@@ -9,6 +9,7 @@
 #include <cstdio>
 
 #include "core/base/text.h"
+#include "core/pipeline/presets.h"
 #include "gui/application.h"
 #include "gui/dialogs/file_dialogs.h"
 #include "gui/main_window.h"
@@ -97,7 +98,50 @@ public:
         print("longest stall", watch.longest());
     }
 
+    /// What adding each preset costs the UI thread, without the preview.
+    void addPresets() {
+        settle();
+        workspace_.setPreviewEnabled(false);
+        for (const Preset& preset : presets()) {
+            workspace_.document.setPipeline({});
+            rest();
+            StallWatch watch;
+            workspace_.editor.append(preset);
+            rest();
+            print("stall adding " + preset.name, watch.longest());
+        }
+        workspace_.setPreviewEnabled(true);
+    }
+
+    /// Each slider that a new step of these operations shows.
+    void walkSliders(const QStringList& operations) {
+        constexpr int kStops = 8;
+        workspace_.preferences.set({.compute = {.cachePercent = 0}});
+        workspace_.document.setCrop(Box3::of({8, 48, 48}));
+        for (const QString& name : operations) {
+            const Operation& operation = workspace_.registry.get(name.toStdString());
+            for (const Parameter& parameter : operation.parameters) {
+                workspace_.document.setPipeline({});
+                rest();
+                workspace_.editor.append(operation);
+                rest();
+                settle();
+                if (QSlider* slider = sliderOf(name, QString::fromStdString(parameter.name))) {
+                    walk(*slider, operation.name + " " + parameter.name, kStops);
+                }
+            }
+        }
+    }
+
 private:
+    /// Lets widgets be laid out, painted and deleted.
+    static void rest() {
+        QEventLoop loop;
+        QTimer::singleShot(std::chrono::milliseconds(150), &loop, &QEventLoop::quit);
+        loop.exec();
+        QCoreApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
+    }
+
     void waitUntil(const std::function<bool()>& condition) {
         while (!condition()) {
             if (!failure_.empty()) {
@@ -125,7 +169,8 @@ private:
         change();
         waitUntil([this] { return !workspace_.previewer.busy(); });
         QCoreApplication::processEvents();
-        if (!workspace_.previewer.preview()) {
+        // The end of a slider may be a value that does not suit the step's other settings.
+        if (!workspace_.previewer.preview() && !workspace_.document.problem()) {
             throw Error("there is no preview: " + workspace_.previewer.problem());
         }
         return millisecondsOf(clock);
@@ -141,24 +186,33 @@ private:
         return times[times.size() / 2];
     }
 
-    /// What a stop costs on the first walk beyond the second is the wait for a compiler.
-    void walk(const QString& step, const QString& parameter) {
-        constexpr int kStops = 24;
+    /// Null if none is in sight.
+    QSlider* sliderOf(const QString& step, const QString& parameter) const {
         const QWidget* card = window_.findChild<QWidget*>(step);
         const QWidget* control = card != nullptr ? card->findChild<QWidget*>(parameter) : nullptr;
         const QList<QSlider*> sliders =
             control != nullptr ? control->findChildren<QSlider*>() : QList<QSlider*>();
         const auto shown = std::find_if(sliders.begin(), sliders.end(),
                                         [](const QSlider* each) { return each->isVisible(); });
-        if (shown == sliders.end()) {
+        return shown == sliders.end() ? nullptr : *shown;
+    }
+
+    void walk(const QString& step, const QString& parameter) {
+        constexpr int kStops = 24;
+        QSlider* slider = sliderOf(step, parameter);
+        if (slider == nullptr) {
             throw Error("there is no slider for " + parameter.toStdString());
         }
-        QSlider& slider = **shown;
+        walk(*slider, parameter.toStdString(), kStops);
+    }
+
+    /// What a stop costs on the first walk beyond the second is the wait for a compiler.
+    void walk(QSlider& slider, const std::string& name, int stops) {
         std::vector<double> first;
         std::vector<double> waits;
         for (const bool again : {false, true}) {
-            for (int stop = 0; stop <= kStops; ++stop) {
-                const int position = slider.minimum() + (slider.maximum() - slider.minimum()) * stop / kStops;
+            for (int stop = 0; stop <= stops; ++stop) {
+                const int position = slider.minimum() + (slider.maximum() - slider.minimum()) * stop / stops;
                 const double taken = time([&] { slider.setSliderPosition(position); });
                 if (again) {
                     waits.push_back(first[stop] - taken);
@@ -167,11 +221,10 @@ private:
                 }
             }
         }
-        print("slowest " + parameter.toStdString(), std::ranges::max(first));
+        print("slowest " + name, std::ranges::max(first));
         const auto longest = std::ranges::max_element(waits);
-        print("compile wait " + parameter.toStdString(), *longest);
-        print("compile place " + parameter.toStdString(),
-              100.0 * static_cast<double>(longest - waits.begin()) / kStops);
+        print("compile wait " + name, *longest);
+        print("compile place " + name, 100.0 * static_cast<double>(longest - waits.begin()) / stops);
     }
 
     QTemporaryDir settings_;
@@ -187,14 +240,20 @@ private:
 int main(int argc, char** argv) {
     const voxkiln::Application application(argc, argv);
     const QStringList arguments = QCoreApplication::arguments();
-    if (arguments.size() != 3 || (arguments[1] != "open" && arguments[1] != "tune")) {
-        std::fputs("usage: voxkiln-app-bench open|tune FILE\nPrints times in milliseconds.\n", stderr);
+    if (arguments.size() < 3 || !QStringList{"open", "tune", "steps"}.contains(arguments[1])) {
+        std::fputs(
+            "usage: voxkiln-app-bench open|tune FILE, or steps FILE [OPERATION]...\nPrints times in "
+            "milliseconds.\n",
+            stderr);
         return 2;
     }
     try {
         voxkiln::BenchedApp app(arguments[2]);
         if (arguments[1] == "open") {
             app.finishOpening();
+        } else if (arguments[1] == "steps") {
+            app.addPresets();
+            app.walkSliders(arguments.mid(3));
         } else {
             app.tune();
         }

@@ -16,6 +16,7 @@ from scipy import ndimage
 
 FIRST_PICTURE = "first slice"
 LAUNCHES = 5
+CACHES = ("XDG_CACHE_HOME", "POCL_CACHE_DIR", "CUDA_CACHE_PATH")
 
 # Reports once the canvas has been drawn with the stack in it.
 NAPARI = f"""
@@ -64,9 +65,7 @@ def time_tuning(bench: Path, file: Path, folder: str) -> None:
     times = timeit.repeat(lambda: ndimage.gaussian_filter(stack, 2, output=np.float32), number=1, repeat=7)
     scipy = f"{statistics.median(times) * 1000:.0f} ms (SciPy, Gaussian alone)"
     # With empty caches, so that a wait for the compiler shows.
-    ours = run(
-        [bench, "tune", file], dict.fromkeys(("XDG_CACHE_HOME", "POCL_CACHE_DIR", "CUDA_CACHE_PATH"), folder)
-    )
+    ours = run([bench, "tune", file], dict.fromkeys(CACHES, folder))
     row("sigma changed, to painted preview", f"{ours['sigma changed']:.0f} ms", scipy)
     row("the same without the step cache: median and Gaussian", f"{ours['both steps']:.0f} ms", scipy)
     for slider, name in (("sigma", "Gaussian's sigma"), ("size", "median's size, on 8 x 48 x 48")):
@@ -74,6 +73,17 @@ def time_tuning(bench: Path, file: Path, folder: str) -> None:
         wait, place = ours[f"compile wait {slider}"], ours[f"compile place {slider}"]
         row("most that a first visit costs beyond a second visit", f"{wait:.0f} ms, {place:.0f}% along")
     row("longest stall of the UI thread while tuning", f"{ours['longest stall']:.0f} ms")
+
+
+def time_steps(bench: Path, file: Path, operations: list[str]) -> None:
+    with tempfile.TemporaryDirectory() as empty:
+        ours = run([bench, "steps", file, *operations], dict.fromkeys(CACHES, empty))
+    stall, name = max((value, name) for name, value in ours.items() if name.startswith("stall adding"))
+    row(f"longest {name}, of all presets", f"{stall:.0f} ms")
+    for name, wait in ours.items():
+        if (slider := name.removeprefix("compile wait ")) != name:
+            place = ours[f"compile place {slider}"]
+            row(f"most that a first visit costs along {slider}", f"{wait:.0f} ms, {place:.0f}% along")
 
 
 def time_big_file(bench: Path, file: Path) -> None:
@@ -90,6 +100,7 @@ def main() -> None:
     parser.add_argument("--big", type=Path, help="a large stack, for its first slice and the memory taken")
     parser.add_argument("--napari", type=Path, help="a Python that has napari and tifffile")
     parser.add_argument("--no-tuning", action="store_true", help="leave out the previews, which take longest")
+    parser.add_argument("--sliders", nargs="+", default=[], help="more operations whose sliders to walk")
     arguments = parser.parse_args()
     bench = arguments.bench.resolve()
 
@@ -104,6 +115,7 @@ def main() -> None:
         row("launch to first picture", f"{ours:.0f} ms", f"{napari:.0f} ms (napari)" if napari else "")
         if not arguments.no_tuning:
             time_tuning(bench, file, folder)
+        time_steps(bench, file, arguments.sliders)
     if arguments.big:
         time_big_file(bench, arguments.big)
 

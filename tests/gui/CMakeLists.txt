@@ -8,17 +8,15 @@ find_program(VOXKILN_SYSTEM_PYTHON NAMES python3 python HINTS /usr/bin)
 set(python ${VOXKILN_ORACLE_PYTHON} ${VOXKILN_SYSTEM_PYTHON})
 list(GET python 0 python)
 
-add_library(voxkiln_gui_driver STATIC driver.cpp)
-target_link_libraries(voxkiln_gui_driver PUBLIC voxkiln_gui Qt6::Test)
-target_compile_definitions(voxkiln_gui_driver PUBLIC
+# One program, so that a unity build parses Qt's headers once.
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(voxkiln-gui-tests ${sources})
+target_link_libraries(voxkiln-gui-tests PRIVATE voxkiln_gui Qt6::Test)
+target_compile_definitions(voxkiln-gui-tests PRIVATE
     VOXKILN_PYTHON="${python}" VOXKILN_SCIPY_ORACLE="${CMAKE_CURRENT_SOURCE_DIR}/scipy_oracle.py")
 
 file(GLOB suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
 list(TRANSFORM suites REPLACE "_test\\.cpp$" "")
-foreach(suite IN LISTS suites)
-    add_executable(gui_${suite}_test ${suite}_test.cpp)
-    target_link_libraries(gui_${suite}_test PRIVATE voxkiln_gui_driver)
-endforeach()
 
 # A display of their own keeps the tests and the user's pointer out of each other's way.
 find_program(VOXKILN_XVFB_RUN xvfb-run)
@@ -31,7 +29,8 @@ endif()
 function(gui_test name suite)
     cmake_parse_arguments(TEST "" "ONLY" "ENVIRONMENT" ${ARGN})
     add_test(NAME gui.${name} COMMAND ${own_display} ${CMAKE_COMMAND} -E env ${TEST_ENVIRONMENT}
-        QTEST_FUNCTION_TIMEOUT=900000 XDG_CONFIG_HOME=${CMAKE_CURRENT_BINARY_DIR}/config $<TARGET_FILE:gui_${suite}_test> ${TEST_ONLY})
+        QTEST_FUNCTION_TIMEOUT=900000 XDG_CONFIG_HOME=${CMAKE_CURRENT_BINARY_DIR}/config
+        $<TARGET_FILE:voxkiln-gui-tests> ${suite} ${TEST_ONLY})
     # Two xvfb-run that start at once can pick the same display. Since they take turns, they start first.
     set_tests_properties(gui.${name} PROPERTIES LABELS gui RESOURCE_LOCK display COST 400 TIMEOUT 900)
     if(TEST_ONLY)

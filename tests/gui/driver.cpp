@@ -32,6 +32,11 @@ QPoint inWindow(const QWidget& widget, const QPointF& position) {
 
 }  // namespace
 
+std::map<QString, std::unique_ptr<QObject> (*)()>& suites() {
+    static std::map<QString, std::unique_ptr<QObject> (*)()> all;
+    return all;
+}
+
 void waitUntil(const std::function<bool()>& condition) {
     require(QTest::qWaitFor(condition, kPatienceMilliseconds), "what the test waited for never happened");
 }
@@ -222,5 +227,15 @@ const Preview& Driver::preview() const {
 int main(int argc, char** argv) {
     QCoreApplication::setAttribute(Qt::AA_DontUseNativeDialogs);
     const voxkiln::Application application(argc, argv);
-    return QTest::qExec(voxkiln::makeSuite().get(), argc, argv);
+    QStringList arguments = QCoreApplication::arguments();
+    const auto suite = voxkiln::suites().find(arguments.value(1));
+    if (suite == voxkiln::suites().end()) {
+        qWarning("usage: voxkiln-gui-tests SUITE [TEST]...\nThe suites are:");
+        for (const auto& entry : voxkiln::suites()) {
+            qWarning("  %s", qPrintable(entry.first));
+        }
+        return 2;
+    }
+    arguments.removeAt(1);
+    return QTest::qExec(suite->second().get(), arguments);
 }

@@ -2,6 +2,7 @@
 
 #include <QTemporaryDir>
 #include <QTest>
+#include <map>
 #include <stdexcept>
 
 #include "gui/main_window.h"
@@ -11,8 +12,15 @@ namespace voxkiln {
 class SliceView;
 class VolumeView;
 
-/// Each test program defines this.
-std::unique_ptr<QObject> makeSuite();
+/// By the name that the test program takes as its first argument.
+std::map<QString, std::unique_ptr<QObject> (*)()>& suites();
+
+template <class Suite>
+bool addSuite(const char* name) {
+    return suites()
+        .emplace(name, []() -> std::unique_ptr<QObject> { return std::make_unique<Suite>(); })
+        .second;
+}
 
 /// The visible descendant with this object name, accessible name or button text, or any if `name` is empty.
 /// Like all helpers here it throws if it cannot do its job, which fails the test.
@@ -40,6 +48,19 @@ QString textIn(const QWidget& parent);
 bool sameBits(const Volume& a, const Volume& b);
 /// Runs scipy_oracle.py. Returns its complaint, which is empty if `result` is what `steps` make of `input`.
 QString differenceFromScipy(const QString& input, const QString& result, const QStringList& steps);
+
+/// Sets an environment variable until the end of the scope.
+class ScopedVariable {
+public:
+    ScopedVariable(const char* name, const QString& value) : name_(name), before_(qgetenv(name)) {
+        qputenv(name, value.toLocal8Bit());
+    }
+    ~ScopedVariable() { before_.isNull() ? qunsetenv(name_) : qputenv(name_, before_); }
+
+private:
+    const char* name_;
+    QByteArray before_;
+};
 
 /// The real window, worked as a user would work it.
 class Driver {

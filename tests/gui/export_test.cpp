@@ -280,9 +280,7 @@ private slots:
     }
 };
 
-std::unique_ptr<QObject> makeSuite() {
-    return std::make_unique<ExportTest>();
-}
+const bool kExportTestAdded = addSuite<ExportTest>("export");
 
 }  // namespace voxkiln
 

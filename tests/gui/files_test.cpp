@@ -236,9 +236,7 @@ private slots:
     }
 };
 
-std::unique_ptr<QObject> makeSuite() {
-    return std::make_unique<FilesTest>();
-}
+const bool kFilesTestAdded = addSuite<FilesTest>("files");
 
 }  // namespace voxkiln
 

@@ -99,9 +99,7 @@ private slots:
     }
 };
 
-std::unique_ptr<QObject> makeSuite() {
-    return std::make_unique<JourneyTest>();
-}
+const bool kJourneyTestAdded = addSuite<JourneyTest>("journey");
 
 }  // namespace voxkiln
 

@@ -677,9 +677,7 @@ private slots:
     }
 };
 
-std::unique_ptr<QObject> makeSuite() {
-    return std::make_unique<PipelineTest>();
-}
+const bool kPipelineTestAdded = addSuite<PipelineTest>("pipeline");
 
 }  // namespace voxkiln
 

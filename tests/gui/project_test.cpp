@@ -204,7 +204,7 @@ private slots:
         environment.insert(kCrashFolder, app.file(""));
         QProcess doomed;
         doomed.setProcessEnvironment(environment);
-        doomed.start(QCoreApplication::applicationFilePath(), {QTest::currentTestFunction()});
+        doomed.start(QCoreApplication::applicationFilePath(), {"project", QTest::currentTestFunction()});
         QVERIFY(doomed.waitForFinished(-1));
         QCOMPARE(copies(), 1);
 
@@ -325,9 +325,7 @@ private slots:
     }
 };
 
-std::unique_ptr<QObject> makeSuite() {
-    return std::make_unique<ProjectTest>();
-}
+const bool kProjectTestAdded = addSuite<ProjectTest>("project");
 
 }  // namespace voxkiln
 

@@ -170,9 +170,7 @@ private slots:
     }
 };
 
-std::unique_ptr<QObject> makeSuite() {
-    return std::make_unique<SystemTest>();
-}
+const bool kSystemTestAdded = addSuite<SystemTest>("system");
 
 }  // namespace voxkiln
 

@@ -682,9 +682,7 @@ private slots:
     }
 };
 
-std::unique_ptr<QObject> makeSuite() {
-    return std::make_unique<ViewsTest>();
-}
+const bool kViewsTestAdded = addSuite<ViewsTest>("views");
 
 }  // namespace voxkiln
 

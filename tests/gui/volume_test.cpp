@@ -23,7 +23,7 @@ QRgb pixelAt(const Driver& app, const Vector3& index) {
     return pixels.pixel((app.volumeView().positionOf(index) * pixels.devicePixelRatio()).toPoint());
 }
 
-bool isDrawnAs(const Driver& app, const Vector3& index, double grey) {
+bool isRenderedAs(const Driver& app, const Vector3& index, double grey) {
     return isNear(pixelAt(app, index), grey, grey, grey, kLevels);
 }
 
@@ -102,15 +102,15 @@ private slots:
         app.show(twoSheets());
         setContrast(app, 0, 255);
         const Vector3 middle{12, 24, 24};
-        QVERIFY(isDrawnAs(app, middle, 200));
+        QVERIFY(isRenderedAs(app, middle, 200));
         type(find(app.window, "Gamma"), "2");
-        QVERIFY(isDrawnAs(app, middle, 200 * 200 / 255.0));
+        QVERIFY(isRenderedAs(app, middle, 200 * 200 / 255.0));
         type(find(app.window, "Gamma"), "1");
 
         choose(find(app.window, "Rendering"), "Attenuated");
         QWidget& attenuation = find(app.window, "Attenuation");
         QTest::keyClick(&attenuation, Qt::Key_Home);
-        QVERIFY(isDrawnAs(app, middle, 200));
+        QVERIFY(isRenderedAs(app, middle, 200));
         QTest::keyClick(&attenuation, Qt::Key_End);
         const int dimmed = qGray(pixelAt(app, middle));
         QVERIFY2(dimmed > 50 && dimmed <= 100, qPrintable(QString::number(dimmed)));
@@ -180,12 +180,12 @@ private slots:
             display.setColourMap("grey");
         }
         app.settle();
-        QVERIFY(isDrawnAs(app, {4, 4, 4}, 10 + 20 + 30 + 40));
+        QVERIFY(isRenderedAs(app, {4, 4, 4}, 10 + 20 + 30 + 40));
         QVERIFY(app.volumeView().notices().join(' ').contains("Only the first 4 channels"));
         display.setShown(0, false);
         display.setShown(1, false);
         app.settle();
-        QVERIFY(isDrawnAs(app, {4, 4, 4}, 30 + 40 + 50));
+        QVERIFY(isRenderedAs(app, {4, 4, 4}, 30 + 40 + 50));
     }
 
     void dragsTheCrop() {
@@ -217,7 +217,7 @@ private slots:
             Shape{.space = {2049, 100, 100}}, Spacing{0.1, 1, 1},
             [](Frame, Coordinate z, Coordinate, Coordinate) { return z > 1500 ? 1000 : 0; }));
         const auto showsTheBrightEnd = [&] {
-            return isDrawnAs(app, {1800, 90, 90}, 255) && isDrawnAs(app, {100, 10, 10}, 0);
+            return isRenderedAs(app, {1800, 90, 90}, 255) && isRenderedAs(app, {100, 10, 10}, 0);
         };
         QVERIFY(app.volumeView().notices().join(' ').contains("reduced to 1025 x 100 x 100"));
         QVERIFY(showsTheBrightEnd());
@@ -229,9 +229,7 @@ private slots:
     }
 };
 
-std::unique_ptr<QObject> makeSuite() {
-    return std::make_unique<VolumeTest>();
-}
+const bool kVolumeTestAdded = addSuite<VolumeTest>("volume");
 
 }  // namespace voxkiln
 

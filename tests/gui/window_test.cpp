@@ -46,19 +46,6 @@ void setPreference(Driver& app, const QString& name, const QString& item) {
     app.settle();
 }
 
-/// Sets an environment variable until the end of the scope.
-class ScopedVariable {
-public:
-    ScopedVariable(const char* name, const QString& value) : name_(name), before_(qgetenv(name)) {
-        qputenv(name, value.toLocal8Bit());
-    }
-    ~ScopedVariable() { before_.isNull() ? qunsetenv(name_) : qputenv(name_, before_); }
-
-private:
-    const char* name_;
-    QByteArray before_;
-};
-
 }  // namespace
 
 class WindowTest : public QObject {
@@ -271,9 +258,7 @@ private slots:
     }
 };
 
-std::unique_ptr<QObject> makeSuite() {
-    return std::make_unique<WindowTest>();
-}
+const bool kWindowTestAdded = addSuite<WindowTest>("window");
 
 }  // namespace voxkiln
 

@@ -1,0 +1,143 @@
+// What the user is told, and keeps, when something goes wrong under the open window.
+
+#include <QLabel>
+#include <QScopeGuard>
+#include <QTreeWidget>
+
+#include "core/base/files.h"
+#include "gui/dialogs/file_dialogs.h"
+#include "gui/model/app_terms.h"
+#include "gui/view/slice_view.h"
+#include "tests/gui/dialog_driver.h"
+
+namespace voxkiln {
+
+class FaultsTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void aStackThatShrinksWhileOpenIsNamedAndCostsNoWork() {
+        Driver app;
+        const QString stack = app.file("shrinking.tif");
+        app.workspace.display.setOption(&ViewOptions::filling, Filling::XY);
+        app.show(speckleStack({.t = 2, .space = {9, 48, 60}}));
+        app.exportTo(stack);
+        app.open(stack);
+        type(find(app.addStep("subtract"), "other"), "12");
+        app.exportTo(app.file("result.tif"));
+        app.settle();
+        const std::string result = readSmallFile(toPath(app.file("result.tif")), 1 << 20);
+        const Pipeline steps = app.workspace.document.pipeline();
+
+        QVERIFY(QFile::copy(stack, app.file("whole.tif")) &&
+                QFile::resize(stack, QFileInfo(stack).size() / 2));
+        app.press({"PgDown"}, &app.sliceView());
+        app.settle();
+        const QString overThePicture = app.sliceView().notices().join(' ');
+        QVERIFY2(overThePicture.contains("Cannot show this") && overThePicture.contains("shrinking.tif"),
+                 qPrintable(overThePicture));
+        QVERIFY(!app.workspace.pictures.hasSlice() && !app.workspace.previewer.preview());
+        QVERIFY2(find<QLabel>(app.window, "previewStatus").text().contains("shrinking.tif"),
+                 qPrintable(textIn(app.window)));
+
+        const int job =
+            app.workspace.exporter.queueExport({.path = toPath(app.file("result.tif")), .overwrite = true});
+        finishExports(app);
+        QVERIFY2(textIn(jobRow(app, job)).startsWith("Could not export") &&
+                     textIn(jobRow(app, job)).contains("shrinking.tif"),
+                 qPrintable(textIn(jobRow(app, job))));
+        QVERIFY(readSmallFile(toPath(app.file("result.tif")), 1 << 20) == result);
+        QCOMPARE(app.filesWritten(), (QStringList{"result.tif", "shrinking.tif", "whole.tif"}));
+
+        app.runFileCommand("Save Project", app.file("work.voxkiln"));
+        QVERIFY(loadProject(app.workspace.registry, toPath(app.file("work.voxkiln"))).pipeline == steps);
+        app.open(app.file("whole.tif"));
+        const auto [z, y, x] = app.preview().box.space.begin();
+        QCOMPARE(app.preview().volume.at({}, {}), FormulaSource::speckle({}, z, y, x) - 12);
+    }
+
+    void aProjectThatCannotBeSavedStaysUnsaved_data() {
+        QTest::addColumn<QString>("fault");
+        for (const char* fault :
+             {"vanished", "a file in the folder's place", "a folder in the file's place", "read-only"}) {
+            QTest::newRow(fault) << fault;
+        }
+    }
+
+    void aProjectThatCannotBeSavedStaysUnsaved() {
+        QFETCH(const QString, fault);
+        Driver app;
+        const Registry& registry = app.workspace.registry;
+        const QString folder = app.file("study");
+        const QString project = folder + "/work.voxkiln";
+        app.workspace.setPreviewEnabled(false);
+        app.workspace.display.setOption(&ViewOptions::filling, Filling::XY);
+        app.show(speckleStack());
+        QVERIFY(QDir().mkdir(folder));
+        app.addStep("median");
+        app.runFileCommand("Save Project", project);
+        const Pipeline saved = app.workspace.document.pipeline();
+        app.addStep("gaussian");
+
+        const QFile::Permissions usual = QFile::permissions(folder);
+        const auto unlock = qScopeGuard([&] { QFile::setPermissions(folder, usual); });
+        if (fault == "read-only") {
+            QVERIFY(QFile::setPermissions(folder, QFile::ReadOwner | QFile::ExeOwner));
+            if (QDir().mkdir(folder + "/probe")) {
+                QSKIP("permissions do not hold for this user");
+            }
+        } else {
+            QVERIFY(QDir().rename(folder, app.file("moved")));
+            QVERIFY(fault != "a file in the folder's place" || QFile(folder).open(QIODevice::WriteOnly));
+            QVERIFY(fault != "a folder in the file's place" || QDir().mkpath(project + "/inside"));
+        }
+        app.press({"Ctrl+S"});
+        QVERIFY2(app.message().startsWith("Could not save the project") && app.message().contains("study"),
+                 qPrintable(app.message()));
+        QVERIFY(app.workspace.projects.isModified() && app.window.windowTitle().contains("•"));
+        QVERIFY(loadProject(registry, toPath(fault == "read-only" ? project : app.file("moved/work.voxkiln")))
+                    .pipeline == saved);
+        QCOMPARE(QDir(folder).entryList({"*work*"}, QDir::Files | QDir::Hidden).size(),
+                 fault == "read-only" ? 1 : 0);
+
+        click(find(find(app.window, "messageBar"), "Save As…"));
+        answerFileDialog(app.file("rescued.voxkiln"));
+        QVERIFY(loadProject(registry, toPath(app.file("rescued.voxkiln"))).pipeline ==
+                app.workspace.document.pipeline());
+    }
+
+    void messagesNameControlsAndNotFlags() {
+        Driver app;
+        app.workspace.display.setOption(&ViewOptions::filling, Filling::XY);
+        app.show(speckleStack({.space = {9, 48, 60}}, {}));
+        const QWidget& deskew = app.addStep("deskew");
+        QVERIFY2(textIn(deskew).contains("(File > Stack Properties)") && !textIn(deskew).contains("--"),
+                 qPrintable(textIn(deskew)));
+        click(find(deskew, "Remove"));
+
+        QVERIFY(QDir().mkdir(app.file("results")));
+        app.exportTo(app.file("a.tif"));
+        writeFileAtomically(toPath(app.file("results/a.tif")), "another's file");
+        dropFiles(openDialog(app, "Batch…"), {app.file("a.tif")});
+        click(find(topDialog(), "Start"));
+        finishExports(app);
+        click(find(app.window, "Files…"));
+        const QString details = find<QTreeWidget>(app.window).topLevelItem(0)->text(2);
+        QVERIFY2(details.endsWith("tick “Replace other files of the same name”"), qPrintable(details));
+
+        const Operation& objects = app.workspace.registry.get("filter_objects");
+        const auto label = [&](const char* key) { return "“" + objects.findParameter(key)->label + "”"; };
+        QCOMPARE(
+            inAppTerms("min_size= is above max_size=, so set units=um", &objects),
+            label("min_size") + " is above " + label("max_size") + ", so set " + label("units") + " = um");
+        QCOMPARE(
+            inAppTerms("the stack's 'a --axes units=1.tif' needs more; raise the memory limit", &objects),
+            "the stack's 'a --axes units=1.tif' needs more; raise the memory budget in File > Preferences");
+    }
+};
+
+const bool kFaultsTestAdded = addSuite<FaultsTest>("faults");
+
+}  // namespace voxkiln
+
+#include "faults_test.moc"
