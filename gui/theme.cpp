@@ -23,7 +23,7 @@ constexpr std::array<ThemeColour, 14> kThemeColours{{{"window", 0x25282d, 0xe9eb
                                                      {"line", 0x5a616c, 0xb0b6bf},
                                                      {"text", 0xe6e8eb, 0x1b1e23},
                                                      {"quiet", 0xa2a9b3, 0x555c66},
-                                                     {"faint", 0x858c96, 0x868d97},
+                                                     {"faint", 0x8d949e, 0x727983},
                                                      {"accent", 0x3582d6, 0x2a70bd},
                                                      {"link", 0x7fb5f0, 0x1a5ca6},
                                                      {"warning", 0xffc53d, 0x845200},

@@ -70,9 +70,11 @@ EditMenu::EditMenu(QWidget& window, Workspace& workspace, MessageBar& messages)
     new GestureWatcher(window, history);
     QAction* undo = addAction({}, &history, &History::undo);
     undo->setObjectName("undo");
+    undo->setIconText("Undo");
     undo->setShortcut(kUndoKeys);
     QAction* redo = addAction({}, &history, &History::redo);
     redo->setObjectName("redo");
+    redo->setIconText("Redo");
     redo->setShortcut(kRedoKeys);
     const auto refresh = [&history, undo, redo] {
         undo->setText(QString::fromStdString("&Undo " + history.undoLabel()).trimmed());

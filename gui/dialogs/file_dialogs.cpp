@@ -29,6 +29,8 @@ QString filterFor(const std::string& name, const std::vector<FileFormat>& format
 QFileDialog* makeFileDialog(QWidget& parent, const QString& title, const std::filesystem::path& neighbour) {
     auto* dialog = new QFileDialog(parent.window(), title, toText(neighbour.parent_path()));
     dialog->setAttribute(Qt::WA_DeleteOnClose);
+    // Qt's own dialog, which serves where the desktop has none, is too small for microscopes' file names.
+    dialog->resize(dialog->fontMetrics().averageCharWidth() * 140, dialog->fontMetrics().height() * 34);
     return dialog;
 }
 

@@ -34,7 +34,7 @@ QWidget* makeShortcutList(const QString& heading, const QList<QAction*>& command
     grid->addWidget(makeLabel(heading, Tone::Heading), 0, 0);
     for (const QAction* command : commands) {
         const int row = grid->rowCount();
-        grid->addWidget(makeLabel(command->text().remove('&').remove("…")), row, 0);
+        grid->addWidget(makeLabel(command->iconText().remove("…")), row, 0);
         grid->addWidget(makeLabel(command->shortcut().toString(QKeySequence::NativeText), Tone::Quiet), row,
                         1);
     }

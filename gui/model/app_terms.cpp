@@ -20,6 +20,7 @@ constexpr std::array kRewordings{
     Rewording{"--spacing", "File > Stack Properties"},
     Rewording{"--axes", "File > Stack Properties"},
     Rewording{"--series", "File > Stack Properties"},
+    Rewording{" (--allow-outside-files)", ""},
     Rewording{"--device", "File > Preferences"},
     Rewording{"--memory", "the memory budget in File > Preferences"},
     Rewording{"memory limit", "memory budget in File > Preferences"},

@@ -138,6 +138,7 @@ Preview PreviewEngine::compute(const PreviewRequest& request, Accuracy accuracy,
     Preview preview{.frame = request.frame,
                     .crop = request.crop,
                     .box = previewBoxOf(shown, request),
+                    .isUnfiltered = &shown == &request.graph->source(),
                     .stepLabel = request.stepLabel,
                     .deviceNumber = request.device.number};
     const std::vector<std::int64_t> channels = previewChannelsOf(shown, request);

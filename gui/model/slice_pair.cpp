@@ -52,7 +52,7 @@ std::vector<std::int64_t> channelsToDraw(const Preview& preview, const Display& 
 SlicePair::SlicePair(Axis normal, std::shared_ptr<const Picture> picture,
                      std::shared_ptr<const Preview> preview)
     : normal_(normal), picture_(std::move(picture)) {
-    if (!picture_ || !preview || preview->frame.t != picture_->request.time ||
+    if (!picture_ || !preview || preview->isUnfiltered || preview->frame.t != picture_->request.time ||
         !preview->crop[normal].contains(picture_->request.box[normal])) {
         return;
     }

@@ -24,7 +24,7 @@ bool mayBeLeftOut(const Parameter& parameter) {
 
 QLabel* labelFor(const Parameter& parameter, QWidget& input) {
     input.setAccessibleName(QString::fromStdString(parameter.label));
-    return makeLabel(QString::fromStdString(parameter.label));
+    return makeLabel(QString::fromStdString(parameter.label).replace("(um", "(µm"));
 }
 
 QVBoxLayout* makeColumn(QWidget& control) {
@@ -176,7 +176,8 @@ public:
             choices_->addItem("automatic", "");
         }
         for (const std::string& choice : parameter.choices) {
-            choices_->addItem(QString::fromStdString(choice), QString::fromStdString(choice));
+            choices_->addItem(QString::fromStdString(choice).replace('_', ' '),
+                              QString::fromStdString(choice));
         }
         connect(choices_, &QComboBox::activated, this,
                 [this, onEdit] { onEdit(choices_->currentData().toString().toStdString()); });

@@ -28,7 +28,8 @@ StepCard::StepCard(Workspace& workspace, std::size_t index)
       inputParameter_{.name = "input",
                       .label = "Input",
                       .help = "What this step works on: an earlier step, the source or a file.",
-                      .kind = ParameterKind::Input},
+                      .kind = ParameterKind::Input,
+                      .advanced = true},
       enabled_(new QCheckBox),
       title_(makeLabel({}, Tone::Heading)),
       body_(new QWidget),
@@ -75,22 +76,7 @@ QLayout* StepCard::makeHeader() {
 void StepCard::makeSettings() {
     auto* settings = new QVBoxLayout(body_);
     settings->setContentsMargins({});
-    for (const Parameter& parameter : operation_.parameters) {
-        controls_.push_back(ParameterControl::create(parameter, [this, &parameter](const std::string& text) {
-            if (!retired_) {
-                workspace_.editor.setSetting(index_, parameter, text);
-                // Even if nothing has changed, an emptied field needs its value back.
-                refresh();
-            }
-        }));
-        settings->addWidget(controls_.back());
-    }
-    input_ = ParameterControl::create(inputParameter_, [this](const std::string& text) {
-        if (!retired_) {
-            workspace_.editor.setInput(index_, text);
-        }
-    });
-    settings->addWidget(input_);
+    controls_.resize(operation_.parameters.size() + 1);
     overrides_->setLayout(makeRow({overridesText_, makeButton("Remove", [this] {
                                        workspace_.editor.removeChannelOverrides(index_);
                                    })}));
@@ -202,7 +188,7 @@ void StepCard::refresh() {
     const Document& document = workspace_.document;
     // A copy, because hiding a field commits what was typed in it.
     const Step step = document.pipeline().steps[index_];
-    const StepSurroundings surroundings = workspace_.editor.surroundings(index_);
+    isFilled_ = true;
     // Later steps know it by its id, which is worth showing only if the label does not tell it.
     title_->setText(QString::fromStdString(std::to_string(index_ + 1) + ". " + operation_.label +
                                            (id_ == operation_.name ? "" : " (" + id_ + ")")));
@@ -213,16 +199,7 @@ void StepCard::refresh() {
     moveUp_->setEnabled(index_ > 0);
     moveDown_->setEnabled(index_ + 1 < document.pipeline().steps.size());
     body_->setVisible(step.enabled);
-    for (std::size_t at = 0; at < controls_.size(); ++at) {
-        const Parameter& parameter = operation_.parameters[at];
-        // A setting that has been given is never out of sight.
-        const bool given = step.settings.contains(parameter.name);
-        controls_[at]->setVisible(
-            given || (hasEffect(operation_, step, parameter) && (expanded_ || !parameter.advanced)));
-        controls_[at]->present(settingText(step, parameter), surroundings);
-    }
-    input_->setVisible(expanded_ || !step.input.empty());
-    input_->present(step.input, surroundings);
+    refreshControls(step);
     more_->setText(expanded_ ? "Fewer settings" : "More settings");
     sweep_->setVisible(std::ranges::any_of(sweepableSettings(workspace_.registry, step),
                                            [](const Parameter* parameter) { return !parameter->advanced; }));
@@ -231,6 +208,48 @@ void StepCard::refresh() {
     setTextOrHide(*measured_, measuredValues());
     setTextOrHide(*error_, errorText());
     update();
+}
+
+void StepCard::refreshControls(const Step& step) {
+    const StepSurroundings surroundings = workspace_.editor.surroundings(index_);
+    bool hasAdded = false;
+    for (std::size_t at = 0; at < controls_.size(); ++at) {
+        const bool isInput = at == operation_.parameters.size();
+        const Parameter& parameter = isInput ? inputParameter_ : operation_.parameters[at];
+        // A setting that has been given is never out of sight.
+        const bool given = isInput ? !step.input.empty() : step.settings.contains(parameter.name);
+        const bool inSight =
+            given || (hasEffect(operation_, step, parameter) && (expanded_ || !parameter.advanced));
+        if (controls_[at] == nullptr && (inSight || expanded_)) {
+            addControl(at, parameter);
+            hasAdded = true;
+        }
+        if (controls_[at] != nullptr) {
+            controls_[at]->setVisible(inSight);
+            controls_[at]->present(isInput ? step.input : settingText(step, parameter), surroundings);
+        }
+    }
+    if (hasAdded) {
+        emit controlsAdded();
+    }
+}
+
+void StepCard::addControl(std::size_t at, const Parameter& parameter) {
+    controls_[at] = ParameterControl::create(parameter, [this, &parameter](const std::string& text) {
+        if (retired_) {
+            return;
+        }
+        if (&parameter == &inputParameter_) {
+            workspace_.editor.setInput(index_, text);
+        } else {
+            workspace_.editor.setSetting(index_, parameter, text);
+            // Even if nothing has changed, an emptied field needs its value back.
+            refresh();
+        }
+    });
+    const auto above = std::ranges::count_if(std::span(controls_).first(at),
+                                             [](const ParameterControl* each) { return each != nullptr; });
+    static_cast<QVBoxLayout*>(body_->layout())->insertWidget(static_cast<int>(above), controls_[at]);
 }
 
 void StepCard::refreshOverrides(const Step& step) {

@@ -26,6 +26,8 @@ public:
     /// Call it whenever the step's place may have changed, before anything else.
     void setIndex(std::size_t index) { index_ = index; }
     void refresh();
+    /// Whether it has been refreshed, which makes the controls that are in sight. That is most of its cost.
+    bool isFilled() const { return isFilled_; }
     /// Takes the card away. It may be in the middle of handling a click, so it is deleted later.
     void retire();
 
@@ -33,6 +35,7 @@ signals:
     /// Comes for each move of the pointer while it holds the card.
     void dragged(QPoint globalPosition);
     void dropped(std::size_t index);
+    void controlsAdded();
 
 private:
     void mousePressEvent(QMouseEvent* event) override;
@@ -44,6 +47,8 @@ private:
     QLayout* makeFooter();
     void makeSettings();
     void makeCommands();
+    void refreshControls(const Step& step);
+    void addControl(std::size_t at, const Parameter& parameter);
     void refreshOverrides(const Step& step);
     void refreshTime();
     std::string measuredValues() const;
@@ -58,8 +63,8 @@ private:
     QCheckBox* enabled_;
     QLabel* title_;
     QWidget* body_;
-    std::vector<ParameterControl*> controls_;  ///< one for each of the operation's parameters
-    ParameterControl* input_ = nullptr;
+    /// One for each of the operation's parameters, and last the input. Each is null until it is needed.
+    std::vector<ParameterControl*> controls_;
     QWidget* overrides_;
     QLabel* overridesText_;
     QToolButton* more_ = nullptr;
@@ -72,6 +77,7 @@ private:
     std::optional<QPoint> pressedAt_;
     bool dragging_ = false;
     bool expanded_ = false;
+    bool isFilled_ = false;
     bool retired_ = false;
 };
 

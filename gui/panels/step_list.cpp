@@ -8,6 +8,22 @@
 #include "gui/panels/widgets.h"
 
 namespace voxkiln {
+namespace {
+
+/// Adds what Tab can reach, in the order in which it is laid out.
+void listTabStops(const QLayout* layout, std::vector<QWidget*>& stops) {
+    for (int index = 0; layout != nullptr && index < layout->count(); ++index) {
+        QLayoutItem& item = *layout->itemAt(index);
+        QWidget* widget = item.widget();
+        if (widget != nullptr && widget->focusProxy() == nullptr &&
+            (widget->focusPolicy() & Qt::TabFocus) != 0) {
+            stops.push_back(widget);
+        }
+        listTabStops(widget != nullptr ? widget->layout() : item.layout(), stops);
+    }
+}
+
+}  // namespace
 
 StepList::StepList(Workspace& workspace)
     : workspace_(workspace),
@@ -32,11 +48,21 @@ StepList::StepList(Workspace& workspace)
     dropMark_->setAutoFillBackground(true);
     dropMark_->hide();
     dragTicks_.setInterval(std::chrono::milliseconds(20));
+    nextCard_.setSingleShot(true);
 
+    connect(&nextCard_, &QTimer::timeout, this, [this] {
+        if (isFilling()) {
+            refreshCards();
+        }
+    });
     connect(&dragTicks_, &QTimer::timeout, this, &StepList::followDrag);
     connect(&workspace.document, &Document::pipelineChanged, this, &StepList::refreshCards);
     connect(&workspace.display, &Display::lookChanged, this, &StepList::refreshCards);
     connect(&workspace.previewer, &Previewer::changed, this, &StepList::refreshCards);
+}
+
+bool StepList::isFilling() const {
+    return !std::ranges::all_of(cards_, &StepCard::isFilled);
 }
 
 void StepList::matchPipeline() {
@@ -75,14 +101,25 @@ void StepList::matchPipeline() {
 }
 
 void StepList::refreshCards() {
-    if (workspace_.document.source()) {
-        matchPipeline();
-        std::ranges::for_each(cards_, &StepCard::refresh);
+    if (!workspace_.document.source()) {
+        return;
+    }
+    matchPipeline();
+    for (StepCard* card : cards_) {
+        if (card->isFilled()) {
+            card->refresh();
+        } else if (!nextCard_.isActive()) {
+            nextCard_.start();
+            card->refresh();
+            card->show();
+        }
     }
 }
 
 StepCard* StepList::makeCard(std::size_t index) {
     auto* card = new StepCard(workspace_, index);
+    card->hide();
+    connect(card, &StepCard::controlsAdded, this, &StepList::chainFocus);
     connect(card, &StepCard::dragged, this, [this](QPoint pointer) {
         pointer_ = pointer;
         followDrag();
@@ -97,15 +134,7 @@ StepCard* StepList::makeCard(std::size_t index) {
 /// Qt puts a new widget at the very end of the window's Tab order.
 void StepList::chainFocus() {
     std::vector<QWidget*> chain{this};
-    for (StepCard* card : cards_) {
-        chain.push_back(card);
-        for (QWidget* next = card->nextInFocusChain(); next != card; next = next->nextInFocusChain()) {
-            if (card->isAncestorOf(next) && next->focusProxy() == nullptr &&
-                (next->focusPolicy() & Qt::TabFocus) != 0) {
-                chain.push_back(next);
-            }
-        }
-    }
+    listTabStops(column_, chain);
     for (std::size_t index = 1; index < chain.size(); ++index) {
         setTabOrder(chain[index - 1], chain[index]);
     }

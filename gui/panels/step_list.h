@@ -17,6 +17,9 @@ class StepList : public QScrollArea {
 public:
     explicit StepList(Workspace& workspace);
 
+    /// New cards appear one at a time, so that a long pipeline does not hold up the window.
+    bool isFilling() const;
+
 private:
     void matchPipeline();
     void refreshCards();
@@ -34,6 +37,7 @@ private:
     QFrame* dropMark_;
     std::vector<StepCard*> cards_;
     QPoint pointer_;  ///< on the screen, during a drag
+    QTimer nextCard_;
     QTimer dragTicks_;
 };
 

@@ -85,7 +85,8 @@ private:
 };
 
 TablePanel::TablePanel(Workspace& workspace)
-    : previewer_(workspace.previewer),
+    : document_(workspace.document),
+      previewer_(workspace.previewer),
       link_(workspace.tableLink),
       caption_(makeParagraph({}, Tone::Quiet)),
       view_(new QTableView),
@@ -101,8 +102,9 @@ TablePanel::TablePanel(Workspace& workspace)
     view_->horizontalHeader()->setResizeContentsPrecision(0);
     view_->setSortingEnabled(true);
     view_->verticalHeader()->hide();
+    view_->verticalHeader()->setDefaultSectionSize(fontMetrics().height() + 6);
     view_->horizontalHeader()->setSectionResizeMode(QHeaderView::ResizeToContents);
-    view_->horizontalHeader()->setMinimumSectionSize(fontMetrics().averageCharWidth() * 12);
+    view_->horizontalHeader()->setMinimumSectionSize(fontMetrics().averageCharWidth() * 9);
     auto* column = new QVBoxLayout(this);
     QHBoxLayout* heading = makeRow({makeLabel("Table", Tone::Heading), caption_});
     heading->setStretchFactor(caption_, 1);
@@ -120,7 +122,6 @@ TablePanel::TablePanel(Workspace& workspace)
 }
 
 void TablePanel::refresh() {
-    constexpr int kMostRowsInSight = 5;
     const auto& preview = previewer_.preview();
     // It stays, greyed, until the next preview is in, so that the views above it do not jump.
     view_->setEnabled(!previewer_.busy());
@@ -133,11 +134,19 @@ void TablePanel::refresh() {
     if (const auto last = std::exchange(shown_, preview);
         !last || (last != preview && last->table != preview->table)) {
         model_->setTable(*preview->table);
+        // The caption names the time point, and a single channel needs no number.
+        const std::vector<std::string>& columns = preview->table->columns;
+        for (int column = 0; column < std::ssize(columns); ++column) {
+            view_->setColumnHidden(column,
+                                   columns[column] == "t" ||
+                                       (columns[column] == "c" && document_.source()->info().shape.c == 1));
+        }
     }
     showSelection();
     caption_->setText(tallyOfMarks(link_.marks()) + (preview->report.estimated ? "An estimate for" : "For") +
                       " the crop at the time point shown. Export measures the whole stack.");
-    const int rows = std::min(model_->rowCount({}), kMostRowsInSight);
+    const int rows = std::min(model_->rowCount({}),
+                              window()->height() / 6 / view_->verticalHeader()->defaultSectionSize());
     view_->setFixedHeight(view_->horizontalHeader()->sizeHint().height() +
                           rows * view_->verticalHeader()->defaultSectionSize() +
                           view_->horizontalScrollBar()->sizeHint().height() + 2 * view_->frameWidth());

@@ -9,6 +9,7 @@ class QTableView;
 
 namespace voxkiln {
 
+class Document;
 class Previewer;
 class TableLink;
 class TableModel;
@@ -24,6 +25,7 @@ private:
     void refresh();
     void showSelection();
 
+    const Document& document_;
     const Previewer& previewer_;
     const TableLink& link_;
     std::shared_ptr<const Preview> shown_;

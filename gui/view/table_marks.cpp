@@ -16,6 +16,9 @@ constexpr int kMostMarksDrawn = 2000;
 
 void drawRing(QPainter& painter, const QPointF& centre, double radius, const QColor& colour, double width) {
     painter.setBrush(Qt::NoBrush);
+    // A bright spot may be as large as its ring, and of its colour.
+    painter.setPen(QPen(QColor(0, 0, 0, 170), width + 2));
+    painter.drawEllipse(centre, radius, radius);
     painter.setPen(QPen(colour, width));
     painter.drawEllipse(centre, radius, radius);
 }
@@ -72,7 +75,7 @@ void drawTableMarks(QPainter& painter, const Viewport& view, const Workspace& wo
                     Qt::AlignRight);
             break;
         }
-        drawRing(painter, view.positionOf(mark.position), kSpotRing, colours.at(mark.channel), 1.5);
+        drawRing(painter, view.positionOf(mark.position), kSpotRing, colours.at(mark.channel), 2);
     }
     if (const TableMark* mark = link.selected(); mark != nullptr && isInSight(*mark)) {
         drawSelectedMark(painter, view, *mark);

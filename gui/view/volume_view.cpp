@@ -46,7 +46,8 @@ const PictureReader& VolumeView::reader() const {
 const Preview* VolumeView::shownPreview() const {
     const auto& picture = reader().picture();
     const auto& preview = workspace().previewer.preview();
-    const bool fits = picture && preview && preview->frame.t == picture->request.time &&
+    const bool fits = picture && preview && !preview->isUnfiltered &&
+                      preview->frame.t == picture->request.time &&
                       picture->request.box.contains(preview->crop);
     return fits && workspace().display.options().volumeShowsResult ? preview.get() : nullptr;
 }

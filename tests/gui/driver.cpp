@@ -10,6 +10,7 @@
 
 #include "gui/application.h"
 #include "gui/dialogs/file_dialogs.h"
+#include "gui/panels/step_list.h"
 #include "gui/view/slice_view.h"
 #include "gui/view/volume_canvas.h"
 #include "gui/view/volume_view.h"
@@ -28,6 +29,15 @@ void require(bool condition, const QString& complaint) {
 
 QPoint inWindow(const QWidget& widget, const QPointF& position) {
     return widget.mapTo(widget.window(), position).toPoint();
+}
+
+void waitForCards(const QWidget& window) {
+    for (const QScrollArea* area : window.findChildren<QScrollArea*>()) {
+        if (const auto* list = dynamic_cast<const StepList*>(area)) {
+            waitUntil([list] { return !list->isFilling(); });
+            return;
+        }
+    }
 }
 
 }  // namespace
@@ -110,6 +120,7 @@ QStringList Driver::filesWritten() const {
 
 void Driver::settle() {
     waitUntil([this] { return !workspace.busy(); });
+    waitForCards(window);
     QCoreApplication::processEvents();
 }
 
@@ -159,6 +170,7 @@ void Driver::exportTo(const QString& path, const QString& command) {
 
 QWidget& Driver::addStep(const QString& operation) {
     runMenuCommand(operation);
+    waitForCards(window);
     return find(window, QString::fromStdString(workspace.document.pipeline().steps.back().id));
 }
 

@@ -125,6 +125,25 @@ private slots:
         QVERIFY(app.workspace.document.pipeline().steps.empty());
     }
 
+    void tabFollowsTheSettingsFromTheTopDown() {
+        Driver app;
+        app.show(speckleStack());
+        click(find(app.window, "preview"));
+        app.runMenuCommand("preset mask");
+        app.settle();
+        click(find(find(app.window, "gaussian"), "More settings"));
+        const QWidget& last = find(app.window, "opening");
+        const auto heightOfFocus = [&] {
+            return app.window.focusWidget()->mapTo(&app.window, QPoint()).y() -
+                   last.mapTo(&app.window, QPoint()).y();
+        };
+        app.press({"Tab"}, &find(app.window, "median"));
+        for (int reached = heightOfFocus(); app.window.focusWidget() != &last; reached = heightOfFocus()) {
+            app.press({"Tab"});
+            QVERIFY(heightOfFocus() > reached - last.fontMetrics().height());
+        }
+    }
+
     void asksBeforeItRunsCodeFromAPipelineFile() {
         Driver app;
         app.show(speckleStack());

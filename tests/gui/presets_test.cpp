@@ -158,7 +158,7 @@ private slots:
         auto& table = find<QTableView>(app.window);
         const Index3 before = app.workspace.display.position();
         QTest::mouseClick(table.viewport(), Qt::LeftButton, {},
-                          table.visualRect(table.model()->index(1, 0)).center());
+                          table.visualRect(table.model()->index(1, 2)).center());
         QCOMPARE(app.workspace.display.position(), before);
         clickAt(app, app.volumeView(), app.volumeView().positionOf(spots[1][1]));
         QVERIFY(app.workspace.display.position() == (Index3{5, 36, 34}) &&

@@ -76,6 +76,7 @@ private slots:
                 app.workspace.display.setOption(&ViewOptions::playing, Playing::Nothing);
                 if (minutes == 0) {
                     waitUntil([&] { return isAtRest(app.workspace); });
+                    app.settle();
                 } else if (!QTest::qWaitFor([&] { return isAtRest(app.workspace); },
                                             kMillisecondsOfPatience)) {
                     std::puts("too slow: stop the preview, the sweep and the exports");

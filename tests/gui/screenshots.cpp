@@ -13,6 +13,7 @@ namespace {
 void photograph(Driver& app, QWidget& widget, const QString& name) {
     constexpr int kMillisecondsToLayOut = 120;
     waitUntil([&] { return !app.workspace.busy() && !app.workspace.sweep.busy(); });
+    app.settle();
     QTest::qWait(kMillisecondsToLayOut);
     if (const auto* canvas = app.window.findChild<VolumeCanvas*>();
         widget.isAncestorOf(canvas) && canvas->isVisible()) {
@@ -50,10 +51,13 @@ private slots:
         photographDialog(app, "export");
         choose(find(openDialog(app, "Parameter Sweep…"), "Second setting"), "1. Median");
         photographDialog(app, "sweep");
-        app.workspace.document.setPipeline({});
-        app.runMenuCommand("preset count-nuclei");
-        app.settle();
-        app.workspace.tableLink.select(app.workspace.tableLink.marks().size() / 2);
+        Pipeline counting;
+        for (const char* step : {"gaussian sigma=0.5um", "threshold method=otsu", "opening size=3,7,7",
+                                 "label", "measure intensity=source"}) {
+            counting.steps.push_back(parseStep(app.workspace.registry, step));
+        }
+        app.workspace.document.setPipeline(counting);
+        app.workspace.display.setOption(&ViewOptions::split, 0.25);
         photograph(app, app.window, "objects");
     }
 
