@@ -60,8 +60,9 @@ private slots:
         app.show(speckleStack());
         app.exportTo(app.file("reference.tif"));
         // The short run keeps to steps that compile quickly.
-        RandomUser user(app, seed,
-                        minutes > 0 ? QStringList() : QStringList{"subtract", "threshold", "statistics"});
+        const QString steps =
+            qEnvironmentVariable("VOXKILN_RANDOM_STEPS", minutes > 0 ? "" : "subtract,threshold,statistics");
+        RandomUser user(app, seed, steps.split(',', Qt::SkipEmptyParts));
         QRandomGenerator haste(seed);
         QElapsedTimer clock;
         clock.start();
