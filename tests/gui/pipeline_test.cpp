@@ -302,6 +302,7 @@ private slots:
             [](Frame, std::int64_t, std::int64_t, std::int64_t x) { return x; });
         stack->holdsUp = [&](const Box3& box) { return held && box[kX].begin == 0; };
         Driver app;
+        app.workspace.display.setOption(&ViewOptions::filling, Filling::XY);
         app.show(stack);
         held = true;
         QWidget& card = app.addStep("threshold");
