@@ -3,10 +3,11 @@
 #include "types.cl"
 
 #if VECTORS
+#include "vectors.cl"
 #define LANES 16
 typedef float16 floats_t;
-#define load_floats(pointer) vload16(0, pointer)
-#define store_floats(floats, pointer) vstore16(floats, 0, pointer)
+#define load_floats(pointer) VECTOR_AT(__global, float16, pointer)
+#define store_floats(floats, pointer) (VECTOR_AT(__private, float16, pointer) = (floats))
 #else
 #define LANES 1
 typedef float floats_t;

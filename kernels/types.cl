@@ -3,6 +3,23 @@
 
 #include "float64.cl"
 
+#if VECTORS
+// Adding this rounds a float below 2^22 to even, and leaves the integer in its lowest bits.
+#define ROUNDER 0x1.8p23f
+#define round_small(value) (as_int((value) + ROUNDER) - as_int(ROUNDER))
+// The same result without rint and without flags of several widths, which a CPU's vectors are slow at.
+#define CONVERT_IF_NARROW(type, lowest, highest)                                                          \
+    if (sizeof(type) <= 2) {                                                                              \
+        const float above = value > -0x1p20f ? value : -0x1p20f;                                          \
+        const int whole = round_small(above < 0x1p20f ? above : 0x1p20f);                                 \
+        const int kept = whole < (int)(lowest) ? (int)(lowest) : whole > (int)(highest) ? (int)(highest) : whole; \
+        *clipped |= kept ^ whole;                                                                         \
+        return (type)((lowest) < 0 && value != value ? 0 : kept);                                         \
+    }
+#else
+#define CONVERT_IF_NARROW(type, lowest, highest)
+#endif
+
 #define INTEGER_TYPE(name, type, key_type, lowest, highest, beyond)                                       \
     typedef type raw_##name;                                                                              \
     typedef key_type key_##name;                                                                          \
@@ -19,6 +36,7 @@
         return (type)(value < (lowest) ? (lowest) : value > (highest) ? (highest) : value);               \
     }                                                                                                     \
     INLINE type from_float_##name(float value, int* clipped) {                                            \
+        CONVERT_IF_NARROW(type, lowest, highest)                                                          \
         const float whole = rint(value);                                                                  \
         const bool fits = (whole >= (float)(lowest)) & (whole < (beyond));                                \
         *clipped |= !fits;                                                                                \

@@ -1,10 +1,12 @@
 #include "core/device/memory_pool.h"
 
 #include <list>
+#include <new>
 #include <unordered_map>
 #include <utility>
 
 #include "core/base/error.h"
+#include "core/base/platform.h"
 #include "core/base/text.h"
 #include "core/device/opencl.h"
 
@@ -15,6 +17,28 @@ constexpr std::size_t kMostTables = 512;
 constexpr std::size_t kLargestKeptTable = 256 << 10;
 /// Beyond this many, idle blocks are more likely left from other jobs than about to be used.
 constexpr std::size_t kMostIdleBlocks = 32;
+constexpr std::size_t kLargePage = 2 << 20;
+
+void CL_CALLBACK freeLargePages(cl_mem /*buffer*/, void* memory) {
+    operator delete (memory, std::align_val_t{kLargePage});
+}
+
+/// A CPU's driver takes small pages, and to fault those in takes longer than most filters.
+cl::Buffer bufferInLargePages(const cl::Context& context, std::size_t bytes) {
+    void* memory = operator new (bytes, std::align_val_t{kLargePage}, std::nothrow);
+    if (memory == nullptr) {
+        throw cl::Error(CL_OUT_OF_HOST_MEMORY, "operator new");
+    }
+    try {
+        adviseLargePages(memory, bytes);
+        cl::Buffer buffer(context, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, bytes, memory);
+        buffer.setDestructorCallback(freeLargePages, memory);
+        return buffer;
+    } catch (const cl::Error&) {
+        freeLargePages(nullptr, memory);
+        throw;
+    }
+}
 
 }  // namespace
 
@@ -22,6 +46,7 @@ struct MemoryPool::State {
     cl::Context context;
     cl_mem_flags flags = CL_MEM_READ_WRITE;
     std::uint64_t largestAllocation = 0;
+    bool isCpu = false;
 
     std::mutex mutex;
     std::uint64_t limit = 0;
@@ -82,6 +107,7 @@ MemoryPool::MemoryPool(const OpenDevice& device) : state_(std::make_shared<State
     if (device.mapsBuffers && device.info.kind != DeviceKind::Cpu) {
         state_->flags |= CL_MEM_ALLOC_HOST_PTR;  // or an integrated GPU copies on every map
     }
+    state_->isCpu = device.info.kind == DeviceKind::Cpu;
     state_->largestAllocation = device.info.largestAllocation;
     state_->limit = device.info.memoryBytes;
 }
@@ -98,7 +124,10 @@ DeviceArray MemoryPool::allocate(DType dtype, const Index3& size) {
 
 DeviceBuffer MemoryPool::allocateBytes(std::uint64_t bytes) {
     return take(bytes, {}, [&] {
-        return std::make_unique<DeviceBlock>(cl::Buffer(state_->context, state_->flags, bytes), bytes);
+        return std::make_unique<DeviceBlock>(state_->isCpu && bytes >= kLargePage
+                                                 ? bufferInLargePages(state_->context, bytes)
+                                                 : cl::Buffer(state_->context, state_->flags, bytes),
+                                             bytes);
     });
 }
 

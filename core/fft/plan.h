@@ -23,5 +23,8 @@ public:
 // Both throw DeviceError if the library cannot plan.
 std::unique_ptr<FftPlan> planWithVkFft(Context& context, const Transform& transform);
 std::unique_ptr<FftPlan> planWithClFft(Context& context, const Transform& transform);
+/// Our own kernel, several times as fast there as the libraries, which are made for GPUs. Null on a GPU, and
+/// for a length that it does not take.
+std::unique_ptr<FftPlan> planForCpu(Context& context, const Transform& transform);
 
 }  // namespace voxkiln

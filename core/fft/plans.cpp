@@ -38,7 +38,7 @@ struct FftPlans::State {
     std::list<std::pair<Transform, std::unique_ptr<FftPlan>>> recent;  ///< newest first
     std::int64_t made = 0;
     cl::Event latest;
-    bool clFftFirst = false;
+    FftLibrary preferred = FftLibrary::Auto;
 
     std::unique_ptr<FftPlan> make(const Transform& transform) const {
         const std::string what = "a Fourier transform of " + formatSize(transform.size);
@@ -46,6 +46,10 @@ struct FftPlans::State {
         if (transform.library != FftLibrary::Auto) {
             return (transform.library == FftLibrary::VkFft ? vkFft : clFft)(context, transform);
         }
+        if (auto plan = preferred == FftLibrary::Auto ? planForCpu(context, transform) : nullptr) {
+            return plan;
+        }
+        const bool clFftFirst = preferred == FftLibrary::ClFft;
         try {
             return (clFftFirst ? clFft : vkFft)(context, transform);
         } catch (const DeviceError& first) {
@@ -110,7 +114,7 @@ void FftPlans::run(const Transform& transform, const DeviceArray& from, const De
 }
 
 void FftPlans::prefer(FftLibrary library) {
-    state_->clFftFirst = library == FftLibrary::ClFft;
+    state_->preferred = library;
 }
 
 std::int64_t FftPlans::plansMade() const {

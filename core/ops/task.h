@@ -73,6 +73,9 @@ public:
     std::function<void(Sweep&)> sweep;
     /// In place of `measure`. It is called for each frame of the scope in turn, and the rows are joined.
     std::function<Table(Sweep&)> survey;
+    /// If its blocks can be smaller: the setting for the next size down, and a task that says what that
+    /// needs.
+    std::function<std::pair<std::string, Task>()> inSmallerBlocks;
     /// Whether `run` takes any box as if it were the whole stack, so that a preview can estimate from a crop.
     bool isEstimable = false;
     /// Whether a result may not fit the input's own type, even if it does not narrow.

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "core/ops/sweep.h"
+#include "core/pipeline/smaller_blocks.h"
 
 namespace voxkiln {
 namespace {
@@ -161,8 +162,11 @@ Tiling chooseTiling(const NodeFrame& of, const Box3& box, const Plan::Shortcuts&
 void Tiling::requireFit(const NodeFrame& step, const DeviceInfo& device, std::uint64_t budget) const {
     if (!fits()) {
         const bool isWhole = step.task() != nullptr && step.task()->isEstimable;
-        refuseDeviceMemory(step.node->name, bytesNeeded, budget, device,
-                           isWhole ? "put a crop step before it" : "use a smaller window or block=");
+        std::string remedy = isWhole ? "put a crop step before it" : "use a smaller window or block=";
+        if (const std::optional<std::string> block = blockThatFits(step, device, budget)) {
+            remedy = "set " + *block;
+        }
+        refuseDeviceMemory(step.node->name, bytesNeeded, budget, device, remedy);
     }
 }
 

@@ -9,7 +9,11 @@ INLINE floats_t read_floats(STORED in, int4 size, int z, int y, int x) {
     for (int lane = 0; lane < LANES; ++lane) {
         lanes[lane] = read_voxel(in, size, z, y, x + lane);
     }
-    return load_floats(lanes);
+#if VECTORS
+    return vload16(0, lanes);
+#else
+    return lanes[0];
+#endif
 }
 #endif
 

@@ -30,6 +30,14 @@ INLINE out_t finish(total_t sum, total_t divisor, float reciprocal, int* clipped
     const float rough = (float)sum * reciprocal;
     return out_from_float(fma(fma(-rough, (float)divisor, (float)sum), reciprocal, rough), clipped);
 #else
+#if VECTORS
+    // As below, but without 64-bit lanes.
+    if (sizeof(total_t) == 4) {
+        const int near = round_small((float)sum * reciprocal);
+        const int twice = 2 * (sum - near * divisor);
+        return out_from_float(near + (twice + (near & 1) > divisor) - (twice - (near & 1) < -divisor), clipped);
+    }
+#endif
     // Narrow sums have means below 2^16, which a float comes within one of.
     total_t mean = sizeof(total_t) == 4 ? (total_t)rint((float)sum * reciprocal) : sum / divisor;
     const total_t twiceRest = 2 * (sum - mean * divisor);

@@ -97,12 +97,53 @@ KERNEL diffract(int4 origin, __global const float2* restrict transfer, __global 
 
 KERNEL refract(int4 origin, __global const in_t* restrict in, int4 inSize, int z, float fraction,
                __global const Grid* restrict grid, float phasePerIndex, __global float2* restrict field, int4 size) {
+#if VECTORS
+    // A CPU takes 16 sines as quickly as one, so it first collects their arguments.
+    if (ITEM_Y >= size.y || ITEM_Z >= 1) {
+        return;
+    }
+    const int y = ITEM_Y;
+    const bool isOnVoxels = fraction == 1 && all(grid->ratio == 1) && all(grid->margin == 0);
+    const float2 scale = grid->scale;
+    field += row_offset(size, 0, y);
+    for (int left = ITEM_X * ROW_RUN, end = min(left + ROW_RUN, size.x); left < end; left += 16) {
+        const int count = min(16, end - left);
+        float phases[16];
+        float losses[16];
+        if (isOnVoxels && count == 16) {
+            __global const in_t* voxels = in + row_offset(inSize, z, y) + left;
+            UNROLL for (int i = 0; i < 16; ++i) {
+                const float2 value = in_to_complex(voxels[i]);
+                phases[i] = phasePerIndex * (value.x * scale.x - value.y * scale.y);
+                losses[i] = phasePerIndex * (value.x * scale.y + value.y * scale.x);
+            }
+        } else {
+            for (int i = 0; i < 16; ++i) {
+                const int x = left + min(i, count - 1);
+                const float2 phase = phasePerIndex * index_change(in, inSize, z, fraction, grid, x, y);
+                const float2 depth = depth_in_margin(grid, x, y);
+                const float2 damping = grid->damping * depth * depth * depth;
+                phases[i] = phase.x;
+                losses[i] = phase.y + damping.x + damping.y;
+            }
+        }
+        const float16 magnitudes = exp(-vload16(0, losses));
+        float real[16];
+        float imaginary[16];
+        vstore16(magnitudes * cos(vload16(0, phases)), 0, real);
+        vstore16(magnitudes * sin(vload16(0, phases)), 0, imaginary);
+        for (int i = 0; i < count; ++i) {
+            field[left + i] = times(field[left + i], (float2)(real[i], imaginary[i]));
+        }
+    }
+#else
     FOR_EACH_POINT(size) {
         const float2 phase = phasePerIndex * index_change(in, inSize, z, fraction, grid, x, y);
         const float2 depth = depth_in_margin(grid, x, y);
         const float2 damping = grid->damping * depth * depth * depth;
         field[row + x] = times(field[row + x], polar(exp(-phase.y - damping.x - damping.y), phase.x));
     }
+#endif
 }
 
 // For each column, the weighted sum of the change of index, and that of the weights: |field|^2, or else 1.

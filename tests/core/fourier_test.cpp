@@ -126,6 +126,7 @@ TEST_F(Fourier, ClFftTakesOverIfVkFftFailsToPlan) {
     FftPlans plans(context_, [](Context&, const Transform&) -> std::unique_ptr<FftPlan> {
         throw DeviceError("no plan");
     });
+    plans.prefer(FftLibrary::VkFft);
     const Volume input = randomVolume({.space = kBox}, DType::Complex64);
     const DeviceArray array = upload(input);
     Transform transform{kBox, {true, false, true}};

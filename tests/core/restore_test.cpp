@@ -40,6 +40,27 @@ protected:
     Context& context_ = nativeContext();
 };
 
+TEST_F(Restoring, ABlockThatDoesNotFitNamesOneThatDoes) {
+    const Volume stack = randomVolume({.space = {40, 96, 96}}, UInt16);
+    constexpr std::uint64_t kBudget = 3 << 20;
+    for (const std::string settings :
+         {"richardson_lucy iterations=1", "richardson_lucy iterations=1 periodic=true", "wiener"}) {
+        const auto run = [&](const std::string& block) {
+            const Graph graph = graphOf(stack, {settings + " model=gaussian sigma=0.7 " + block});
+            Evaluator(context_, {kBudget, 1 << 30}).evaluate(graph.result(), Box::of(stack.info().shape));
+        };
+        std::string message;
+        try {
+            run("");
+        } catch (const OutOfMemory& error) {
+            message = error.what();
+        }
+        const std::size_t start = message.find("set block=");
+        ASSERT_NE(start, std::string::npos) << settings << ": " << message;
+        EXPECT_NO_THROW(run(message.substr(start + 4))) << message;
+    }
+}
+
 TEST_F(Restoring, DeconvolvesDeviceArraysAndKeepsThem) {
     const DeviceArray array = onDevice(input_);
     EXPECT_TRUE(agrees(onHost(richardsonLucy(context_, array, psf_, {.iterations = 3})),

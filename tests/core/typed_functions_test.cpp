@@ -14,6 +14,8 @@
 #include "core/ops/generate/noise.h"
 #include "core/ops/generate/perlin.h"
 #include "core/ops/measure/similarity.h"
+#include "core/ops/simulate/beam_propagation.h"
+#include "core/ops/simulate/scattering.h"
 #include "tests/core/support/workshop.h"
 
 namespace voxkiln::testing {
@@ -83,6 +85,42 @@ TEST_F(TypedFunctions, Generate) {
     expectStep("gaussian_noise mean=source sigma=3 seed=7", gaussianNoise(context_, means, 3, {7}));
     expectStep("poisson_noise mean=source seed=7", poissonNoise(context_, means, {7}));
     expectStep("perlin scale=3,4,5 seed=7", perlin(context_, {.scale = {3, 4, 5}, .seed = 7}, array_.box()));
+}
+
+/// The planes of the conformance cases, whose plans are at hand.
+class TypedLight : public TypedFunctions {
+protected:
+    const Volume medium_ = randomVolume({.space = {7, 4, 8}}, DType::UInt16, {0.3, 0.4, 0.2});
+    const Propagation settings_{.spacing = {0.3, 0.4, 0.2}, .scale = {1e-6, 1e-7}};
+    const std::string step_ = " index_scale=1e-6 absorption_scale=1e-7";
+};
+
+TEST_F(TypedLight, Propagate) {
+    const auto expectLight = [&](const Output& output, const std::string& settings) {
+        const DeviceArray found = propagateBeam(context_, resident(medium_), settings_, output);
+        Volume result(VolumeInfo::of({.space = found.size}, found.dtype));
+        context_.transfers().download(found, result.bytes());
+        const Volume whole = evaluate(medium_, {"beam_propagation" + step_ + settings}).volume;
+        EXPECT_TRUE(hasSameBits(result, cropOf(whole, output.region.value_or(Box3::of({7, 4, 8})))));
+    };
+    expectLight({}, "");
+    expectLight({Box3::at({2, 1, 3}, {4, 2, 5}), DType::Complex64}, " output=field");
+}
+
+TEST_F(TypedLight, ScatterAPlaneWaveWhateverTheBeam) {
+    Propagation focused = settings_;
+    focused.beam.kind = BeamKind::Gaussian;
+    focused.margin = {0, 2, 2};
+    const std::vector<Scattering> found = scattering(context_, resident(medium_), focused);
+    const Table expected = evaluate(medium_, {"scattering" + step_}).table;
+    ASSERT_EQ(found.size(), 7);
+    EXPECT_EQ(found[0].crossSection, 0);
+    EXPECT_TRUE(std::isnan(found[0].anisotropy));
+    for (std::size_t plane = 1; plane < found.size(); ++plane) {
+        EXPECT_GT(found[plane].crossSection, 0);
+        EXPECT_EQ(found[plane].crossSection, std::get<double>(expected.rows.at(plane).at(4)));
+        EXPECT_EQ(found[plane].anisotropy, std::get<double>(expected.rows.at(plane).at(5)));
+    }
 }
 
 TEST_F(TypedFunctions, Compare) {

@@ -43,6 +43,10 @@ double valueOfKey(std::uint64_t key, DType dtype) {
     return static_cast<double>(key) + lowestValue(dtype);
 }
 
+std::string storedKeyName(std::size_t bytes) {
+    return bytes == 1 ? "uchar" : bytes == 2 ? "ushort" : bytes == 4 ? "uint" : "ulong";
+}
+
 std::uint64_t keyOfCval(double cval, DType dtype) {
     if (!canHold(dtype, cval)) {
         throw UsageError("cval=" + formatNumber(cval) + " is not a value that " + dtypeName(dtype) +

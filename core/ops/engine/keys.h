@@ -14,5 +14,7 @@ double valueOfKey(std::uint64_t key, DType dtype);
 /// The key of the outside of a rank filter, which copies voxels. Throws UsageError if the type cannot hold
 /// it.
 std::uint64_t keyOfCval(double cval, DType dtype);
+/// In OpenCL C, for voxels of this size.
+std::string storedKeyName(std::size_t bytes);
 
 }  // namespace voxkiln

@@ -5,6 +5,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/device/cpu_kernels.h"
 #include "core/device/memory_pool.h"
 #include "core/ops/engine/grids.h"
 #include "core/ops/engine/padded_floats.h"
@@ -38,6 +39,31 @@ float reciprocalOf(double variance) {
     return static_cast<float>(variance * FLT_MAX > 1 ? 1 / variance : FLT_MAX);
 }
 
+/// For a CPU: the results of one work-item, and the largest patch radius for which it has room.
+constexpr Index3 kPatchBlock{8, 16, kMostFloatLanes};
+constexpr std::int64_t kLargestBlockedRadius = 8;
+
+void averageInBlocks(Context& context, const DeviceArray& padded, const PatchFilter& filter,
+                     float perSquaredDifference, const DeviceArray& result, const DeviceBuffer& clipFlag) {
+    Index3 items{};
+    double differences = voxelsWithin(filter.searchRadius);
+    for (const Axis axis : kAxes) {
+        items[axis] = divideRoundingUp(result.size[axis], kPatchBlock[axis]);
+        differences *= static_cast<double>(std::min(kPatchBlock[axis], result.size[axis]) +
+                                           2 * filter.patchRadius[axis]);
+    }
+    context.kernels().run({.file = "denoise/patch_blocks.cl",
+                           .name = "average_similar_blocks",
+                           .defines = {{"IN", "float32"},
+                                       {"OUT", dtypeName(result.dtype)},
+                                       {"BLOCK_Z", std::to_string(kPatchBlock[kZ])},
+                                       {"BLOCK_Y", std::to_string(kPatchBlock[kY])},
+                                       {"LARGEST_RADIUS", std::to_string(kLargestBlockedRadius)}}},
+                          {items, differences * static_cast<double>(4 + filter.patchRadius[kX])},
+                          {padded, padded.size, result, result.size, filter.patchRadius, filter.searchRadius,
+                           perSquaredDifference, clipFlag});
+}
+
 }  // namespace
 
 Index3 PatchFilter::window() const {
@@ -68,6 +94,13 @@ DeviceArray applyPatches(Context& context, const DeviceArray& input, const Patch
     const Box3 positions =
         Box3::at(windowsOver(region, filter.window()).begin(), paddedSizeFor(filter, region.size()));
     const DeviceArray padded = paddedFloats(context, input, positions, filter.border);
+    const double patchVoxels = voxelsWithin(filter.patchRadius);
+    const float perSquaredDifference = reciprocalOf(sigma * sigma * patchVoxels);
+    if (hasLargeStacks(context) && !filter.sigmaInSpace &&
+        std::ranges::max(filter.patchRadius) <= kLargestBlockedRadius) {
+        averageInBlocks(context, padded, filter, perSquaredDifference, result, output.clipFlag);
+        return result;
+    }
 
     const Axis along = runAxisOf(filter);
     const Axis across = along == kZ ? kY : kZ;
@@ -86,7 +119,6 @@ DeviceArray applyPatches(Context& context, const DeviceArray& input, const Patch
         perSquaredOffset = context.memory().tableOf(std::array{factor(across), factor(along), factor(kX)});
         spec.defines["BILATERAL"] = "1";
     }
-    const double patchVoxels = voxelsWithin(filter.patchRadius);
     const double perOffset = 30 + 6 * patchVoxels / static_cast<double>(2 * filter.patchRadius[along] + 1);
     const Index3 size = turned(result.size);
     context.kernels().run(
@@ -94,8 +126,7 @@ DeviceArray applyPatches(Context& context, const DeviceArray& input, const Patch
         {{size[kZ], divideRoundingUp(size[kY], kPatchRun), divideRoundingUp(size[kX], floatLanes(context))},
          kPatchRun * voxelsWithin(filter.searchRadius) * perOffset * (context.prefersVectors() ? 8 : 1)},
         {padded, strides(padded.size), result, strides(result.size), size, turned(filter.patchRadius),
-         turned(filter.searchRadius), reciprocalOf(sigma * sigma * patchVoxels), perSquaredOffset,
-         output.clipFlag});
+         turned(filter.searchRadius), perSquaredDifference, perSquaredOffset, output.clipFlag});
     return result;
 }
 

@@ -67,11 +67,6 @@ std::string networkMacro(const SelectionNetwork& network) {
     return code + "\n";
 }
 
-std::string storedKeyName(DType dtype) {
-    const std::size_t bytes = byteSize(dtype);
-    return bytes == 1 ? "uchar" : bytes == 2 ? "ushort" : bytes == 4 ? "uint" : "ulong";
-}
-
 }  // namespace
 
 void RankFilter::check(DType input) const {
@@ -111,7 +106,7 @@ DeviceArray rankKeys(Context& context, const DeviceArray& keys, const RankFilter
                              rowGroup(context),
                              {{"IN", dtypeName(dtype)},
                               {"OUT", dtypeName(result.dtype)},
-                              {"STORED_KEY", storedKeyName(dtype)},
+                              {"STORED_KEY", storedKeyName(byteSize(dtype))},
                               {"LANES", std::to_string(lanes)}}};
     Index3 block = blockFor(filter.window);
     KernelSpec tuned{"rank/network.cl", "rank_by_network", generic.group, generic.defines, [filter, block] {

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "core/device/cpu_kernels.h"
 #include "core/device/images.h"
 #include "core/device/memory_pool.h"
 #include "core/ops/engine/rows.h"
@@ -80,9 +81,20 @@ DeviceArray resampleAxes(Context& context, const DeviceArray& input,
                      {"TAPS", std::to_string(taps)},
                      {"ROWS", std::to_string(kRows)}}};
     const DeviceBuffer stored = context.images().storedFor(spec, input);
+    Index3 block{1, kRows, 1};
+    double perResult = 20 + 3 * std::pow(taps, 3);
+    if (taps > 1 && stored == input.buffer && hasLargeStacks(context)) {
+        block = {16, kRows, taps == 2 ? 512 : 128};
+        perResult = 2 + std::pow(taps, 2);
+        spec.file = "resample/axis_aligned_blocks.cl";
+        spec.name = "resample_axes_in_blocks";
+        spec.group = {1, 1, 1};
+        spec.defines.insert({{"PLANES", std::to_string(block[kZ])}, {"SPAN", std::to_string(block[kX])}});
+    }
     context.kernels().run(spec,
-                          {{size[kZ], divideRoundingUp(size[kY], kRows), size[kX]},
-                           static_cast<double>(kRows * (20 + 3 * taps * taps * taps))},
+                          {{divideRoundingUp(size[kZ], block[kZ]), divideRoundingUp(size[kY], block[kY]),
+                            divideRoundingUp(size[kX], block[kX])},
+                           perResult * static_cast<double>(product(block))},
                           {stored, input.size, result, size, firsts[kZ], weights[kZ], firsts[kY], weights[kY],
                            firsts[kX], weights[kX], output.clipFlag});
     return result;

@@ -4,7 +4,9 @@
 #include <numeric>
 
 #include "core/base/error.h"
+#include "core/device/cpu_kernels.h"
 #include "core/device/memory_pool.h"
+#include "core/ops/engine/grids.h"
 #include "core/ops/engine/keys.h"
 #include "core/ops/engine/rows.h"
 
@@ -17,6 +19,9 @@ constexpr std::int64_t kTablePadding = 2 * kRun;
 constexpr std::int64_t kPlaneGroup = 256;
 /// The longest window of the tuned kernels, and the chunk in which the generic one sums.
 constexpr std::int64_t kChunk = 129;
+constexpr std::int64_t kStrip = 64;
+constexpr std::int64_t kWidestSpan = 1024;
+constexpr std::int64_t kRingBytes = 256 << 10;
 
 /// A voxel type as kernels name it, which includes the int64 of wide sums.
 struct Element {
@@ -49,14 +54,25 @@ Arithmetic arithmeticFor(const SeparableFilter& filter, DType input) {
     }
     const Element total = largestSum < 0x1p30 ? Element::of(DType::Int32) : Element{"int64", 8};
     const DType narrow = isSigned(input) ? DType::Int16 : DType::UInt16;
-    return {"FOLD_SUM", total, beforeX <= highestValue(narrow) ? Element::of(narrow) : total, true};
+    const bool staysNarrow = byteSize(input) == 1 && beforeX <= highestValue(narrow);
+    return {"FOLD_SUM", total, staysNarrow ? Element::of(narrow) : total, true};
 }
 
-/// A blur whose slider has reached 0 keeps its passes, because without them it would need a new kernel.
-bool takesPass(const SeparableFilter& filter, Axis axis, const Index3& resultSize) {
-    return filter.window[axis] > 1 ||
-           (filter.fold == Fold::Weighted && product(filter.window) == 1 && resultSize[axis] > 1);
+/// The name in OpenCL C of the type that a fold works on.
+std::string totalName(const Arithmetic& arithmetic) {
+    if (arithmetic.fold == "FOLD_WEIGHTED") {
+        return "float";
+    }
+    return storedKeyName(arithmetic.total.bytes).substr(arithmetic.exactSums ? 1 : 0);
 }
+
+/// One kernel's share of a filter.
+struct Leg {
+    Axis axis;
+    bool withX = false;  ///< the pass along x follows in the same kernel
+    bool isTuned = false;
+    KernelSpec kernel;
+};
 
 /// An array between passes. Along an axis not yet filtered, it holds the input's indices in `box`.
 struct Layer {
@@ -68,6 +84,8 @@ struct Layer {
 struct AxisPass {
     std::vector<std::int32_t> table;  ///< indices into the input
     Range read;                       ///< their hull
+    std::int64_t first = 0;           ///< the position that the table starts at
+    std::int64_t length = 0;          ///< of the input
     std::vector<float> weights{1};
     std::int32_t taps = 1;
     std::uint64_t outside = 0;
@@ -82,6 +100,7 @@ public:
           arithmetic_(arithmeticFor(filter, input.dtype)),
           region_(output.region.value_or(input.box())),
           clipFlag_(output.clipFlag),
+          hasIntegers_(isInteger(input.dtype)),
           layer_{input.buffer, Element::of(input.dtype), input.box()},
           result_(context.memory().allocate(output.dtype.value_or(filter.resultType(input.dtype)),
                                             region_.size())) {
@@ -89,7 +108,7 @@ public:
         for (const Axis axis : kAxes) {
             passes_[axis] = planPass(axis, input, outside);
             wanted_[axis] = passes_[axis].read;
-            const bool changes = takesPass(filter, axis, region_.size()) || passes_[axis].weights[0] != 1;
+            const bool changes = filter.window[axis] > 1 || passes_[axis].weights[0] != 1;
             if (changes || !input.box()[axis].contains(region_[axis])) {
                 axes_.push_back(axis);
             }
@@ -100,16 +119,15 @@ public:
     }
 
     DeviceArray run() {
-        const bool fuses = isTuned(kY) && isTuned(kX) && axes_.back() == kX && arithmetic_.total.bytes <= 4;
-        for (const Axis axis : axes_) {
-            if (fuses && axis != kZ) {
-                foldPlanes();
-                break;
-            }
-            if (axis != kX && isTuned(axis)) {
-                foldColumns(axis);
+        for (const Leg& leg : chooseLegs()) {
+            if (!leg.isTuned) {
+                foldAxis(leg);
+            } else if (context_.prefersVectors()) {
+                foldRows(leg);
+            } else if (leg.withX) {
+                foldPlanes(leg);
             } else {
-                foldAxis(axis);
+                foldColumns(leg);
             }
         }
         return result_;
@@ -121,6 +139,8 @@ private:
         AxisPass pass{.taps = KernelArgument::toInt(filter_.window[axis])};
         pass.table = indexTable(windowsOver(region_, filter_.window, filter_.reflected)[axis],
                                 input.size[axis], filter_.border.mode);
+        pass.first = windowsOver(region_, filter_.window, filter_.reflected)[axis].begin;
+        pass.length = input.size[axis];
         pass.read = {input.size[axis] - 1, 1};
         for (const std::int64_t index : pass.table) {
             if (index != kOutside) {
@@ -147,8 +167,39 @@ private:
 
     /// A run would be wasted on a single result, as in a projection.
     bool isTuned(Axis axis) const {
-        return !context_.prefersVectors() && passes_[axis].taps <= kChunk &&
+        return (!context_.prefersVectors() || hasLargeStacks(context_)) && passes_[axis].taps <= kChunk &&
                (passes_[axis].taps == 1 || region_[axis].size() > 1);
+    }
+
+    std::vector<Leg> legsAlong(const std::vector<Axis>& axes) const {
+        const bool fuses = isTuned(kY) && isTuned(kX) && axes.back() == kX && arithmetic_.total.bytes <= 4;
+        std::vector<Leg> legs;
+        for (const Axis axis : axes) {
+            Leg leg =
+                fuses && axis != kZ ? Leg{kY, true, true} : Leg{axis, false, axis != kX && isTuned(axis)};
+            const bool isLast = leg.withX || axis == axes.back();
+            leg.kernel = kernelOf(leg, legs.empty(), isLast);
+            legs.push_back(leg);
+            if (isLast) {
+                break;
+            }
+        }
+        return legs;
+    }
+
+    /// When a slider takes the window along z to 1, a later pass would have to convert the integers, in a
+    /// kernel of its own. Rather than wait for that, a preview keeps the first pass, which changes no bit.
+    std::vector<Leg> chooseLegs() {
+        const auto isAtHand = [&](const Leg& leg) { return context_.kernels().shouldRun(leg.kernel); };
+        std::vector<Leg> legs = legsAlong(axes_);
+        if (axes_.front() != kZ && hasIntegers_ && !std::ranges::all_of(legs, isAtHand)) {
+            std::vector<Axis> longer = axes_;
+            longer.insert(longer.begin(), kZ);
+            if (std::vector<Leg> known = legsAlong(longer); std::ranges::all_of(known, isAtHand)) {
+                return known;
+            }
+        }
+        return legs;
     }
 
     DeviceBuffer table(Axis axis) {
@@ -187,13 +238,34 @@ private:
                 arithmetic_.between, wanted_};
     }
 
-    KernelSpec spec(const std::string& file, const std::string& name, const Index3& group,
-                    const Layer& next) const {
-        KernelSpec kernel{"separable/" + file, name, group};
-        kernel.defines = {{arithmetic_.fold, "1"}, {"IN", layer_.element.name}, {"OUT", next.element.name}};
+    KernelSpec kernelOf(const Leg& leg, bool isFirst, bool isLast) const {
+        KernelSpec kernel;
+        if (!leg.isTuned) {
+            kernel = {"separable/generic.cl",
+                      "fold_axis",
+                      rowGroup(context_),
+                      {{"LANES", std::to_string(genericLanes())}, {"CHUNK", std::to_string(kChunk)}}};
+            if (leg.axis == kX && genericLanes() > 1) {
+                kernel.defines["ALONG_X"] = "1";
+            }
+        } else if (context_.prefersVectors()) {
+            kernel = {"separable/rows.cl",
+                      "fold_rows",
+                      {1, 1, 1},
+                      {{"RING", std::to_string(ringLength())},
+                       {"WIDEST", std::to_string(kWidestSpan + kChunk - 1)},
+                       {"TOTAL", totalName(arithmetic_)}}};
+        } else if (leg.withX) {
+            kernel = {"separable/planes.cl", "fold_planes", {1, 1, kPlaneGroup}};
+        } else {
+            kernel = {"separable/columns.cl", "fold_columns", {1, 1, 128}};
+        }
+        kernel.defines.insert({{arithmetic_.fold, "1"},
+                               {"IN", isFirst ? layer_.element.name : arithmetic_.between.name},
+                               {"OUT", isLast ? dtypeName(result_.dtype) : arithmetic_.between.name}});
         if (arithmetic_.exactSums) {
             kernel.defines["SUM"] = arithmetic_.total.name;
-            if (next.buffer != result_.buffer) {
+            if (!isLast) {
                 kernel.defines["PARTIAL"] = "1";
             } else if (filter_.fold == Fold::Mean) {
                 kernel.defines["DIVIDES"] = "1";
@@ -202,20 +274,26 @@ private:
         return kernel;
     }
 
-    void foldAxis(Axis axis) {
+    std::int64_t genericLanes() const { return context_.prefersVectors() ? 64 : 1; }
+    std::int64_t ringLength() const {
+        return kRingBytes / static_cast<std::int64_t>(arithmetic_.total.bytes);
+    }
+
+    /// Of an array, as (across the axis, along it, x).
+    static Index3 turned(const Index3& values, Axis axis) {
+        return {values[axis == kZ ? kY : kZ], values[axis], values[kX]};
+    }
+
+    void foldAxis(const Leg& leg) {
+        const Axis axis = leg.axis;
         const AxisPass& pass = passes_[axis];
         const Layer next = nextLayer(axis);
-        const std::int64_t lanes = context_.prefersVectors() ? 64 : 1;
-        KernelSpec kernel = spec("generic.cl", "fold_axis", rowGroup(context_), next);
-        kernel.defines.insert({{"LANES", std::to_string(lanes)}, {"CHUNK", std::to_string(kChunk)}});
-        if (axis == kX && lanes > 1) {
-            kernel.defines["ALONG_X"] = "1";
-        }
+        const std::int64_t lanes = genericLanes();
         const Index3 size = next.box.size();
         Index3 along{};
         along[axis] = 1;
         context_.kernels().run(
-            kernel,
+            leg.kernel,
             {{size[kZ], size[kY], divideRoundingUp(size[kX], lanes)},
              (lanes > 1 ? 64.0 : 8.0) * (pass.taps + 4)},
             {layer_.buffer, layer_.box.size(), corner({axis}), next.buffer, size, along, table(axis),
@@ -223,25 +301,75 @@ private:
         layer_ = next;
     }
 
-    void foldColumns(Axis axis) {
+    void foldRows(const Leg& leg) {
+        const AxisPass& pass = passes_[leg.axis];
+        const AxisPass& x = passes_[kX];
+        const Layer next = nextLayer(leg.withX ? kX : leg.axis);
+        const Index3 size = turned(next.box.size(), leg.axis);
+        const std::int32_t tapsX = leg.withX ? x.taps : 0;
+        // The strip to spare keeps the rows of the ring from competing for the same places in the cache.
+        const std::int64_t halo = roundUp(std::max(tapsX - 1, 0), kStrip) + kStrip;
+        const std::int64_t widest =
+            std::min((ringLength() / pass.taps - halo) / kStrip * kStrip, kWidestSpan);
+        const std::int64_t span =
+            roundUp(divideRoundingUp(size[kX], divideRoundingUp(size[kX], widest)), kStrip);
+        const std::int64_t spans = divideRoundingUp(size[kX], span);
+        // Each run fills its ring anew, so there are only as many as keep all cores busy.
+        const std::int64_t runs =
+            divideRoundingUp(8 * (context_.device().computeUnits + 1L), spans * size[kZ]);
+        const std::int64_t run = std::clamp<std::int64_t>(divideRoundingUp(size[kY], runs), kRun, 1024);
+
+        Index3 inside{0, size[kX], 0};
+        if (leg.withX) {
+            const std::int64_t count = std::ssize(x.table);
+            const std::int64_t begin = std::clamp<std::int64_t>(-x.first, 0, count);
+            const std::int64_t end = std::clamp(x.length - x.first, begin, count);
+            inside = {begin < end ? x.table[begin] - layer_.box[kX].begin : 0, end, begin};
+        }
+        const Index3 start = leg.withX ? corner({kY, kX}) : corner({leg.axis});
+        context_.kernels().run(
+            leg.kernel,
+            {{size[kZ], divideRoundingUp(size[kY], run), spans},
+             static_cast<double>(std::min(run, size[kY]) * span * (pass.taps + tapsX + 20)) / 2},
+            {layer_.buffer,
+             offsetOf(start, layer_.box.size()),
+             turned(stridesOf(layer_.box.size()), leg.axis),
+             next.buffer,
+             turned(stridesOf(next.box.size()), leg.axis),
+             size,
+             KernelArgument::toInt(span),
+             KernelArgument::toInt(run),
+             KernelArgument::toInt(span + halo - kStrip / 2),
+             table(leg.axis),
+             weights(leg.axis),
+             pass.taps,
+             pass.outside,
+             leg.withX ? table(kX) : nullptr,
+             weights(kX),
+             tapsX,
+             x.outside,
+             inside,
+             divisor(),
+             reciprocal(),
+             clipFlag_});
+        layer_ = next;
+    }
+
+    void foldColumns(const Leg& leg) {
+        const Axis axis = leg.axis;
         const AxisPass& pass = passes_[axis];
         const Layer next = nextLayer(axis);
-        const Axis across = axis == kZ ? kY : kZ;
-        const auto strides = [&](const Box3& box) {
-            const Index3 natural{box[kY].size() * box[kX].size(), box[kX].size(), 1};
-            return Index3{natural[across], natural[axis], 1};
-        };
-        const Index3 size{next.box[across].size(), next.box[axis].size(), next.box[kX].size()};
+        const auto strides = [&](const Box3& box) { return turned(stridesOf(box.size()), axis); };
+        const Index3 size = turned(next.box.size(), axis);
         context_.kernels().run(
-            spec("columns.cl", "fold_columns", {1, 1, 128}, next),
-            {{size[kZ], divideRoundingUp(size[kY], kRun), size[kX]}, kRun * (pass.taps + 20.0)},
+            leg.kernel, {{size[kZ], divideRoundingUp(size[kY], kRun), size[kX]}, kRun * (pass.taps + 20.0)},
             {layer_.buffer, offsetOf(corner({axis}), layer_.box.size()), strides(layer_.box), next.buffer,
              strides(next.box), size, table(axis), weights(axis), pass.taps, pass.outside, divisor(),
              reciprocal(), clipFlag_});
         layer_ = next;
     }
 
-    void foldPlanes() {
+    void foldPlanes(const Leg& leg) {
         const AxisPass& y = passes_[kY];
         const AxisPass& x = passes_[kX];
         const Layer next = nextLayer(kX);
@@ -249,7 +377,7 @@ private:
         const std::int64_t groups = divideRoundingUp(size[kX], (kPlaneGroup + 1 - x.taps) / kRun * kRun);
         const std::int64_t span = roundUp(divideRoundingUp(size[kX], groups), kRun);
         context_.kernels().run(
-            spec("planes.cl", "fold_planes", {1, 1, kPlaneGroup}, next),
+            leg.kernel,
             {{size[kZ], divideRoundingUp(size[kY], kRun), divideRoundingUp(size[kX], span) * kPlaneGroup},
              kRun * (y.taps + x.taps + 40.0)},
             {layer_.buffer, offsetOf(corner({kY, kX}), layer_.box.size()), layer_.box.size(), next.buffer,
@@ -262,6 +390,7 @@ private:
     Arithmetic arithmetic_;
     Box3 region_;
     DeviceBuffer clipFlag_;
+    bool hasIntegers_;
     Layer layer_;
     DeviceArray result_;
     std::array<AxisPass, 3> passes_;
@@ -278,7 +407,7 @@ SeparableFilter SeparableFilter::weighted(std::array<std::vector<float>, 3> weig
 
 Scratch SeparableFilter::scratch(DType input, const Index3& inputSize, const Index3& resultSize) const {
     const std::size_t bytes = arithmeticFor(*this, input).between.bytes;
-    const auto passes = [&](Axis axis) { return takesPass(*this, axis, resultSize); };
+    const auto passes = [&](Axis axis) { return window[axis] > 1; };
     Scratch sizes;
     Index3 size = inputSize;
     for (const Axis axis : {kZ, kY}) {

@@ -22,7 +22,9 @@ FftAxes fftAxesOf(const Arguments& arguments) {
 Parameter fftLibraryParameter() {
     return {.name = "library",
             .label = "FFT library",
-            .help = "With auto it is VkFFT, or clFFT if that fails to plan.",
+            .help =
+                "With auto, a CPU uses a built-in transform for most lengths. Otherwise it is VkFFT, or "
+                "clFFT if that fails to plan.",
             .kind = ParameterKind::Choice,
             .defaultValue = "auto",
             .choices = {"auto", "vkfft", "clfft"},

@@ -16,6 +16,27 @@ KernelSpec deconvolutionKernel(const std::string& name, DType input = DType::Flo
     return {.file = "restore/deconvolution.cl", .name = name, .defines = {{"IN", dtypeName(input)}}};
 }
 
+Task laidOutIn(const OverlappingBlocks& blocks, const Task& bare, const Index3& psfSize, const Box3& psfImage,
+               const FieldCount& fields) {
+    Task task = bare;
+    task.computedBox = [grid = blocks.grid()](const Box3& box) { return grid.covering(box); };
+    task.inputBox = [blocks, psfImage](std::size_t input, const Box3& box) {
+        return input == 0 ? blocks.inputBox(box) : psfImage;
+    };
+    Scratch sizes = Deconvolver::scratch(blocks, psfSize, fields(blocks));
+    sizes.push_back(psfImage.voxels() * sizeof(float));
+    task.scratch = [sizes](const Box3&) { return sizes; };
+    if (const auto smaller = blocks.smaller()) {
+        task.inSmallerBlocks = [=, next = *smaller] {
+            const Index3& block = next.grid().block;
+            return std::pair{"block=" + std::to_string(block[kZ]) + "," + std::to_string(block[kY]) + "," +
+                                 std::to_string(block[kX]),
+                             laidOutIn(next, bare, psfSize, psfImage, fields)};
+        };
+    }
+    return task;
+}
+
 }  // namespace
 
 Deconvolver::Deconvolver(Context& context, const OverlappingBlocks& blocks, const Psf& psf)
@@ -203,18 +224,11 @@ BlockWishes blockWishesOf(const Arguments& arguments) {
 }
 
 Task deconvolutionTask(const Arguments& arguments, const OverlappingBlocks& blocks, const PsfChoice& psf,
-                       int fields) {
+                       const FieldCount& fields) {
     Task task = taskOnSameGrid(arguments, DType::Float32);
     task.result.content = Content::Intensity;
     task.narrows = true;
-    task.computedBox = [grid = blocks.grid()](const Box3& box) { return grid.covering(box); };
-    task.inputBox = [blocks, image = psf.imageBox](std::size_t input, const Box3& box) {
-        return input == 0 ? blocks.inputBox(box) : image;
-    };
-    Scratch sizes = Deconvolver::scratch(blocks, psf.size, fields);
-    sizes.push_back(psf.imageBox.voxels() * sizeof(float));
-    task.scratch = [sizes](const Box3&) { return sizes; };
-    return task;
+    return laidOutIn(blocks, task, psf.size, psf.imageBox, fields);
 }
 
 }  // namespace voxkiln

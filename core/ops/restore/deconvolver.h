@@ -76,8 +76,10 @@ private:
 /// block=, margin= and library=, after `own`.
 std::vector<Parameter> withBlocks(std::vector<Parameter> own);
 BlockWishes blockWishesOf(const Arguments& arguments);
-/// All but `run`, for a solver that holds this many fields.
+/// How many fields a solver holds.
+using FieldCount = std::function<int(const OverlappingBlocks&)>;
+/// All but `run`.
 Task deconvolutionTask(const Arguments& arguments, const OverlappingBlocks& blocks, const PsfChoice& psf,
-                       int fields);
+                       const FieldCount& fields);
 
 }  // namespace voxkiln

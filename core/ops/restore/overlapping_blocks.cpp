@@ -45,43 +45,57 @@ OverlappingBlocks::Lengths OverlappingBlocks::lengthsFor(Axis axis, std::int64_t
     return {std::min(window, length), quickLength(std::min(window, length) + psfSize_[axis] - 1)};
 }
 
+/// With a shorter transform along the axis where that wastes least on margins.
+std::optional<Index3> OverlappingBlocks::shortened(const Index3& block) const {
+    const auto transformed = [&](Axis axis, std::int64_t length) {
+        return static_cast<double>(lengthsFor(axis, length).transform);
+    };
+    std::optional<Index3> best;
+    double leastWaste = 0;
+    for (const Axis axis : kAxes) {
+        std::int64_t shorter = block[axis];
+        while (shorter > 1 && transformed(axis, shorter) >= transformed(axis, block[axis])) {
+            shorter -= divideRoundingUp(shorter, 16);
+        }
+        shorter = divideRoundingUp(grid_.size[axis], divideRoundingUp(grid_.size[axis], shorter));
+        const double waste = transformed(axis, shorter) / static_cast<double>(shorter);
+        if (transformed(axis, shorter) < transformed(axis, block[axis]) && 2 * shorter >= psfSize_[axis] &&
+            (!best || waste < leastWaste)) {
+            best = block;
+            (*best)[axis] = shorter;
+            leastWaste = waste;
+        }
+    }
+    return best;
+}
+
 /// From the sizes alone, so that the result is the same under any memory limit. Larger PSFs get larger
 /// blocks, or nearly all the work would go into margins.
 Index3 OverlappingBlocks::automaticBlock() const {
-    const auto transformed = [&](Axis axis, std::int64_t block) {
-        return static_cast<double>(lengthsFor(axis, block).transform);
-    };
     Index3 block = grid_.size;
     const auto voxels = [&] {
-        return transformed(kZ, block[kZ]) * transformed(kY, block[kY]) * transformed(kX, block[kX]);
+        double count = 1;
+        for (const Axis axis : kAxes) {
+            count *= static_cast<double>(lengthsFor(axis, block[axis]).transform);
+        }
+        return count;
     };
     const double most = std::clamp(512 * static_cast<double>(product(psfSize_)), 0x1p22, 0x1p26);
     if (voxels() <= 2 * most) {
         return block;
     }
-    while (voxels() > most) {
-        std::optional<Axis> best;
-        std::int64_t bestBlock = 0;
-        double leastWaste = 0;
-        for (const Axis axis : kAxes) {
-            std::int64_t shorter = block[axis];
-            while (shorter > 1 && transformed(axis, shorter) >= transformed(axis, block[axis])) {
-                shorter -= divideRoundingUp(shorter, 16);
-            }
-            shorter = divideRoundingUp(grid_.size[axis], divideRoundingUp(grid_.size[axis], shorter));
-            const double waste = transformed(axis, shorter) / static_cast<double>(shorter);
-            if (shorter < block[axis] && 2 * shorter >= psfSize_[axis] && (!best || waste < leastWaste)) {
-                best = axis;
-                bestBlock = shorter;
-                leastWaste = waste;
-            }
-        }
-        if (!best) {
-            break;
-        }
-        block[*best] = bestBlock;
+    for (auto next = shortened(block); next && voxels() > most; next = shortened(block)) {
+        block = *next;
     }
     return block;
+}
+
+std::optional<OverlappingBlocks> OverlappingBlocks::smaller() const {
+    const std::optional<Index3> block = shortened(grid_.block);
+    if (!block) {
+        return {};
+    }
+    return OverlappingBlocks(grid_.size, psfSize_, edges_, {block, margin_, library_});
 }
 
 Box3 OverlappingBlocks::windowOf(const Box3& block) const {

@@ -38,6 +38,8 @@ public:
     /// Whether a window fills its transform, so that its far sides meet.
     bool isCirculant() const;
     Transform transform(bool inverse = false) const;
+    /// The next size down, unless that would be nearly all margin.
+    std::optional<OverlappingBlocks> smaller() const;
 
 private:
     struct Lengths {
@@ -46,6 +48,7 @@ private:
     };
 
     Lengths lengthsFor(Axis axis, std::int64_t block) const;
+    std::optional<Index3> shortened(const Index3& block) const;
     Index3 automaticBlock() const;
 
     Index3 psfSize_;

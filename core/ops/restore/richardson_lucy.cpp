@@ -158,7 +158,9 @@ Task prepareRichardsonLucy(const Arguments& arguments) {
         .blocks = blockWishesOf(arguments)};
     const PsfChoice psf = PsfChoice::of(arguments);
     const OverlappingBlocks blocks = lucyBlocks(input.shape.space, psf.size, settings);
-    Task task = deconvolutionTask(arguments, blocks, psf, LucySolver::fieldsFor(blocks, settings));
+    Task task = deconvolutionTask(arguments, blocks, psf, [settings](const OverlappingBlocks& chosen) {
+        return LucySolver::fieldsFor(chosen, settings);
+    });
     task.run = [=](Context& context, const Tile& tile) {
         return lucyInBlocks(context, tile.inputs[0], blocks, *psf.forTile(context, tile), settings,
                             {tile.box, tile.dtype, tile.clipFlag});

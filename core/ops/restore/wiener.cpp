@@ -42,7 +42,7 @@ Task prepareWiener(const Arguments& arguments) {
                               blockWishesOf(arguments)};
     const PsfChoice psf = PsfChoice::of(arguments);
     const OverlappingBlocks blocks = wienerBlocks(arguments.input().shape.space, psf.size, filter);
-    Task task = deconvolutionTask(arguments, blocks, psf, 1);
+    Task task = deconvolutionTask(arguments, blocks, psf, [](const OverlappingBlocks&) { return 1; });
     task.run = [=](Context& context, const Tile& tile) {
         return wienerInBlocks(context, tile.inputs[0], blocks, *psf.forTile(context, tile), filter,
                               {tile.box, tile.dtype, tile.clipFlag});
