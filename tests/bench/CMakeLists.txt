@@ -1,6 +1,8 @@
 find_package(benchmark REQUIRED)
-add_executable(voxkiln-bench main.cpp workloads.cpp)
-target_link_libraries(voxkiln-bench PRIVATE voxkiln_pipeline voxkiln_reference benchmark::benchmark)
+find_package(nlohmann_json 3.9 REQUIRED)
+add_executable(voxkiln-bench description.cpp floors.cpp main.cpp workloads.cpp)
+target_link_libraries(voxkiln-bench PRIVATE voxkiln_pipeline voxkiln_reference benchmark::benchmark
+    nlohmann_json::nlohmann_json)
 
 # It passes or fails on the results that the benchmark checks, not on their times.
 if(benchmark_VERSION VERSION_LESS 1.8)

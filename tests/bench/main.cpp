@@ -1,5 +1,5 @@
-// voxkiln-bench [--shrink=N] [Google Benchmark's options]. VOXKILN_DEVICE picks the device, and
-// VOXKILN_BENCH_STORAGE=image reads from images.
+// voxkiln-bench [--shrink=N] [--describe | Google Benchmark's options]. VOXKILN_DEVICE picks the device, and
+// VOXKILN_BENCH_STORAGE=image reads from images. performance.py runs it beside the peers.
 
 #include <benchmark/benchmark.h>
 
@@ -14,6 +14,8 @@
 #include "core/ops/task.h"
 #include "core/pipeline/evaluator.h"
 #include "core/volume/memory_source.h"
+#include "tests/bench/description.h"
+#include "tests/bench/floors.h"
 #include "tests/bench/workloads.h"
 
 namespace voxkiln::bench {
@@ -50,6 +52,13 @@ public:
         return evaluator_.evaluate(graph_.result(), Box::of(graph_.result().info.shape)).volume;
     }
 
+    /// What any implementation must read and write, from which the floor follows.
+    void countBytes(benchmark::State& state) const {
+        const VolumeInfo& result = graph_.result().info;
+        state.counters["bytes_in"] = static_cast<double>(onDevice_.bytes());
+        state.counters["bytes_out"] = static_cast<double>(result.shape.voxels() * byteSize(result.dtype));
+    }
+
 private:
     Context& context_;
     Volume input_;
@@ -77,6 +86,7 @@ public:
                     checked_->runFromHost();
                 }
             }
+            checked_->countBytes(state);
         } catch (const Error& error) {
             failed_ = true;
             state.SkipWithError(error.what());
@@ -109,6 +119,7 @@ public:
         }
     }
 
+    Context& context() { return context_; }
     bool failed() const { return failed_; }
 
 private:
@@ -122,11 +133,20 @@ private:
 int run(int argc, char** argv) {
     benchmark::Initialize(&argc, argv);
     constexpr std::string_view kShrink = "--shrink=";
-    const bool shrinks = argc == 2 && std::string_view(argv[1]).starts_with(kShrink);
-    const std::int64_t shrink = shrinks ? parseInteger(argv[1] + kShrink.size()).value_or(0) : 1;
-    if (shrink < 1 || (argc > 1 && !shrinks)) {
-        std::cerr << "usage: voxkiln-bench [--shrink=N] [--benchmark_...]; N divides every axis\n";
-        return 2;
+    std::int64_t shrink = 1;
+    bool describes = false;
+    for (const std::string_view argument : std::span(argv + 1, argc - 1)) {
+        if (argument == "--describe") {
+            describes = true;
+        } else {
+            shrink =
+                argument.starts_with(kShrink) ? parseInteger(argument.substr(kShrink.size())).value_or(0) : 0;
+        }
+        if (shrink < 1) {
+            std::cerr
+                << "usage: voxkiln-bench [--shrink=N] [--describe | --benchmark_...]; N divides every axis\n";
+            return 2;
+        }
     }
     const DeviceInfo device = chooseDevice(discoverDevices(), DeviceWishes::fromSystem()).device;
     benchmark::AddCustomContext("device", device.name + ", driver " + device.driverVersion);
@@ -135,10 +155,13 @@ int run(int argc, char** argv) {
         throw UsageError("VOXKILN_BENCH_STORAGE must be auto, buffer or image");
     }
     Timer timer(device, *storage);
-    for (Workload workload : workloads()) {
-        for (std::int64_t& length : workload.size) {
-            length = divideRoundingUp(length, shrink);
-        }
+    const std::vector<Workload> rows = workloads(shrink);
+    if (describes) {
+        std::cout << describe(device, rows) << '\n';
+        return 0;
+    }
+    registerFloors(timer.context(), shrink);
+    for (const Workload& workload : rows) {
         for (const bool resident : {true, false}) {
             const std::string name = workload.name + (resident ? "/resident" : "/host");
             benchmark::RegisterBenchmark(name.c_str(), [&timer, workload, resident](benchmark::State& state) {

@@ -18,13 +18,14 @@ namespace {
 
 constexpr Index3 kMask{128, 512, 512};
 constexpr Index3 kBig{128, 1024, 1024};
+constexpr Index3 kOddShape{127, 1001, 999};
 constexpr Index3 kSmall{64, 256, 256};
 constexpr Index3 kDeconvolved{128, 512, 512};
 
-auto overWindow(std::int64_t size, reference::Reducer reduce) {
+auto overWindow(std::int64_t size, reference::Reducer reduce, const std::string& mode = "reflect") {
     return [=](const Volume& input, const Index3& index) {
         return reference::windowAt([&](const Index3& at) { return input.at({}, at); },
-                                   input.info().shape.space, index, {size, size, size}, {}, reduce);
+                                   input.info().shape.space, index, {size, size, size}, {mode}, reduce);
     };
 }
 
@@ -132,58 +133,63 @@ double magnitudeOfFrequency(const Volume& input, const Index3& index) {
     return std::abs(reference::dftAt(input, index));
 }
 
-std::string turnAboutZ() {
-    const std::string cosine = formatNumber(std::cos(0.3));
-    const std::string sine = formatNumber(std::sin(0.3));
-    return "affine matrix=1,0,0,0,0," + cosine + ",-" + sine + ",174,0," + sine + "," + cosine + ",-128";
-}
-
-double turnedAboutZ(const Volume& input, const Index3& index) {
-    const auto y = static_cast<double>(index[kY]);
-    const auto x = static_cast<double>(index[kX]);
-    const Vector3 place{static_cast<double>(index[kZ]), std::cos(0.3) * y - std::sin(0.3) * x + 174,
-                        std::sin(0.3) * y + std::cos(0.3) * x - 128};
-    return reference::sampleAt([&](const Index3& at) { return input.at({}, at); }, input.info().shape.space,
-                               place, 1, {"constant"});
-}
-
-/// Of a stack that repeats, by a Gaussian with sigmas of 3, 2 and 2.
-std::vector<double> blurredAround(std::vector<double> voxels, const Index3& size) {
-    std::int64_t stride = product(size);
-    for (const Axis axis : kAxes) {
-        const std::vector<double> weights = reference::gaussianWeights(axis == kZ ? 3 : 2);
-        const std::int64_t period = stride;
-        stride /= size[axis];
-        std::vector<double> sums(voxels.size());
-        for (std::int64_t start = 0; start < product(size); start += period) {
-            for (std::int64_t tap = 0; tap < std::ssize(weights); ++tap) {
-                const std::int64_t shift =
-                    ((tap - std::ssize(weights) / 2) * stride % period + period) % period;
-                for (std::int64_t i = 0; i < period; ++i) {
-                    sums[start + i] +=
-                        weights[tap] * voxels[start + i + shift - (i + shift < period ? 0 : period)];
-                }
-            }
-        }
-        voxels = std::move(sums);
+/// By 0.3 radians, about the middle of a plane of kBig.
+Workload turnAboutZ(const std::string& name, std::int64_t shrink, const std::string& mode) {
+    const double cosine = std::cos(0.3);
+    const double sine = std::sin(0.3);
+    const double down = 174 / static_cast<double>(shrink);
+    const double right = -128 / static_cast<double>(shrink);
+    std::string step = "affine mode=" + mode + " matrix=1,0,0,0";
+    for (const double entry : {0.0, cosine, -sine, down, 0.0, sine, cosine, right}) {
+        step += "," + formatNumber(entry);
     }
-    return voxels;
+    const auto turned = [=](const Volume& input, const Index3& index) {
+        const auto y = static_cast<double>(index[kY]);
+        const auto x = static_cast<double>(index[kX]);
+        const Vector3 place{static_cast<double>(index[kZ]), cosine * y - sine * x + down,
+                            sine * y + cosine * x + right};
+        return reference::sampleAt([&](const Index3& at) { return input.at({}, at); },
+                                   input.info().shape.space, place, 1, {mode});
+    };
+    return {name, step, kBig, DType::Float32, turned, 1e-5};
 }
 
-/// Every voxel depends on all others, so the whole is computed once.
+/// Ten steps of Richardson-Lucy along a line that repeats, with a Gaussian PSF.
+std::vector<double> deconvolvedLine(const reference::Array& observed, double sigma) {
+    const auto blurred = [&](const reference::Array& line) {
+        return reference::gaussian(line, {0, 0, sigma}, {"wrap"});
+    };
+    reference::Array estimate = reference::map(observed, [](double) { return 1; });
+    for (int step = 0; step < 10; ++step) {
+        reference::Array ratios = blurred(estimate);
+        std::ranges::transform(observed.values, ratios.values, ratios.values.begin(), std::divides());
+        std::ranges::transform(estimate.values, blurred(ratios).values, estimate.values.begin(),
+                               std::multiplies());
+    }
+    return estimate.values;
+}
+
+/// Every voxel depends on all others. But if stack and PSF are products of one factor for each axis, so is
+/// each estimate. The step knows nothing of that and does all its work, while three lines give the answer.
 auto tenRichardsonLucySteps() {
-    return [estimate = std::make_shared<reference::Array>()](const Volume& input, const Index3& index) {
-        if (estimate->values.empty()) {
-            const reference::Array observed = reference::Array::of(input);
-            *estimate = {observed.size, std::vector<double>(observed.values.size(), 1)};
-            for (int step = 0; step < 10; ++step) {
-                std::vector<double> ratios = blurredAround(estimate->values, observed.size);
-                std::ranges::transform(observed.values, ratios, ratios.begin(), std::divides());
-                std::ranges::transform(estimate->values, blurredAround(ratios, observed.size),
-                                       estimate->values.begin(), std::multiplies());
+    using Lines = std::array<std::vector<double>, 3>;
+    return [lines = std::make_shared<Lines>()](const Volume& input, const Index3& index) {
+        const double corner = input.at({}, {});
+        double value = corner;
+        for (const Axis axis : kAxes) {
+            if ((*lines)[axis].empty()) {
+                const auto factor = [&](const Index3& along) {
+                    Index3 at{};
+                    at[axis] = along[kX];
+                    return input.at({}, at) / corner;
+                };
+                (*lines)[axis] =
+                    deconvolvedLine(reference::Array::from({1, 1, input.info().shape.space[axis]}, factor),
+                                    axis == kZ ? 3 : 2);
             }
+            value *= (*lines)[axis][index[axis]];
         }
-        return estimate->at(index);
+        return value;
     };
 }
 
@@ -196,39 +202,131 @@ double lightLeft(const Volume& input, const Index3& index) {
     return std::exp(-8 * std::numbers::pi * absorbing);
 }
 
+std::vector<Workload> mainWorkloads(std::int64_t shrink) {
+    using enum DType;
+    return {
+        {"mean7_u8", "mean size=7 dtype=same", kBig, UInt8, overWindow(7, roundedMean)},
+        {"median3_u8", "median size=3", kBig, UInt8, overWindow(3, reference::medianOf)},
+        {"median3_u16", "median size=3", kBig, UInt16, overWindow(3, reference::medianOf)},
+        {"median7_u16", "median size=7", kSmall, UInt16, overWindow(7, reference::medianOf)},
+        {"gaussian_s2_f32", "gaussian sigma=2", kBig, Float32, overWindow(17, bellWeighted<2>), 1e-5},
+        {"gaussian_s5_f32", "gaussian sigma=5", kBig, Float32, overWindow(41, bellWeighted<5>), 1e-5, 100},
+        {"max15_u16", "maximum size=15", kBig, UInt16, overWindow(15, reference::maximumOf)},
+        {"zoom2_u8", "zoom factor=2 dtype=same", kBig, UInt8, doubled},
+        turnAboutZ("affine_f32", shrink, "constant"),
+        {"nlm_p2_s5_f32", "nlm sigma=0.1 patch_radius=2 search_radius=5", kSmall, Float32, nonLocalMean, 1e-5,
+         100},
+        // gputools' sigmas of 0.1 and 2, which lack the factor 2 in the exponent.
+        {"bilateral_r3_f32", "bilateral radius=3 sigma_intensity=0.0707107 sigma_space=1.41421", kSmall,
+         Float32, bilateralMean, 1e-5},
+        // A typical magnitude is 4700.
+        {"fft_c64", "fft", kBig, Complex64, magnitudeOfFrequency, 0.02, 12},
+        {"rl10_f32", "richardson_lucy model=gaussian sigma=3,2,2 iterations=10 periodic=true block=512",
+         kDeconvolved, Float32, tenRichardsonLucySteps(), 1e-5, 100000, Input::Product},
+        {"median15_u16", "median size=15", kSmall, UInt16, overWindow(15, reference::medianOf)},
+        {"label30_u8", "label", kMask, UInt8, labelsByFaces(), 0, 300, Input::SparseMask},
+        {"distance_u8", "distance", kMask, UInt8, distanceToZero, 1e-4, 300, Input::DenseMask},
+        {"beam_f32", "beam_propagation index_scale=0.03 absorption_scale=0.001", kDeconvolved, Float32,
+         lightLeft, 2e-4, 300, Input::Layers}};
+}
+
+std::vector<Workload> variedWorkloads(const std::vector<Workload>& mains, std::int64_t shrink) {
+    using enum DType;
+    std::vector<Workload> rows;
+    const auto named = [&](const std::string& name) {
+        return *std::ranges::find(mains, name, &Workload::name);
+    };
+    const auto add = [&](const std::string& like, bool isSameWork, Workload row) {
+        row.like = like;
+        row.isSameWork = isSameWork;
+        rows.push_back(std::move(row));
+    };
+    for (Workload row : mains) {
+        if (const std::string like = row.name; row.size == kBig) {
+            row.name += "_odd";
+            row.size = kOddShape;
+            add(like, true, row);
+        }
+    }
+
+    const auto addBorder = [&](const std::string& like, const std::string& mode, std::int64_t window,
+                               reference::Reducer reduce) {
+        Workload row = named(like);
+        row.name += "_" + mode;
+        row.step += " mode=" + mode;
+        row.expected = overWindow(window, reduce, mode);
+        add(like, true, row);
+    };
+    for (const std::string mode : {"mirror", "nearest", "wrap", "constant"}) {
+        addBorder("gaussian_s2_f32", mode, 17, bellWeighted<2>);
+    }
+    addBorder("median3_u16", "wrap", 3, reference::medianOf);
+    addBorder("median3_u16", "constant", 3, reference::medianOf);
+    addBorder("mean7_u8", "constant", 7, roundedMean);
+    addBorder("max15_u16", "wrap", 15, reference::maximumOf);
+    add("affine_f32", true, turnAboutZ("affine_f32_reflect", shrink, "reflect"));
+
+    const auto addType = [&](const std::string& like, const std::string& name, DType dtype,
+                             double tolerance) {
+        Workload row = named(like);
+        row.name = name;
+        row.dtype = dtype;
+        row.tolerance = tolerance;
+        add(like, false, row);
+    };
+    addType("mean7_u8", "mean7_u16", UInt16, 0);
+    addType("median3_u16", "median3_f32", Float32, 0);
+    addType("gaussian_s2_f32", "gaussian_s2_u16", UInt16, 1e-5 * 65535);
+    addType("max15_u16", "max15_u8", UInt8, 0);
+    addType("max15_u16", "max15_f32", Float32, 0);
+    addType("zoom2_u8", "zoom2_u16", UInt16, 0);
+    add("median3_u16", false,
+        {"median5_u16", "median size=5", kBig, UInt16, overWindow(5, reference::medianOf)});
+    add("gaussian_s2_f32", false,
+        {"gaussian_s1_f32", "gaussian sigma=1", kBig, Float32, overWindow(9, bellWeighted<1>), 1e-5});
+    add("gaussian_s5_f32", false,
+        {"gaussian_s10_f32", "gaussian sigma=10", kBig, Float32, overWindow(81, bellWeighted<10>), 1e-5, 24});
+    return rows;
+}
+
+Volume productInput(const Index3& size, std::mt19937& random) {
+    std::array<std::vector<float>, 3> factors;
+    for (const Axis axis : kAxes) {
+        // Of 8 bits each, so that float32 holds a product of three.
+        std::generate_n(std::back_inserter(factors[axis]), size[axis],
+                        [&] { return static_cast<float>(96 + random() % 160) / 256; });
+    }
+    Volume input(VolumeInfo::of({.space = size}, DType::Float32));
+    auto voxel = input.voxels<float>().begin();
+    for (const float ofZ : factors[kZ]) {
+        for (const float ofY : factors[kY]) {
+            voxel =
+                std::ranges::transform(factors[kX], voxel, [&](float ofX) { return ofZ * ofY * ofX; }).out;
+        }
+    }
+    return input;
+}
+
 }  // namespace
 
-std::vector<Workload> workloads() {
-    using enum DType;
-    return {{"mean7_u8", "mean size=7 dtype=same", kBig, UInt8, overWindow(7, roundedMean)},
-            {"median3_u8", "median size=3", kBig, UInt8, overWindow(3, reference::medianOf)},
-            {"median3_u16", "median size=3", kBig, UInt16, overWindow(3, reference::medianOf)},
-            {"median7_u16", "median size=7", kSmall, UInt16, overWindow(7, reference::medianOf)},
-            {"median15_u16", "median size=15", kSmall, UInt16, overWindow(15, reference::medianOf)},
-            {"nlm_p2_s5_f32", "nlm sigma=0.1 patch_radius=2 search_radius=5", kSmall, Float32, nonLocalMean,
-             1e-5},
-            // gputools' sigmas of 0.1 and 2, which lack the factor 2 in the exponent.
-            {"bilateral_r3_f32", "bilateral radius=3 sigma_intensity=0.0707107 sigma_space=1.41421", kSmall,
-             Float32, bilateralMean, 1e-5},
-            {"gaussian_s2_f32", "gaussian sigma=2", kBig, Float32, overWindow(17, bellWeighted<2>), 1e-5},
-            {"gaussian_s5_f32", "gaussian sigma=5", kBig, Float32, overWindow(41, bellWeighted<5>), 1e-5},
-            // A typical magnitude is 4700.
-            {"fft_c64", "fft", kBig, Complex64, magnitudeOfFrequency, 0.02, 12},
-            {"rl10_f32", "richardson_lucy model=gaussian sigma=3,2,2 iterations=10 periodic=true block=512",
-             kDeconvolved, Float32, tenRichardsonLucySteps(), 1e-5},
-            {"max15_u16", "maximum size=15", kBig, UInt16, overWindow(15, reference::maximumOf)},
-            {"affine_f32", turnAboutZ(), kBig, Float32, turnedAboutZ, 1e-5},
-            {"label30_u8", "label", kMask, UInt8, labelsByFaces(), 0, 300, 0.3},
-            {"distance_u8", "distance", kMask, UInt8, distanceToZero, 1e-4, 300, 0.999},
-            {"beam_f32", "beam_propagation index_scale=0.03 absorption_scale=0.001", kDeconvolved, Float32,
-             lightLeft, 2e-4, 300, 0, true},
-            {"zoom2_u8", "zoom factor=2 dtype=same", kBig, UInt8, doubled}};
+std::vector<Workload> workloads(std::int64_t shrink) {
+    std::vector<Workload> rows = mainWorkloads(shrink);
+    std::ranges::move(variedWorkloads(rows, shrink), std::back_inserter(rows));
+    for (Workload& row : rows) {
+        for (std::int64_t& length : row.size) {
+            length = divideRoundingUp(length, shrink);
+        }
+    }
+    return rows;
 }
 
 Volume randomInput(const Workload& workload) {
-    Volume input(VolumeInfo::of({.space = workload.size}, workload.dtype));
     std::mt19937 random(1);
-    if (workload.isLayered) {
+    if (workload.input == Input::Product) {
+        return productInput(workload.size, random);
+    }
+    Volume input(VolumeInfo::of({.space = workload.size}, workload.dtype));
+    if (workload.input == Input::Layers) {
         Volume layers(VolumeInfo::of(input.info().shape, DType::Float32, {0.5, 0.5, 0.5}));
         const std::int64_t plane = workload.size[kY] * workload.size[kX];
         for (std::int64_t z = 0; z < workload.size[kZ]; ++z) {
@@ -237,10 +335,10 @@ Volume randomInput(const Workload& workload) {
         }
         return layers;
     }
-    if (workload.maskShare > 0) {
-        std::ranges::generate(input.voxels<std::uint8_t>(), [&] {
-            return static_cast<double>(random()) * 0x1p-32 < workload.maskShare ? 1 : 0;
-        });
+    if (workload.input != Input::Random) {
+        const double share = workload.input == Input::SparseMask ? 0.3 : 0.999;
+        std::ranges::generate(input.voxels<std::uint8_t>(),
+                              [&] { return static_cast<double>(random()) * 0x1p-32 < share ? 1 : 0; });
         return input;
     }
     if (workload.dtype == DType::Complex64) {
