@@ -2,10 +2,9 @@
 
 import numpy as np
 import pytest
+import voxkiln
 from module_support import SPACING, assert_same, noise
 from scipy import ndimage
-
-import voxkiln
 from voxkiln._registry import OPERATIONS
 
 pytestmark = pytest.mark.filterwarnings("ignore::voxkiln.Notice")
