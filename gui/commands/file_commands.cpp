@@ -57,6 +57,12 @@ FileCommands::FileCommands(QWidget& window, Workspace& workspace, WindowMemory& 
     connect(&document, &Document::openFailed, this, [this](const QString& message) {
         messages_.tell("Could not open the stack: " + message, Tone::Error);
     });
+    connect(&document, &Document::outsideFilesRefused, this, [this] {
+        messages_.offer("Allow and Open", [this] {
+            messages_.tell({});
+            workspace_.document.allowOutsideFiles();
+        });
+    });
     connect(&document, &Document::pipelineChanged, this, &FileCommands::refreshActions);
     connect(&workspace.devices, &Devices::changed, this, &FileCommands::refreshActions);
     // Queued, since the list may change while one of its own actions runs.

@@ -136,6 +136,7 @@ private:
         request.folder = typedPath(folder_->text(), request.inputs.front().parent_path());
         if (sameProperties_ != nullptr && sameProperties_->isChecked()) {
             request.open = document.openOptions();
+            request.open.reach = Reach::OwnFolder;  // the user allowed more for one stack only
         }
         workspace_.exporter.queueBatch(request);
         rememberFormat();

@@ -39,7 +39,8 @@ public:
             Tone::Quiet));
 
         QPushButton* reset = makeButton("As in the file", [this] {
-            document_.reopen({.series = document_.openOptions().series});
+            const OpenOptions& options = document_.openOptions();
+            document_.reopen({.series = options.series, .reach = options.reach});
             reject();
         });
         reset->setToolTip("Drop the corrections to the axes and the voxel size.");
@@ -117,7 +118,7 @@ private:
 
     bool apply() override {
         if (seriesChanged()) {
-            document_.reopen({.series = series_->currentIndex()});
+            document_.reopen({.series = series_->currentIndex(), .reach = document_.openOptions().reach});
             return true;
         }
         const Source& source = *document_.source();

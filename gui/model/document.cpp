@@ -64,20 +64,21 @@ void Document::openSample() {
 }
 
 void Document::openProject(const Project& project, std::function<void()> onOpened) {
-    openInBackground(project.stack, [this, project, onOpened = std::move(onOpened)](auto source) {
-        if (source) {
-            savedPipeline_ = pipeline_ = withFixedIds(project.pipeline);
-            shownStep_.reset();
-            adoptSource(std::move(source), nameOfStack(project.stack), project.stack);
-            cropIsDefault_ = !project.crop;
-            crop_ = project.crop ? cropInside(*project.crop) : suitableCrop();
-            announceSource();
-        } else {
-            adoptSavedPipeline(project.pipeline);
-            emit openingChanged();
-        }
-        onOpened();
-    });
+    openInBackground(project.stack,
+                     [this, project, onOpened = std::move(onOpened)](auto source, const auto& stack) {
+                         if (source) {
+                             savedPipeline_ = pipeline_ = withFixedIds(project.pipeline);
+                             shownStep_.reset();
+                             adoptSource(std::move(source), nameOfStack(stack), stack);
+                             cropIsDefault_ = !project.crop;
+                             crop_ = project.crop ? cropInside(*project.crop) : suitableCrop();
+                             announceSource();
+                         } else {
+                             adoptSavedPipeline(project.pipeline);
+                             emit openingChanged();
+                         }
+                         onOpened();
+                     });
 }
 
 void Document::startWith(const Operation& generator) {
@@ -88,17 +89,33 @@ void Document::startWith(const Operation& generator) {
     announceSource();
 }
 
-void Document::openInBackground(const StackReference& stack,
-                                std::function<void(std::shared_ptr<const Source>)> onOpened) {
-    opener_.replace([stack, onOpened = std::move(onOpened)](const Worker::Link&) {
-        return [onOpened, source = openReferenced(stack)] { onOpened(source); };
+void Document::allowOutsideFiles() {
+    if (auto refused = std::exchange(refused_, std::nullopt)) {
+        refused->first.options.reach = Reach::Anywhere;
+        openInBackground(refused->first, std::move(refused->second));
+    }
+}
+
+void Document::openInBackground(const StackReference& stack, OnOpened onOpened) {
+    refused_.reset();
+    opener_.replace([this, stack, onOpened = std::move(onOpened)](const Worker::Link&) -> Worker::Delivery {
+        try {
+            return [onOpened, stack, source = openReferenced(stack)] { onOpened(source, stack); };
+        } catch (const OutsideFolderError& error) {
+            return [this, onOpened, stack, message = QString::fromUtf8(error.what())] {
+                refused_.emplace(stack, onOpened);
+                emit openingChanged();
+                emit openFailed(message);
+                emit outsideFilesRefused();
+            };
+        }
     });
     emit openingChanged();
 }
 
 void Document::openStack(const StackReference& stack) {
-    openInBackground(stack, [this, stack](auto source) {
-        adoptSource(std::move(source), nameOfStack(stack), stack);
+    openInBackground(stack, [this](auto source, const StackReference& opened) {
+        adoptSource(std::move(source), nameOfStack(opened), opened);
         announceSource();
     });
 }
@@ -292,8 +309,8 @@ std::shared_ptr<const Source> Document::resolve(const std::string& name) {
     }
     if (!stepFileOpener_.busy() || stepFileBeingOpened_ != name) {
         stepFileBeingOpened_ = name;
-        stepFileOpener_.replace([this, name](const Worker::Link&) {
-            return [this, name, source = openSource(pathFromUtf8(name))] {
+        stepFileOpener_.replace([this, name, reach = openOptions().reach](const Worker::Link&) {
+            return [this, name, source = openSource(pathFromUtf8(name), {.reach = reach})] {
                 stepFiles_[name].source = source;
                 bindPipeline();
                 emit pipelineChanged();

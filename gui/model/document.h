@@ -33,6 +33,8 @@ public:
     void openSample();
     /// Takes the project's stack, steps and crop together, and then calls `onOpened`.
     void openProject(const Project& project, std::function<void()> onOpened);
+    /// After outsideFilesRefused: opens that stack or project again, with the user's consent.
+    void allowOutsideFiles();
     /// A blank stack, with this step in place of all others.
     void startWith(const Operation& generator);
     /// For a stack that is at hand. `path` is empty if it has no file.
@@ -90,6 +92,8 @@ public:
 signals:
     void openingChanged();
     void openFailed(const QString& message);
+    /// Follows openFailed if the stack names files outside its folder.
+    void outsideFilesRefused();
     void sourceChanged();
     void cropChanged();
     /// Follows cropChanged if the user made the change.
@@ -106,8 +110,9 @@ private:
         std::string failure;
     };
 
-    void openInBackground(const StackReference& stack,
-                          std::function<void(std::shared_ptr<const Source>)> onOpened);
+    using OnOpened = std::function<void(std::shared_ptr<const Source>, const StackReference&)>;
+
+    void openInBackground(const StackReference& stack, OnOpened onOpened);
     void openStack(const StackReference& stack);
     void adoptSource(std::shared_ptr<const Source> source, std::string name, StackReference stack);
     void announceSource();
@@ -131,6 +136,7 @@ private:
     std::optional<StepProblem> problem_;
     std::map<std::string, StepFile> stepFiles_;
     std::string stepFileBeingOpened_;
+    std::optional<std::pair<StackReference, OnOpened>> refused_;
     Worker opener_;
     Worker stepFileOpener_;
 };

@@ -105,6 +105,9 @@ void appendOpenOptions(const OpenOptions& options, std::vector<std::string>& wor
         }
         words.insert(words.end(), {"--spacing", join(steps, ",")});
     }
+    if (options.reach == Reach::Anywhere) {
+        words.emplace_back("--allow-outside-files");
+    }
 }
 
 std::string shellLine(std::vector<std::string> words, Shell shell) {

@@ -200,6 +200,12 @@ TEST_P(Extremes, NotFinite) {
                             shareFinite(*found) == shareFinite(tried_.expected(plain)));
             } else if (isIn(kSpreadNonFinite)) {
                 EXPECT_TRUE(!std::isnan(value) || shareFinite(*found) < 1);
+            } else if (GetParam() == "fft") {
+                // Every frequency has it in one part at least. A quarter turn is exact, and may spare the
+                // other.
+                for (std::size_t part = 0; part < found->values.size(); part += 2) {
+                    EXPECT_FALSE(std::isfinite(found->values[part] + found->values[part + 1])) << part;
+                }
             } else {
                 expectAsDefined(*found, input);
             }

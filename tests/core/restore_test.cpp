@@ -145,9 +145,10 @@ TEST_F(Restoring, ChoosesBlocksThatFitADevice) {
 }
 
 TEST_F(Restoring, ComputesEachBlockOnceUnderASmallMemory) {
-    const Graph graph =
-        graphOf(randomVolume({.space = {3, 4, 390}}, UInt16),
-                {"richardson_lucy model=gaussian psf_size=2,3,3 iterations=1 block=10 margin=4"});
+    // A library's launches are not counted, so the count is the same on every device.
+    const Graph graph = graphOf(
+        randomVolume({.space = {3, 4, 390}}, UInt16),
+        {"richardson_lucy model=gaussian psf_size=2,3,3 iterations=1 block=10 margin=4 library=vkfft"});
     const auto launchesWithin = [&](std::optional<std::uint64_t> limit) {
         const std::int64_t before = context_.kernels().counts().launches;
         const std::int64_t tiles = evaluate(context_, graph.result(), limit).report.tiles;

@@ -1,5 +1,7 @@
 // What the user is told, and keeps, when something goes wrong under the open window.
 
+#include <QClipboard>
+#include <QGuiApplication>
 #include <QLabel>
 #include <QScopeGuard>
 #include <QTreeWidget>
@@ -104,6 +106,43 @@ private slots:
         answerFileDialog(app.file("rescued.voxkiln"));
         QVERIFY(loadProject(registry, toPath(app.file("rescued.voxkiln"))).pipeline ==
                 app.workspace.document.pipeline());
+    }
+
+    void filesOutsideTheFolderAreOpenedOnlyOnRequest() {
+#ifndef VOXKILN_ITK
+        QSKIP("it needs a detached NRRD header, and so ITK");
+#endif
+        Driver app;
+        app.workspace.display.setOption(&ViewOptions::filling, Filling::XY);
+        QVERIFY(QDir().mkdir(app.file("inner")));
+        writeFileAtomically(toPath(app.file("voxels.raw")), std::string(24, 'A'));
+        writeFileAtomically(toPath(app.file("inner/a.nhdr")),
+                            "NRRD0004\ntype: uint8\ndimension: 3\nsizes: 4 3 2\nencoding: raw\n"
+                            "data file: ../voxels.raw\n");
+        Document& document = app.workspace.document;
+        const auto allow = [&] {
+            waitUntil([&] { return !document.isOpening(); });
+            QVERIFY2(textIn(app.window).contains("outside its folder"), qPrintable(textIn(app.window)));
+            QVERIFY(document.path() != toPath(app.file("inner/a.nhdr")));
+            click(find(app.window, "Allow and Open"));
+            waitUntil([&] { return !document.isOpening(); });
+            app.settle();
+        };
+        document.open(toPath(app.file("inner/a.nhdr")));
+        allow();
+        type(find(app.addStep("subtract"), "other"), "5");
+        app.settle();
+        QCOMPARE(app.preview().volume.at({}, {}), 'A' - 5);
+        app.runMenuCommand("Copy as Command Line");
+        QVERIFY(QGuiApplication::clipboard()->text().contains(" --allow-outside-files"));
+
+        // A project asks again.
+        app.runFileCommand("Save Project", app.file("work.voxkiln"));
+        app.show(speckleStack());
+        document.setPipeline({});
+        app.runFileCommand("Open Project…", app.file("work.voxkiln"));
+        allow();
+        QCOMPARE(app.preview().volume.at({}, {}), 'A' - 5);
     }
 
     void messagesNameControlsAndNotFlags() {

@@ -182,8 +182,9 @@ private slots:
             click(find(topDialog(), "OK"));
             app.settle();
             const bool isSeries = document.openOptions().series == 1;
-            QVERIFY(document.source()->info().shape ==
-                    (isSeries ? Shape{.space = {5, 8, 9}} : Shape{.t = 6, .space = {1, 8, 9}}));
+            QVERIFY2(document.source()->info().shape ==
+                         (isSeries ? Shape{.space = {5, 8, 9}} : Shape{.t = 6, .space = {1, 8, 9}}),
+                     qPrintable(file + textIn(app.window)));
             QCOMPARE(document.source()->readAll().at({}, {}), isSeries ? 5 : 0);
         }
         QCOMPARE(document.openOptions().series, 1);

@@ -1,4 +1,5 @@
 #include "core/base/text.h"
+#include "core/io/preferences.h"
 #include "core/io/project.h"
 #include "core/pipeline/graph.h"
 #include "core/pipeline/pipeline_json.h"
@@ -32,9 +33,19 @@ std::string asUtf16(const std::string& text, bool bigEndian) {
     return bytes;
 }
 
-/// The text as it is, and as editors and people leave it.
-std::vector<std::string> waysToSave(const std::string& text) {
+/// The text as it is, and as editors leave it.
+std::vector<std::string> encodingsOf(const std::string& text) {
     const std::string windows = withAllReplaced(text, "\n", "\r\n");
+    return {text,
+            "\xEF\xBB\xBF" + windows,
+            withAllReplaced(text, "\n", "\r"),
+            asUtf16(windows, false),
+            asUtf16(windows, true),
+            withAllReplaced(text, "öß", "\xF6\xDF")};
+}
+
+/// Those, and a pipeline or project as people type it.
+std::vector<std::string> waysToSave(const std::string& text) {
     std::string typed = text;
     for (const auto& [from, to] :
          std::vector<std::pair<std::string, std::string>>{{"\"format\"", "\"Format\""},
@@ -48,13 +59,9 @@ std::vector<std::string> waysToSave(const std::string& text) {
                                                           {"\n", " \t// a note\n\n"}}) {
         typed = withAllReplaced(typed, from, to);
     }
-    return {text,
-            "\xEF\xBB\xBF" + windows,
-            withAllReplaced(text, "\n", "\r"),
-            asUtf16(windows, false),
-            asUtf16(windows, true),
-            withAllReplaced(text, "öß", "\xF6\xDF"),
-            "\n\n" + typed};
+    std::vector<std::string> ways = encodingsOf(text);
+    ways.push_back("\n\n" + typed);
+    return ways;
 }
 
 class SavedFiles : public FolderTest {
@@ -124,6 +131,17 @@ TEST_F(SavedFiles, AProjectOfVersion1OpensWholeHoweverItWasSaved) {
         EXPECT_TRUE(project.pipeline.steps == expected);
         EXPECT_EQ(project.crop, Box3::at({1, 2, 3}, {4, 32, 64}));
         EXPECT_EQ(project.displayJson, display);
+    }
+}
+
+TEST_F(SavedFiles, PreferencesOfVersion1OpenWholeHoweverTheyWereSaved) {
+    const Preferences expected{.device = "Größe|GPU|0",
+                               .compute = {Storage::Image, FftLibrary::ClFft, std::uint64_t{4} << 30, 40},
+                               .theme = Theme::Light,
+                               .wheelZooms = true,
+                               .moreDevices = {"Größe|GPU|1"}};
+    for (const std::string& text : encodingsOf(fixtureText("v1.preferences.json"))) {
+        EXPECT_TRUE(loadPreferences(saved(text)) == expected) << text;
     }
 }
 

@@ -11,6 +11,7 @@ import subprocess
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
 import tifffile
 from scipy import ndimage
@@ -91,7 +92,7 @@ def test_sample(voxkiln):
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        ([], "run, batch, generate, info"),
+        ([], "run, batch, generate, resolve, info"),
         (["rnu"], "'rnu'"),
         (["run", "in.tif"], "OUT"),
         (["info", "in.tif", "--jsn"], "--jsn"),
@@ -232,6 +233,23 @@ def test_an_interrupted_run_leaves_nothing(voxkiln, tmp_path, stop):
         message = process.stderr.read()
     assert (process.returncode, message) == (FAILED, "voxkiln: cancelled\n")
     assert os.listdir(tmp_path) == ["in.tif"]
+
+
+def test_a_run_that_is_killed_at_a_random_moment_costs_no_file(voxkiln, tmp_path):
+    old, new = noise((2, 3, 4)), noise((48, 512, 512))
+    tifffile.imwrite("in.tif", new)
+    arguments = ["run", "in.tif", "out.tif", "--overwrite", "--memory", "16M"]
+    began = time.monotonic()
+    voxkiln(*arguments)
+    for delay in np.random.default_rng(0).uniform(0, time.monotonic() - began, 12):
+        tifffile.imwrite("out.tif", old, photometric="minisblack")
+        with voxkiln.start(*arguments) as process:
+            time.sleep(delay)
+            process.kill()
+        left = tifffile.imread("out.tif")
+        assert_same(left, old if left.shape == old.shape else new)
+    voxkiln(*arguments)
+    assert sorted(os.listdir(tmp_path)) == ["in.tif", "out.tif"]
 
 
 def signal_while_printing(voxkiln, stop, disposition):

@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import re
 from pathlib import Path
 
 import numpy as np
@@ -34,6 +35,20 @@ def test_a_file_is_indexed_like_an_array():
     for key in [3, [0, 1], s[0, 0, 0, 0, 0, 0], None, True]:
         with pytest.raises(IndexError):
             stack[key]
+
+
+def test_files_outside_the_folder_need_consent():
+    Path("inner").mkdir()
+    voxels = write_stack("inner/a.ome.tif", noise((1, 1, 3, 6, 7)))[0, 0]
+    with tifffile.TiffFile("inner/a.ome.tif") as file:
+        described = file.ome_metadata
+    Path("inner/a.ome.tif").rename("a.ome.tif")
+    pointing = '<TiffData IFD="0" PlaneCount="3"><UUID FileName="../a.ome.tif">urn:uuid:0</UUID></TiffData>'
+    Path("inner/a.companion.ome").write_text(re.sub("<TiffData[^>]*/>", pointing, described), "utf-8")
+    with pytest.raises(voxkiln.FileError, match="allow_outside_files=True"):
+        voxkiln.open("inner/a.companion.ome")
+    stack = voxkiln.open("inner/a.companion.ome", allow_outside_files=True)
+    assert_same(np.asarray(pickle.loads(pickle.dumps(stack))), voxels)
 
 
 def test_only_what_is_indexed_is_read():

@@ -166,9 +166,11 @@ void defineSources(py::module_& module) {
     module.def("wrap_array", wrapArray);
     module.def("blank_source", [] { return SourceHandle{std::make_shared<BlankSource>()}; });
     module.def("open_source", [](const std::string& path, int series, const std::string& axes,
-                                 const std::optional<Spacing>& spacing) {
+                                 const std::optional<Spacing>& spacing, bool allowOutsideFiles) {
+        const OpenOptions options{series, axes, spacing,
+                                  allowOutsideFiles ? Reach::Anywhere : Reach::OwnFolder};
         return start([=](const JobControl&) {
-            const SourcePointer source = openSource(pathFromUtf8(path), {series, axes, spacing});
+            const SourcePointer source = openSource(pathFromUtf8(path), options);
             return Outcome{source, source->notices()};
         });
     });

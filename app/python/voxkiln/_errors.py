@@ -45,6 +45,7 @@ _IN_PYTHON = {
     "--spacing": "spacing=",
     "--axes": "axes=",
     "--series": "series=",
+    "--allow-outside-files": "open(allow_outside_files=True)",
     "--memory": "Device(memory=)",
     "--device": "the device",
     "'voxkiln devices'": "voxkiln.devices()",

@@ -32,9 +32,11 @@ class FileStack(Voxels):
     series_names: list[str]
     """One for each stack in the file, or none if it has only one."""
 
-    def __init__(self, path: Path, series: int, axes: str, spacing: Spacing | None) -> None:
+    def __init__(
+        self, path: Path, series: int, axes: str, spacing: Spacing | None, allow_outside_files: bool
+    ) -> None:
         self.path = path
-        self._options = (series, axes, spacing)
+        self._options = (series, axes, spacing, allow_outside_files)
         self._handle: _core.Source
         self._handle, self._notices = finish(lambda: _core.open_source(os.fsencode(path), *self._options))
         info = self._handle.info()
@@ -102,7 +104,7 @@ class FileStack(Voxels):
         return _reopen, (self.path, self._options, self._level)
 
 
-def _reopen(path: Path, options: tuple[int, str, Spacing | None], level: int) -> FileStack:
+def _reopen(path: Path, options: tuple[int, str, Spacing | None, bool], level: int) -> FileStack:
     return FileStack(path, *options)._at_level(level)
 
 
@@ -128,7 +130,12 @@ def _picks(key: Any, shape: tuple[int, ...]) -> list[int | range]:
 
 
 def open(
-    path: FileName, *, series: int = 0, axes: str | None = None, spacing: SpacingLike | None = None
+    path: FileName,
+    *,
+    series: int = 0,
+    axes: str | None = None,
+    spacing: SpacingLike | None = None,
+    allow_outside_files: bool = False,
 ) -> FileStack:
     """Opens a stack, and reads no voxel yet.
 
@@ -142,11 +149,13 @@ def open(
         Names for the file's axes, slowest first, in place of its own.
     spacing
         The voxel size in micrometres, as z, y, x or y, x, in place of the file's.
+    allow_outside_files
+        Whether files that the stack names may lie outside its folder.
     """
     if not 0 <= operator.index(series) < 2**31:
         raise UsageError(f"series={series} must be a whole number from 0")
     steps = None if spacing is None else checked_spacing(spacing, "YX")
-    stack = FileStack(absolute(path), series, axes or "", steps)
+    stack = FileStack(absolute(path), series, axes or "", steps, bool(allow_outside_files))
     warn(stack._notices)
     return stack
 
