@@ -13,7 +13,7 @@
 namespace voxkiln {
 namespace {
 
-constexpr Index3 kSize{48, 256, 256};
+constexpr Index3 kSampleSize{48, 256, 256};
 constexpr Vector3 kStep{0.5, 0.25, 0.25};
 
 /// The output function of SplitMix64.
@@ -99,14 +99,15 @@ public:
             box[axis] = {static_cast<std::int64_t>(std::ceil((centre[axis] - reach) / kStep[axis])),
                          static_cast<std::int64_t>(std::floor((centre[axis] + reach) / kStep[axis])) + 1};
         }
-        box = intersection(box, Box3::of(kSize));
+        box = intersection(box, Box3::of(kSampleSize));
         for (std::int64_t z = box[kZ].begin; z < box[kZ].end; ++z) {
             for (std::int64_t y = box[kY].begin; y < box[kY].end; ++y) {
                 for (std::int64_t x = box[kX].begin; x < box[kX].end; ++x) {
                     const Vector3 point{static_cast<double>(z) * kStep[kZ],
                                         static_cast<double>(y) * kStep[kY],
                                         static_cast<double>(x) * kStep[kX]};
-                    photons_[(z * kSize[kY] + y) * kSize[kX] + x] += static_cast<float>(brightness(point));
+                    photons_[(z * kSampleSize[kY] + y) * kSampleSize[kX] + x] +=
+                        static_cast<float>(brightness(point));
                 }
             }
         }
@@ -118,22 +119,22 @@ public:
         std::int64_t stride = 1;
         for (const Axis axis : {kX, kY, kZ}) {
             for (std::int64_t line = 0; line < std::ssize(photons_) / stride; ++line) {
-                const std::int64_t position = line % kSize[axis];
+                const std::int64_t position = line % kSampleSize[axis];
                 const std::int64_t before = position > 0 ? stride : 0;
-                const std::int64_t after = position + 1 < kSize[axis] ? stride : 0;
+                const std::int64_t after = position + 1 < kSampleSize[axis] ? stride : 0;
                 for (std::int64_t at = line * stride; at < (line + 1) * stride; ++at) {
                     blurred[at] = (photons_[at - before] + 2 * photons_[at] + photons_[at + after]) / 4;
                 }
             }
             photons_.swap(blurred);
-            stride *= kSize[axis];
+            stride *= kSampleSize[axis];
         }
     }
 
     const std::vector<float>& photons() const { return photons_; }
 
 private:
-    std::vector<float> photons_ = std::vector<float>(product(kSize));
+    std::vector<float> photons_ = std::vector<float>(product(kSampleSize));
 };
 
 struct Nucleus {
@@ -210,7 +211,7 @@ Volume photograph(const Glow& glow, Random& random) {
     constexpr double kStrayPhotons = 9;
     constexpr double kCountsPerPhoton = 12;
     constexpr double kCameraOffset = 100;
-    Volume volume(VolumeInfo::of({.space = kSize}, DType::UInt16, {kStep[kZ], kStep[kY], kStep[kX]}));
+    Volume volume(VolumeInfo::of({.space = kSampleSize}, DType::UInt16, {kStep[kZ], kStep[kY], kStep[kX]}));
     const std::span<std::uint16_t> counts = volume.voxels<std::uint16_t>();
     for (std::size_t at = 0; at < counts.size(); ++at) {
         const double expected = glow.photons()[at] + kStrayPhotons;

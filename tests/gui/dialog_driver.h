@@ -13,8 +13,16 @@
 
 namespace voxkiln {
 
-/// The dialog that lies on top.
+/// The dialog that lies on top, once it has the focus: a click is lost if that arrives in the middle of it.
 inline QDialog& topDialog() {
+    waitUntil([] {
+        QWidget* top = QApplication::activeModalWidget();
+        if (top == nullptr || top == QApplication::activeWindow()) {
+            return true;
+        }
+        top->activateWindow();
+        return false;
+    });
     auto* dialog = qobject_cast<QDialog*>(QApplication::activeModalWidget());
     if (dialog == nullptr) {
         throw std::runtime_error("no dialog is open");
