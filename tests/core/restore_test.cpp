@@ -1,3 +1,4 @@
+#include "core/base/text.h"
 #include "core/device/kernel_runner.h"
 #include "core/device/memory_pool.h"
 #include "core/device/transfers.h"
@@ -46,7 +47,7 @@ TEST_F(Restoring, ABlockThatDoesNotFitNamesOneThatDoes) {
     for (const std::string settings :
          {"richardson_lucy iterations=1", "richardson_lucy iterations=1 periodic=true", "wiener"}) {
         const auto run = [&](const std::string& block) {
-            const Graph graph = graphOf(stack, {settings + " model=gaussian sigma=0.7 " + block});
+            const Graph graph = graphOf(stack, {join({settings, "model=gaussian sigma=0.7", block}, " ")});
             Evaluator(context_, {kBudget, 1 << 30}).evaluate(graph.result(), Box::of(stack.info().shape));
         };
         std::string message;

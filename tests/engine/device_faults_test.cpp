@@ -72,7 +72,7 @@ std::vector<Scenario> thoroughScenarios() {
 
 class FaultyDriver : public ::testing::TestWithParam<Scenario> {
 protected:
-    ~FaultyDriver() override {
+    void TearDown() override {
         context_.reset();
         EXPECT_EQ(DriverFault::memoryReferences(), referencesAtStart_) << "device memory has leaked";
     }
@@ -284,7 +284,7 @@ protected:
         labelled_ = compute(needed_);
         setenv("TMPDIR", folder_.path().c_str(), 1);
     }
-    ~Spilling() override {
+    void TearDown() override {
         setenv("TMPDIR", real_.c_str(), 1);
         EXPECT_EQ(nativeContext().memory().bytesInUse(), 0U);
     }

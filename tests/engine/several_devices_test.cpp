@@ -32,7 +32,7 @@ protected:
     }
     static void TearDownTestSuite() { second.reset(); }
 
-    ~SeveralDevices() override {
+    void TearDown() override {
         EXPECT_EQ(first_.memory().bytesInUse(), 0U);
         EXPECT_EQ(second->memory().bytesInUse(), 0U);
     }

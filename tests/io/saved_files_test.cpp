@@ -108,7 +108,7 @@ TEST_F(SavedFiles, APipelineOfVersion1OpensWholeHoweverItWasSaved) {
     for (const std::string& text : waysToSave(fixtureText("v1.pipeline.json"))) {
         EXPECT_TRUE(loadPipeline(registry, saved(text)).steps == expected) << text;
     }
-    const auto stack = std::make_shared<MemorySource>(
+    auto stack = std::make_shared<MemorySource>(
         randomVolume(VolumeInfo::of({.c = 2, .space = {4, 5, 6}}, DType::UInt16, {2.0, 1.0, 1.0})));
     const Graph graph(registry, {expected}, stack, [&](const std::string&) { return stack; });
     EXPECT_EQ(graph.result().kind, ResultKind::Table);
