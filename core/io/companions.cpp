@@ -53,7 +53,7 @@ OutsideFolderError outsideFolder(const fs::path& referrer, std::string_view name
     return OutsideFolderError{
         cannotRead(referrer,
                    "it names " + quote(name) +
-                       ", which lies outside its folder; keep the files of a stack together, or allow "
+                       ", which is or links to a file outside its folder; keep the files of a stack together, or allow "
                        "that if you trust it (--allow-outside-files)")
             .what()};
 }

@@ -112,7 +112,7 @@ Report writeVolume(Evaluator* evaluator, const Node& node, const ExportRequest& 
     }
     if (request.compress && !compresses) {
         report.notices.push_back("Voxkiln does not compress " + format.name +
-                                 "; OME-TIFF and OME-Zarr can be.");
+                                 "; TIFF and OME-Zarr can be.");
     }
     for (std::string& notice : sink->finish(provenanceJson(request, report))) {
         report.notices.push_back(std::move(notice));

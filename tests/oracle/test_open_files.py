@@ -100,9 +100,10 @@ def test_what_leaves_the_voxels_alone_is_no_change(holder, tmp_path):
         assert_same(holder.read(opened), VOXELS)
 
 
-def test_a_store_from_a_server_whose_clock_is_ahead(holder, tmp_path):
+@pytest.mark.parametrize("dated", ["*", "[0-9]*.*"], ids=["all", "chunks"])
+def test_a_store_from_a_server_whose_clock_is_ahead(holder, tmp_path, dated):
     stack, _ = samples.write("Zarr", tmp_path / "a")
-    date(tmp_path.rglob("*"), time.time_ns() + 10**14)
+    date(tmp_path.rglob(dated), time.time_ns() + 10**14)
     assert_same(holder.read(holder.open(stack)), VOXELS)
 
 
@@ -156,7 +157,7 @@ def test_a_pipe_is_not_waited_for(voxkiln, tmp_path):
         ("ElementDataFile = %999999d 0 4 1", "FIRST LAST STEP"),
         ("ElementDataFile = z%02d.raw 0 4 0", "FIRST LAST STEP"),
         ("ElementDataFile = z%02d.raw 0 5 1", "'z05.raw', which is missing"),
-        ("ElementDataFile : ../z%02d.raw 0 4 1", "does not end in an ElementDataFile"),
+        ("ElementDataFile : ../z%02d.raw 0 4 1", "outside its folder"),
         ("elementdatafile = z%02d.raw 0 4 1\nElementDataFile = ../z%02d.raw 0 4 1", "does not end in"),
     ],
 )

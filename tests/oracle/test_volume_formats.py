@@ -173,6 +173,84 @@ def test_a_data_file_for_each_plane(voxkiln, name, field):
     assert_same(voxkiln.result(name)[0, 0], STACK)
 
 
+PLANE_NAMES = [f"{z}.raw" for z in range(5)]
+
+
+@pytest.mark.parametrize(
+    ("field", "order"),
+    [
+        ("LIST\n" + "\n".join(PLANE_NAMES), 1),
+        ("LIST 2D\n\n" + " \r\n\r\n".join(PLANE_NAMES), 1),
+        ("%d.raw\t4\t0\t-1", -1),
+        ("LIST 3D\nall.raw", 1),
+    ],
+    ids=["plain", "blank lines", "backwards", "one stack"],
+)
+@pytest.mark.parametrize(
+    ("line", "stored"),
+    [
+        ("BinaryData = True", lambda voxels: voxels.tobytes()),
+        ("ElementByteOrderMSB: True", lambda voxels: voxels.byteswap().tobytes()),
+        ("HeaderSize: 3", lambda voxels: b"abc" + voxels.tobytes() + b"z"),
+        ("HeaderSize = -1", lambda voxels: b"abc" + voxels.tobytes()),
+        ("CompressedData = True", lambda voxels: zlib.compress(voxels.tobytes())),
+    ],
+    ids=["raw", "big-endian", "skip", "at the end", "zlib"],
+)
+def test_metaimage_in_several_files(voxkiln, field, order, line, stored):
+    for name, voxels in [*zip(PLANE_NAMES, STACK, strict=True), ("all.raw", STACK)]:
+        Path(name).write_bytes(stored(voxels))
+    write_metaimage("in.mhd", b"", line, data_file=field)
+    cut(Path("in.mhd"), -1)
+    assert_same(voxkiln.result("in.mhd")[0, 0], STACK[::order])
+
+
+@pytest.mark.parametrize(
+    ("field", "words"),
+    [
+        ("%d.raw 0 3 1", "needs 5"),
+        ("LIST", "needs 5"),
+        ("LIST\n0.raw", "cut short"),
+        ("%d.raw 1 5 1", "5.raw"),
+    ],
+)
+def test_metaimage_that_lacks_planes(voxkiln, field, words):
+    for z, plane in enumerate([*STACK, STACK[0, 1:]]):
+        Path(f"{z}.raw").write_bytes(plane.tobytes())
+    write_metaimage("in.mhd", b"", data_file=field)
+    voxkiln.fails(FAILED, "run", "in.mhd", "out.tif", saying=words)
+
+
+@pytest.mark.parametrize(
+    ("line", "data"), [("BinaryData = False", b"1 2 3\n"), ("HeaderSize = -1", STACK.tobytes()[:-2])]
+)
+def test_metaimage_whose_data_is_short(voxkiln, line, data):
+    Path("a.raw").write_bytes(data)
+    write_metaimage("in.mhd", b"", line, data_file="a.raw")
+    voxkiln.fails(FAILED, "run", "in.mhd", "out.tif", saying="cut short")
+
+
+@pytest.mark.parametrize("name", ["in.nhdr", "in.mhd"])
+@pytest.mark.parametrize("skip", ["8.0", "8 bytes"])
+def test_a_skip_that_is_no_whole_number(voxkiln, name, skip):
+    Path("a.raw").write_bytes(bytes(8) + STACK.tobytes())
+    write_nrrd("in.nhdr", b"", f"byte skip: {skip}", "data file: a.raw")
+    write_metaimage("in.mhd", b"", f"HeaderSize = {skip}", data_file="a.raw")
+    voxkiln.fails(FAILED, "info", name, saying=skip)
+
+
+def test_a_typed_nrrd_header_with_a_skip(voxkiln):
+    Path("a.raw").write_bytes(b"junk" + STACK.tobytes())
+    write_nrrd("in.nhdr", b"", "byte skip: -1", "data file: a.raw")
+    Path("in.nhdr").write_text(Path("in.nhdr").read_text().strip(), "utf-8-sig")
+    assert_same(voxkiln.result("in.nhdr")[0, 0], STACK)
+
+
+def test_a_decimal_comma_in_metaimage_is_named(voxkiln):
+    write_metaimage("in.mha", STACK.tobytes(), "ElementSpacing = 0,25 0,5 1,5")
+    voxkiln.fails(FAILED, "info", "in.mha", saying="point for decimals")
+
+
 @pytest.mark.parametrize("name", ["in.nii", "in.nii.gz"])
 @pytest.mark.parametrize("order", ["<", ">"])
 def test_nifti_keeps_nan_and_infinity(voxkiln, name, order):

@@ -1,6 +1,8 @@
+#include "core/base/platform.h"
 #include "core/base/text.h"
 #include "core/io/itk/array_sink.h"
 #include "core/io/itk/array_source.h"
+#include "core/io/itk/inflate.h"
 #include "core/io/itk/itk.h"
 #include "core/io/itk/notes.h"
 #include "core/io/itk/text_header.h"
@@ -18,19 +20,78 @@ constexpr const char* kUnknownAxesKey = "UnknownSpacing";
 constexpr std::size_t kMetaImagePieceBytes = 400;
 
 TextHeader readText(const fs::path& path) {
-    return {path, '=', "elementdatafile"};
+    return {path, "=:", "elementdatafile"};
 }
 
 bool isTrue(const std::string& value) {
     return value.find_first_of("Tt1") == 0;
 }
 
-ArrayStorage storageOf(const fs::path& path, const TextHeader& text, const std::vector<fs::path>& dataFiles) {
+ItkHeader readMetaImageHeader(const fs::path& path, const TextHeader& text) {
+    try {
+        return readItkHeader(ItkFormat::MetaImage, path);
+    } catch (const FileError&) {
+        if (const std::string steps = text.value("elementspacing"); steps.find(',') != std::string::npos) {
+            throw cannotRead(path, "its ElementSpacing is " + quote(steps) +
+                                       "; use a point for decimals, and spaces between the numbers");
+        }
+        throw;
+    }
+}
+
+/// Each file holds a plane, a stack or another run of the fastest axes.
+void requireFileForEachPart(const fs::path& path, const ItkHeader& header, std::size_t files) {
+    std::size_t parts = 1;
+    for (auto size = header.sizes.rbegin(); size != header.sizes.rend() && parts < files; ++size) {
+        parts *= static_cast<std::size_t>(*size);
+    }
+    if (parts != files) {
+        throw cannotRead(path, "it names " + std::to_string(files) + " data files, and its DimSize needs " +
+                                   std::to_string(std::max<std::size_t>(parts, header.sizes.back())));
+    }
+}
+
+/// ITK would leave the voxels of a file that it passes over undefined. A negative `skipped` means that the
+/// voxels end their file.
+void readEqualShares(const std::vector<fs::path>& files, std::int64_t skipped, bool compressed,
+                     std::span<std::byte> out) {
+    const std::size_t share = out.size() / files.size();
+    for (const fs::path& file : files) {
+        const std::uint64_t size = fileSize(file);
+        const auto offset = static_cast<std::uint64_t>(std::max<std::int64_t>(skipped, 0));
+        if (compressed) {
+            inflateFile(file, offset, 0, out.first(share));
+        } else if (size < offset || size - offset < share) {
+            throw cannotRead(file, "the file is cut short: it must hold " + formatBytes(share) + " of voxels");
+        } else {
+            RandomAccessFile(file, RandomAccessFile::Mode::Read)
+                .read(skipped < 0 ? size - share : offset, out.first(share));
+        }
+        out = out.subspan(share);
+    }
+}
+
+ArrayStorage storageOf(const fs::path& path, const TextHeader& text, const ItkHeader& header,
+                       const std::vector<fs::path>& dataFiles) {
     const std::string dataFile = text.value("elementdatafile");
     const std::string binary = text.value("binarydata");
-    const std::int64_t skipped = parseInteger(text.value("headersize")).value_or(0);
-    if (namesSeveralFiles(dataFile) || skipped < 0 || (!binary.empty() && !isTrue(binary))) {
-        if (!namesSeveralFiles(dataFile) && dataFile.find('%') != std::string::npos) {  // a pattern to ITK
+    const bool isText = !binary.empty() && !isTrue(binary);
+    const bool compressed = isTrue(text.value("compresseddata"));
+    const std::int64_t skipped = text.wholeNumber("headersize");
+    const std::string order = text.value("binarydatabyteordermsb");
+    const std::endian byteOrder = isTrue(order.empty() ? text.value("elementbyteordermsb") : order)
+                                      ? std::endian::big
+                                      : std::endian::little;
+    if (namesSeveralFiles(dataFile)) {
+        if (isText) {
+            throw cannotRead(path, "its voxels are text in several files; save it as binary data");
+        }
+        requireFileForEachPart(path, header, dataFiles.size());
+        return {path, 0, byteOrder,
+                [=](std::span<std::byte> out) { readEqualShares(dataFiles, skipped, compressed, out); }};
+    }
+    if (skipped < 0 || isText) {
+        if (dataFile.find('%') != std::string::npos) {  // a pattern to ITK
             throw cannotRead(path, "the name of its data file has a '%'; rename that file");
         }
         return ArrayStorage::decodedByItk(ItkFormat::MetaImage, path);
@@ -38,11 +99,7 @@ ArrayStorage storageOf(const fs::path& path, const TextHeader& text, const std::
     const bool local = lowercase(dataFile) == "local";
     const fs::path file = local ? path : dataFiles.at(0);
     const std::uint64_t offset = local && skipped == 0 ? text.bytes() : skipped;
-    const std::string order = text.value("binarydatabyteordermsb");
-    const std::endian byteOrder = isTrue(order.empty() ? text.value("elementbyteordermsb") : order)
-                                      ? std::endian::big
-                                      : std::endian::little;
-    if (!isTrue(text.value("compresseddata"))) {
+    if (!compressed) {
         return {file, offset, byteOrder};
     }
     if (offset + parseInteger(text.value("compresseddatasize")).value_or(0) > fileSize(file)) {
@@ -137,7 +194,7 @@ std::unique_ptr<FileSource> openMetaImage(const fs::path& path, const OpenOption
             path,
             "its header is cut short, damaged or of another format: it does not end in an ElementDataFile");
     }
-    const ItkHeader header = readItkHeader(ItkFormat::MetaImage, path);
+    const ItkHeader header = readMetaImageHeader(path, text);
     FileContents contents = arrayContents(path, header);
     if (lowercase(text.value("elementdatafile")) != "local") {
         contents.companions = text.dataFiles("elementdatafile", options.reach);
@@ -156,7 +213,7 @@ std::unique_ptr<FileSource> openMetaImage(const fs::path& path, const OpenOption
     if (header.sizes.size() > 3) {
         contents.assumedAxes = "The file does not say what its fourth axis is, so it is taken as time.";
     }
-    return openArray(path, contents, storageOf(path, text, contents.companions));
+    return openArray(path, contents, storageOf(path, text, header, contents.companions));
 }
 
 std::unique_ptr<FileSink> createMetaImage(const fs::path& path, const VolumeInfo& info) {

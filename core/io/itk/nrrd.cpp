@@ -17,32 +17,55 @@ namespace fs = std::filesystem;
 constexpr std::uint64_t kLongestTypedHeader = 1 << 20;
 
 TextHeader readNrrdText(const fs::path& path) {
-    return {path, ':', ""};
+    return {path, ":", ""};
 }
 
 /// Detached headers are often typed by hand, and ITK refuses a byte-order mark, stray spaces and a last line
 /// without its end. It then gets a tidy copy.
-ItkHeader readNrrdHeader(const fs::path& path, const TextHeader& text,
-                         const std::vector<fs::path>& dataFiles) {
-    try {
-        return readItkHeader(ItkFormat::Nrrd, path);
-    } catch (const FileError&) {
-        if (dataFiles.size() != 1 || text.bytes() > kLongestTypedHeader) {
-            throw;
+class NrrdForItk {
+public:
+    NrrdForItk(fs::path path, const TextHeader& text, const std::vector<fs::path>& dataFiles)
+        : path_(std::move(path)) {
+        try {
+            header_ = readItkHeader(ItkFormat::Nrrd, path_);
+            return;
+        } catch (const FileError&) {
+            if (dataFiles.size() != 1 || text.bytes() > kLongestTypedHeader) {
+                throw;
+            }
+        }
+        for (const std::string& line : split(text.text(), '\n')) {
+            std::string key = lowercase(line.substr(0, line.find(':')));
+            std::erase(key, ' ');
+            tidy_ += line.empty() || key == "datafile" ? "" : line + "\n";
+        }
+        std::error_code ignored;
+        tidy_ += "data file: " + pathToUtf8(fs::absolute(dataFiles.front(), ignored)) + "\n";
+        withTidyCopy([&](const fs::path& copy) { header_ = readItkHeader(ItkFormat::Nrrd, path_, copy); });
+    }
+
+    const ItkHeader& header() const { return header_; }
+
+    void readVoxels(std::span<std::byte> out) const {
+        if (tidy_.empty()) {
+            readItkVoxels(ItkFormat::Nrrd, path_, out);
+        } else {
+            withTidyCopy([&](const fs::path& copy) { readItkVoxels(ItkFormat::Nrrd, path_, out, copy); });
         }
     }
-    std::string tidy;
-    for (const std::string& line : split(text.text(), '\n')) {
-        std::string key = lowercase(line.substr(0, line.find(':')));
-        std::erase(key, ' ');
-        tidy += line.empty() || key == "datafile" ? "" : line + "\n";
+
+private:
+    void withTidyCopy(const std::function<void(const fs::path&)>& read) const {
+        std::error_code ignored;
+        const TemporaryFile copy(fs::temp_directory_path(ignored), ".nhdr");
+        writeFileAtomically(copy.path(), tidy_);
+        read(copy.path());
     }
-    std::error_code ignored;
-    const TemporaryFile copy(fs::temp_directory_path(ignored), ".nhdr");
-    writeFileAtomically(copy.path(),
-                        tidy + "data file: " + pathToUtf8(fs::absolute(dataFiles.front(), ignored)) + "\n");
-    return readItkHeader(ItkFormat::Nrrd, path, copy.path());
-}
+
+    fs::path path_;
+    ItkHeader header_;
+    std::string tidy_;
+};
 
 /// The position of the axis that ITK turns into components, or the count of kinds if there is none.
 std::size_t componentAxis(const TextHeader& text) {
@@ -80,16 +103,18 @@ Spacing spacingOf(const TextHeader& text, const ItkHeader& header, const std::st
     return spacing;
 }
 
-ArrayStorage storageOf(const fs::path& path, const TextHeader& text, const ItkHeader& header,
+ArrayStorage storageOf(const fs::path& path, const TextHeader& text, const NrrdForItk& forItk,
                        const std::vector<fs::path>& dataFiles) {
+    const ItkHeader& header = forItk.header();
     const std::string encoding = lowercase(text.value("encoding"));
     const std::string dataFile = text.value("datafile");
-    const auto isSet = [&](const char* key) { return parseInteger(text.value(key)).value_or(0) != 0; };
+    const std::int64_t bytesSkipped = text.wholeNumber("byteskip");
+    const std::int64_t linesSkipped = text.wholeNumber("lineskip");
     const std::size_t components = componentAxis(text);
     const std::int64_t numbers = header.dtype == DType::Complex64 ? 2 : header.components;
     const bool plainOrder =
         numbers == 1 || (components == 0 && text.words("sizes").at(0) == std::to_string(numbers));
-    if (plainOrder && !namesSeveralFiles(dataFile) && !isSet("byteskip") && !isSet("lineskip")) {
+    if (plainOrder && !namesSeveralFiles(dataFile) && bytesSkipped == 0 && linesSkipped == 0) {
         const fs::path file = dataFile.empty() ? path : dataFiles.front();
         const std::uint64_t offset = dataFile.empty() ? text.bytes() : 0;
         if (encoding == "raw") {
@@ -99,7 +124,7 @@ ArrayStorage storageOf(const fs::path& path, const TextHeader& text, const ItkHe
             return ArrayStorage::deflated(file, offset, 0, header.byteOrder);
         }
     }
-    return ArrayStorage::decodedByItk(ItkFormat::Nrrd, path);
+    return {.file = path, .decode = [forItk](std::span<std::byte> out) { forItk.readVoxels(out); }};
 }
 
 /// A note's backslashes are doubled.
@@ -186,7 +211,8 @@ std::unique_ptr<FileSource> openNrrd(const fs::path& path, const OpenOptions& op
     requireSeries(path, options.series, 1);
     const TextHeader text = readNrrdText(path);
     const std::vector<fs::path> dataFiles = text.dataFiles("datafile", options.reach);
-    const ItkHeader header = readNrrdHeader(path, text, dataFiles);
+    const NrrdForItk forItk(path, text, dataFiles);
+    const ItkHeader& header = forItk.header();
     const std::vector<std::string> kinds = perAxis(text, "kinds", header);
     const std::string axes = lowercase(kinds[2]) == "time" ? "XYTZC" : "XYZTC";
     FileContents contents = arrayContents(path, header, axes);
@@ -196,7 +222,7 @@ std::unique_ptr<FileSource> openNrrd(const fs::path& path, const OpenOptions& op
     if (header.sizes.size() > 3 && lowercase(kinds[axes.find('T')]) != "time") {
         contents.assumedAxes = "The file does not say what its fourth axis is, so it is taken as time.";
     }
-    return openArray(path, contents, storageOf(path, text, header, dataFiles));
+    return openArray(path, contents, storageOf(path, text, forItk, dataFiles));
 }
 
 std::unique_ptr<FileSink> createNrrd(const fs::path& path, const VolumeInfo& info) {

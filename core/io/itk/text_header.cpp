@@ -30,11 +30,13 @@ std::optional<std::pair<std::size_t, std::size_t>> numberPlaceIn(std::string_vie
     return std::nullopt;
 }
 
-/// Of "z%03d.raw FIRST LAST STEP". ITK hands the pattern to sprintf, so it may hold nothing else.
+/// Of "z%03d.raw FIRST LAST STEP". For NRRD, ITK hands the pattern to sprintf, so it may hold nothing else.
 std::vector<std::string> namesOfPattern(const std::filesystem::path& path, std::string_view field) {
     const auto [begin, end] = numberPlaceIn(field).value();
     const std::string_view width = field.substr(begin + 1, end - begin - 2);
-    std::vector<std::string> words = split(field.substr(end), ' ');
+    std::string rest(field.substr(end));
+    std::ranges::replace(rest, '\t', ' ');
+    std::vector<std::string> words = split(rest, ' ');
     words.erase(std::remove(words.begin() + 1, words.end(), ""), words.end());
     words.resize(4);
     const std::int64_t first = parseInteger(words[1]).value_or(-1);
@@ -58,7 +60,7 @@ std::vector<std::string> namesOfPattern(const std::filesystem::path& path, std::
 
 }  // namespace
 
-TextHeader::TextHeader(const std::filesystem::path& path, char separator, const std::string& lastKey)
+TextHeader::TextHeader(const std::filesystem::path& path, std::string_view separators, const std::string& lastKey)
     : path_(path) {
     const std::uint64_t size = fileSize(path);
     const RandomAccessFile file(path, RandomAccessFile::Mode::Read);
@@ -85,7 +87,7 @@ TextHeader::TextHeader(const std::filesystem::path& path, char separator, const 
         if (lastKey.empty() && line.find_first_not_of("\r\n") == std::string::npos) {
             return;
         }
-        if (const std::size_t at = line.find(separator); at != std::string::npos) {
+        if (const std::size_t at = line.find_first_of(separators); at != std::string::npos) {
             std::string key = lowercase(trim(line.substr(0, at)));
             std::erase(key, ' ');
             key += line.substr(at).starts_with(":=") ? "=" : "";
@@ -101,6 +103,15 @@ TextHeader::TextHeader(const std::filesystem::path& path, char separator, const 
 std::string TextHeader::value(const std::string& key) const {
     const auto found = values_.find(key);
     return found == values_.end() ? std::string() : found->second;
+}
+
+std::int64_t TextHeader::wholeNumber(const std::string& key) const {
+    const std::string field = value(key);
+    const std::optional<std::int64_t> number = field.empty() ? 0 : parseInteger(field);
+    if (!number) {
+        throw cannotRead(path_, "its " + key + " is " + quote(field) + ", and must be a whole number alone");
+    }
+    return *number;
 }
 
 std::vector<std::string> TextHeader::words(const std::string& key) const {

@@ -13,12 +13,15 @@ namespace voxkiln {
 /// the units and where the data starts.
 class TextHeader {
 public:
-    /// The header ends with the line of `lastKey`; if that is empty, with an empty line.
-    TextHeader(const std::filesystem::path& path, char separator, const std::string& lastKey);
+    /// A key ends at any of the `separators`. The header ends with the line of `lastKey`; if that is empty,
+    /// with an empty line.
+    TextHeader(const std::filesystem::path& path, std::string_view separators, const std::string& lastKey);
 
     /// Keys are in lower case and without spaces; NRRD's free note "key:=" has the key "key=". Empty if there
     /// is no such line.
     std::string value(const std::string& key) const;
+    /// 0 if there is no such line. Throws FileError for any other value, which ITK would read in part.
+    std::int64_t wholeNumber(const std::string& key) const;
     /// The value's words. One in double quotes may be empty or hold spaces.
     std::vector<std::string> words(const std::string& key) const;
     /// The files that this field names, by a name, a printf pattern and its numbers, or "LIST" with names

@@ -129,7 +129,10 @@ bool StoredArray::isAbsent(const fs::path& file) const {
 }
 
 void StoredArray::requireAsOpened(const fs::path& fileOrFolder) const {
-    if (std::error_code ignored; fs::last_write_time(fileOrFolder, ignored) > opened_) {
+    std::error_code ignored;
+    // A date that is still to come is from another clock.
+    if (const auto date = fs::last_write_time(fileOrFolder, ignored);
+        date > opened_ && date <= fs::file_time_type::clock::now()) {
         throw changedWhileOpen(fileOrFolder);
     }
 }
