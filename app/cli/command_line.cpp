@@ -202,7 +202,7 @@ void parseAndExecute(const std::vector<std::string>& arguments) {
     program.set_version_flag("--version", "voxkiln " VOXKILN_VERSION);
     addCommand<RunCommand>(program, "run", "Filter a stack, or without steps convert it");
     addCommand<BatchCommand>(program, "batch", "Run the same steps on many files");
-    addCommand<GenerateCommand>(program, "generate", "Make a stack of noise, without an input");
+    addCommand<GenerateCommand>(program, "generate", "Make a stack without an input, such as noise or a PSF");
     addCommand<ResolveCommand>(program, "resolve",
                                "Write measured values into steps, so that they run in parts");
     addCommand<InfoCommand>(program, "info", "Show a stack's shape, voxel type and voxel size");

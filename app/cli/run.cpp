@@ -3,7 +3,7 @@
 #include "app/cli/steps.h"
 #include "core/base/files.h"
 #include "core/base/text.h"
-#include "core/io/barriers.h"
+#include "core/pipeline/barriers.h"
 #include "core/io/destination.h"
 #include "core/io/job_manifest.h"
 #include "core/io/open.h"

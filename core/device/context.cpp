@@ -6,6 +6,7 @@
 #include "core/device/memory_pool.h"
 #include "core/device/opencl.h"
 #include "core/device/program_folder.h"
+#include "core/device/quirks.h"
 #include "core/device/transfers.h"
 
 namespace voxkiln {
@@ -30,8 +31,7 @@ std::filesystem::path programFolder(const DeviceInfo& device, const ContextOptio
         return *options.programCache;
     }
     // PoCL has a cache of its own, and asking it for a binary compiles every kernel a second time.
-    const bool cachesItself = device.openclVersion.find("PoCL") != std::string::npos ||
-                              device.openclVersion.find("pocl") != std::string::npos;
+    const bool cachesItself = isPocl(device);
     return cachesItself ? std::filesystem::path() : userProgramFolder();
 }
 

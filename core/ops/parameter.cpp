@@ -143,7 +143,8 @@ std::vector<double> parseNumbers(const Parameter& parameter, std::string_view te
     std::string plain(text);
     std::erase_if(
         plain, [](char letter) { return std::string_view("[]()").find(letter) != std::string_view::npos; });
-    if (seemsToHaveDecimalCommas(plain)) {
+    const bool hasRows = std::ranges::count(text, ']') + std::ranges::count(text, ')') > 1;
+    if (!hasRows && seemsToHaveDecimalCommas(plain)) {
         throw UsageError("use a point for decimals, and the same mark between all numbers");
     }
     std::ranges::replace(plain, ';', ',');

@@ -22,6 +22,7 @@ struct Sweep {
     Box3 box;                   ///< to compute or to measure
     std::vector<Store> inputs;  ///< each holds what Task::inputBox asks for, as far as it is in the stack
     std::uint64_t deviceBytes = 0;
+    std::uint64_t hostBytes = 0;  ///< the budget of RAM, which the stores use too
     /// Room for passing results. Throws OutOfMemory if neither RAM nor the temporary folder has it.
     std::function<Store(DType, const Box3&)> makeStore;
     /// Reports a finished piece and its share of the sweep; the shares add up to 1. Throws Cancelled.

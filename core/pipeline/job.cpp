@@ -289,8 +289,7 @@ private:
         for (const NodeFrame& of : frames) {
             for (const NodeFrame& step : upstreamOf(of)) {
                 if (nodes.insert(step.node).second && crew_.hasClipped(*step.node)) {
-                    report.notices.push_back("In " + step.node->name + ", values outside the range of " +
-                                             dtypeName(step.node->info.dtype) + " were clipped.");
+                    report.notices.push_back(clippingNotice(*step.node));
                 }
                 if (step.task() != nullptr && step.task()->measures() &&
                     measurements.insert(Measurements::keyOf(step)).second) {

@@ -48,6 +48,16 @@ std::string NodeFrame::key() const {
     return node->key + " " + std::to_string(frame.t) + " " + std::to_string(frame.c);
 }
 
+bool NodeFrame::mayClip(DType input) const {
+    const DType result = node->info.dtype;
+    return isInteger(result) ? result != input || task()->narrows || task()->mayClip
+                             : result != DType::Float64 && input == DType::Float64;
+}
+
+std::string clippingNotice(const Node& node) {
+    return "In " + node.name + ", values outside the range of " + dtypeName(node.info.dtype) + " were clipped.";
+}
+
 std::vector<NodeFrame> upstreamOf(const NodeFrame& last) {
     std::set<NodeFrame> seen;
     std::vector<NodeFrame> order;

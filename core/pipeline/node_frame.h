@@ -18,6 +18,8 @@ struct NodeFrame {
     std::vector<NodeFrame> inputs() const;
     /// What its task measures.
     std::vector<NodeFrame> measuredInputs() const;
+    /// Whether a result can lie outside its type's range, given the type of the first input.
+    bool mayClip(DType input) const;
     /// Equal for equal voxels, even in different graphs.
     std::string key() const;
 
@@ -26,6 +28,8 @@ struct NodeFrame {
         return std::tie(node, frame.t, frame.c) < std::tie(other.node, other.frame.t, other.frame.c);
     }
 };
+
+std::string clippingNotice(const Node& node);
 
 /// `last` and all that it is made from, each after its own inputs.
 std::vector<NodeFrame> upstreamOf(const NodeFrame& last);

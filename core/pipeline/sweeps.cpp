@@ -41,7 +41,7 @@ Store putOnHost(TileRunner& runner, const NodeFrame& of, const Box3& box, bool c
 /// Computed inputs are put on the host first, so that the sweep has the device to itself.
 Sweep sweepOver(TileRunner& runner, const NodeFrame& of, const Box3& box, bool caching, double progress) {
     const TileRunner::Surroundings& with = runner.surroundings();
-    Sweep sweep{with.context, of.node->name, of.frame, box, {}, with.budget};
+    Sweep sweep{with.context, of.node->name, of.frame, box, {}, with.budget, with.stages.hostBytes()};
     sweep.makeStore = [&with, of](DType dtype, const Box3& held) {
         return with.stages.makeStore(dtype, held, of.node->name);
     };

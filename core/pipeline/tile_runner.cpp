@@ -384,10 +384,7 @@ Patch TileRunner::gather(const Plan::Input& input, const std::vector<Patch>& pat
 }
 
 DeviceBuffer TileRunner::clipFlagFor(const NodeFrame& of, DType input) const {
-    const DType result = of.node->info.dtype;
-    const bool mayClip = isInteger(result) ? result != input || of.task()->narrows || of.task()->mayClip
-                                           : result != DType::Float64 && input == DType::Float64;
-    if (!mayClip) {
+    if (!of.mayClip(input)) {
         return nullptr;
     }
     DeviceBuffer& flag = with_.clipFlags[of.node->key];

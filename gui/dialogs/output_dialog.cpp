@@ -53,7 +53,7 @@ void OutputDialog::addFormatRows(const QString& ownType) {
     connect(compress_, &QCheckBox::clicked, this, [this] { choicesChanged(); });
     addRow(
         "F&ormat", {format_, compress_},
-        "TIFF opens in Fiji as it is. OME-TIFF keeps channel names and any type. OME-Zarr is a folder with "
+        "TIFF opens in Fiji as it is. OME-TIFF holds any voxel type. OME-Zarr is a folder with "
         "several resolutions, for very large stacks.");
     offerCompression();
 

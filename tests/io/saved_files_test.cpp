@@ -151,6 +151,14 @@ TEST_F(SavedFiles, AProjectCannotAllowItselfFilesOutsideTheFolder) {
     EXPECT_EQ(loadProject(registry, at("saved")).stack.options.reach, Reach::OwnFolder);
 }
 
+TEST_F(SavedFiles, PairsInBracketsAreNoDecimalCommas) {
+    const auto rings = [&](const std::string& text) {
+        return checkedStep(registry, {.operation = "beam_propagation",
+                                      .settings = {{"beam", "bessel"}, {"rings", text}}});
+    };
+    EXPECT_TRUE(rings("[[0,1], [1,2]]") == rings("0,1,1,2"));
+}
+
 TEST_F(SavedFiles, ASlipIsNamed) {
     const std::vector<std::array<std::string, 3>> slips{
         {"0.5,", "0,5,", "line 8, after 'factor', '0,5' has a decimal comma"},

@@ -83,6 +83,12 @@ def test_a_barrier_that_stays_is_refused(voxels, step, words):
     assert os.listdir() == ["in.tif"]
 
 
+def test_a_channel_that_cannot_be_measured_is_named():
+    stack = np.stack([np.ones((2, 3, 4), "float32"), np.full((2, 3, 4), np.nan, "float32")])
+    with pytest.raises(voxkiln.UsageError, match="no finite voxel to measure in channel 1"):
+        Pipeline(["threshold"]).resolve(stack)
+
+
 def test_two_jobs_go_round_any_barrier(voxels):
     in_parts("in.tif", "mask.ome.zarr", *stepping(["median", "threshold value=9000"]))
     command("run", "mask.ome.zarr", OUT, "--step", "label")

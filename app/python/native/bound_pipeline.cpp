@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/io/barriers.h"
+#include "core/pipeline/barriers.h"
 #include "core/io/job_key.h"
 #include "core/io/provenance.h"
 #include "core/ops/task.h"

@@ -2,12 +2,12 @@
 
 #include "app/python/native/array_source.h"
 #include "app/python/native/shared_device.h"
-#include "core/device/device_array.h"
+#include "core/pipeline/resident_run.h"
 
 namespace voxkiln::python {
 
 /// A stack that stays on a device, which it keeps open. Its voxels never change.
-class ResidentSource final : public Source {
+class ResidentSource final : public SourceOnDevice {
 public:
     /// `frames` are in storage order.
     ResidentSource(std::shared_ptr<SharedDevice> device, VolumeInfo info, std::vector<DeviceArray> frames)
@@ -15,7 +15,7 @@ public:
 
     const VolumeInfo& info() const override { return info_; }
     std::string identity() const override { return identity_; }
-    const DeviceArray& arrayOf(Frame frame) const { return frames_.at(frame.t * info_.shape.c + frame.c); }
+    const DeviceArray& arrayOf(Frame frame) const override { return frames_.at(frame.t * info_.shape.c + frame.c); }
     Volume download(const JobControl& control) const;
 
 private:
@@ -27,12 +27,5 @@ private:
     std::vector<DeviceArray> frames_;
     std::string identity_ = freshIdentity();
 };
-
-/// Whether every step behind `node` can take its inputs as they lie on the device.
-bool runsResident(const Node& node);
-
-/// All frames of such a node, each step as one tile. Sources that are not resident are uploaded.
-std::vector<DeviceArray> computeResident(Context& context, const Node& node, const JobControl& control,
-                                         std::vector<std::string>& notices);
 
 }  // namespace voxkiln::python

@@ -21,8 +21,10 @@ Store numberObjects(Sweep sweep, const Store& mask, int connectivity, double sha
 }
 
 void requireRoomToFlood(const Sweep& sweep, const Box3& box) {
-    // A sweep has the device's budget to itself, and uses none of it meanwhile.
-    const std::uint64_t available = std::min(sweep.deviceBytes, usableMemory() / 2);
+    // The device is idle meanwhile, so its budget is free if that is RAM. Else the stores may hold half of RAM.
+    const std::uint64_t available = sweep.context.device().sharesHostMemory
+                                        ? std::min(sweep.deviceBytes, usableMemory() / 2)
+                                        : std::min(sweep.hostBytes, usableMemory() / 4);
     if (const std::uint64_t needed = kFloodBytesPerVoxel * box.voxels(); needed > available) {
         throw DoesNotFit(sweep.stepName + " needs " + formatBytes(needed) +
                          " of RAM for a connected object that spans " + formatSize(box.size()) +

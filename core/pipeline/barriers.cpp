@@ -1,6 +1,7 @@
-#include "core/io/barriers.h"
+#include "core/pipeline/barriers.h"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "core/base/text.h"
@@ -111,6 +112,10 @@ Step withMeasuredValues(const Operation& operation, const Step& step, const Node
         }
         if (!node.channels[c].task->measures()) {
             continue;
+        }
+        if (!std::ranges::all_of(values, [](double value) { return std::isfinite(value); })) {
+            throw UsageError(node.name + " finds no finite voxel to measure in channel " + std::to_string(c) +
+                             "; give it a value for that channel");
         }
         const std::string suffix = node.channels.size() > 1 ? "@" + std::to_string(c) : "";
         if (own.empty()) {
