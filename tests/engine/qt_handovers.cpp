@@ -40,6 +40,7 @@ private:
         __tsan_acquire(self);
         if (which == Call) {
             self->call_->call(receiver, arguments);
+            __tsan_release(self);  // the sender may hold the last reference
         } else if (which == Destroy) {
             self->call_->destroyIfLastRef();
             delete self;

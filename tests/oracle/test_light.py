@@ -102,6 +102,17 @@ def test_substeps_and_a_finer_grid_read_the_medium_at_the_right_place_also_in_sl
     assert_same(light(dn, settings + " planes=last", options=["--memory", "1100K"]), whole[-1:])
 
 
+@pytest.mark.parametrize("spacing", ["1e9,1,1", "1,1e9,1e9"])
+@pytest.mark.parametrize(
+    "step",
+    [*(f"beam_propagation beam={beam}" for beam in ("focused", "bessel", "sheet", "lattice")), "wiener na=1"],
+)
+def test_a_voxel_size_in_the_wrong_unit_is_refused(voxkiln, step, spacing):
+    write_stack("in.tif", np.zeros((3, 4, 5), "float32"))
+    arguments = ["run", "in.tif", "out.tif", "--spacing", spacing, "--step", step]
+    voxkiln.fails(BAD_USAGE, *arguments, saying="check the voxel size")
+
+
 def test_the_margin_keeps_light_from_coming_round(light):
     # A narrow beam that leaves a stack of 32 pixels; in open space it would be the middle of a far wider one.
     r2 = places(512, 0.25)[:, None] ** 2 + places(512, 0.25) ** 2

@@ -2,10 +2,21 @@
 
 #include <array>
 #include <cmath>
+#include <numbers>
+
+#include "core/base/error.h"
 
 namespace voxkiln {
 
+void requireShortPath(double radians) {
+    if (!(std::abs(radians) <= 2 * std::numbers::pi * 1e5)) {
+        throw UsageError(
+            "the light spans too many wavelengths to compute; check the voxel size, which is in µm");
+    }
+}
+
 std::vector<QuadraturePoint> quadratureOver(double from, double to, double radians) {
+    requireShortPath(radians);
     // The positive half of the rule of eight points, which is good to 1e-9 over a whole period.
     constexpr std::array<QuadraturePoint, 4> kRule{{{0.1834346424956498, 0.3626837833783620},
                                                     {0.5255324099163290, 0.3137066458778873},

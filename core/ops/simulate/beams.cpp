@@ -46,6 +46,7 @@ public:
 
     /// Debye's integrals I0 and I2, tabulated along the radius.
     std::vector<std::complex<float>> throughRings(const std::vector<double>& rings) const {
+        requireShortPath(k_ * reach_);
         const double step = 0.25 / (k_ * std::ranges::max(rings) / index_);
         std::vector<std::array<Amplitude, 2>> table(static_cast<std::size_t>(reach_ / step) + 4);
         double atFocus = 0;
@@ -85,6 +86,7 @@ public:
         std::vector<Amplitude> profile(plane_.y.size());
         double atFocus = 0;
         for (const auto& [theta, weight] : anglesOver(-angleOf(aperture), angleOf(aperture))) {
+            checkCancel_();
             const double strength = weight * std::sqrt(std::cos(theta));
             atFocus += strength;
             for (std::size_t row = 0; row < profile.size(); ++row) {
