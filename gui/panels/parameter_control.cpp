@@ -276,7 +276,9 @@ public:
         number_ = new NumberSlider(onEdit);
         number_->hideField();
         QVBoxLayout* column = makeColumn(*this);
-        column->addLayout(makeRow({labelFor(parameter, *box_), box_, browse}));
+        // Beside a label, the field would show only a few letters.
+        column->addWidget(labelFor(parameter, *box_));
+        column->addLayout(makeRow({box_, browse}));
         column->addWidget(number_);
         watch(*box_->lineEdit(), [this, onEdit](const std::string& text) {
             const std::optional<double> number =
