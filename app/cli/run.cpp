@@ -3,12 +3,12 @@
 #include "app/cli/steps.h"
 #include "core/base/files.h"
 #include "core/base/text.h"
-#include "core/pipeline/barriers.h"
 #include "core/io/destination.h"
 #include "core/io/job_manifest.h"
 #include "core/io/open.h"
 #include "core/io/paths.h"
 #include "core/io/provenance.h"
+#include "core/pipeline/barriers.h"
 #include "core/pipeline/pipeline_json.h"
 #include "core/volume/blank_source.h"
 

@@ -138,7 +138,9 @@ cl::Program ProgramCache::compile(const KernelSpec& spec, const std::string& sou
             throw;
         }
         throw DeviceError("the kernel " + quote(spec.name) + " does not build on " + device_.info.name +
-                          (spec.file.starts_with("custom/") ? "; correct its code\n" : "; update the driver, or choose another device\n") +
+                          (spec.file.starts_with("custom/")
+                               ? "; correct its code\n"
+                               : "; update the driver, or choose another device\n") +
                           validUtf8(trim(program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device_.device))));
     }
     return program;

@@ -111,8 +111,7 @@ Report writeVolume(Evaluator* evaluator, const Node& node, const ExportRequest& 
         report = evaluator->run(node, box, *sink, control);
     }
     if (request.compress && !compresses) {
-        report.notices.push_back("Voxkiln does not compress " + format.name +
-                                 "; TIFF and OME-Zarr can be.");
+        report.notices.push_back("Voxkiln does not compress " + format.name + "; TIFF and OME-Zarr can be.");
     }
     for (std::string& notice : sink->finish(provenanceJson(request, report))) {
         report.notices.push_back(std::move(notice));

@@ -55,7 +55,8 @@ bool NodeFrame::mayClip(DType input) const {
 }
 
 std::string clippingNotice(const Node& node) {
-    return "In " + node.name + ", values outside the range of " + dtypeName(node.info.dtype) + " were clipped.";
+    return "In " + node.name + ", values outside the range of " + dtypeName(node.info.dtype) +
+           " were clipped.";
 }
 
 std::vector<NodeFrame> upstreamOf(const NodeFrame& last) {

@@ -51,10 +51,9 @@ void OutputDialog::addFormatRows(const QString& ownType) {
     compress_->setAccessibleName("Compress");
     compress_->setChecked(memory_.recall(kLastCompressionKey).toBool());
     connect(compress_, &QCheckBox::clicked, this, [this] { choicesChanged(); });
-    addRow(
-        "F&ormat", {format_, compress_},
-        "TIFF opens in Fiji as it is. OME-TIFF holds any voxel type. OME-Zarr is a folder with "
-        "several resolutions, for very large stacks.");
+    addRow("F&ormat", {format_, compress_},
+           "TIFF opens in Fiji as it is. OME-TIFF holds any voxel type. OME-Zarr is a folder with "
+           "several resolutions, for very large stacks.");
     offerCompression();
 
     type_ = makeChoices({ownType});

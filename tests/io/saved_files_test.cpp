@@ -153,8 +153,8 @@ TEST_F(SavedFiles, AProjectCannotAllowItselfFilesOutsideTheFolder) {
 
 TEST_F(SavedFiles, PairsInBracketsAreNoDecimalCommas) {
     const auto rings = [&](const std::string& text) {
-        return checkedStep(registry, {.operation = "beam_propagation",
-                                      .settings = {{"beam", "bessel"}, {"rings", text}}});
+        return checkedStep(
+            registry, {.operation = "beam_propagation", .settings = {{"beam", "bessel"}, {"rings", text}}});
     };
     EXPECT_TRUE(rings("[[0,1], [1,2]]") == rings("0,1,1,2"));
 }

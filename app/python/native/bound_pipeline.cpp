@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "core/pipeline/barriers.h"
 #include "core/io/job_key.h"
 #include "core/io/provenance.h"
 #include "core/ops/task.h"
+#include "core/pipeline/barriers.h"
 
 namespace voxkiln::python {
 

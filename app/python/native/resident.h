@@ -15,7 +15,9 @@ public:
 
     const VolumeInfo& info() const override { return info_; }
     std::string identity() const override { return identity_; }
-    const DeviceArray& arrayOf(Frame frame) const override { return frames_.at(frame.t * info_.shape.c + frame.c); }
+    const DeviceArray& arrayOf(Frame frame) const override {
+        return frames_.at(frame.t * info_.shape.c + frame.c);
+    }
     Volume download(const JobControl& control) const;
 
 private:

@@ -129,19 +129,21 @@ ItkHeader readItkHeader(ItkFormat format, const fs::path& path, const fs::path& 
     return header;
 }
 
-void readItkVoxels(ItkFormat format, const fs::path& path, std::span<std::byte> out, const fs::path& standIn) {
+void readItkVoxels(ItkFormat format, const fs::path& path, std::span<std::byte> out,
+                   const fs::path& standIn) {
     const std::string failure = cannotRead(path, "its data is cut short or damaged").what();
-    withImageIo(format, standIn.empty() ? path : standIn, failure, [&](itk::ImageIOBase& io, const Complaints& complaints) {
-        io.ReadImageInformation();
-        if (static_cast<std::size_t>(io.GetImageSizeInBytes()) != out.size()) {
-            throw cannotRead(path, "it has changed since it was opened");
-        }
-        selectWholeImage(io);
-        io.Read(out.data());
-        if (!complaints.firstLine().empty()) {
-            throw FileError(failure + ": " + quote(complaints.firstLine()));
-        }
-    });
+    withImageIo(format, standIn.empty() ? path : standIn, failure,
+                [&](itk::ImageIOBase& io, const Complaints& complaints) {
+                    io.ReadImageInformation();
+                    if (static_cast<std::size_t>(io.GetImageSizeInBytes()) != out.size()) {
+                        throw cannotRead(path, "it has changed since it was opened");
+                    }
+                    selectWholeImage(io);
+                    io.Read(out.data());
+                    if (!complaints.firstLine().empty()) {
+                        throw FileError(failure + ": " + quote(complaints.firstLine()));
+                    }
+                });
 }
 
 }  // namespace voxkiln

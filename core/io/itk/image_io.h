@@ -26,6 +26,7 @@ struct ItkHeader {
 ItkHeader readItkHeader(ItkFormat format, const std::filesystem::path& path,
                         const std::filesystem::path& standIn = {});
 /// Fills `out` with the whole array, in the host's byte order.
-void readItkVoxels(ItkFormat format, const std::filesystem::path& path, std::span<std::byte> out, const std::filesystem::path& standIn = {});
+void readItkVoxels(ItkFormat format, const std::filesystem::path& path, std::span<std::byte> out,
+                   const std::filesystem::path& standIn = {});
 
 }  // namespace voxkiln

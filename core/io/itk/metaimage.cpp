@@ -62,7 +62,8 @@ void readEqualShares(const std::vector<fs::path>& files, std::int64_t skipped, b
         if (compressed) {
             inflateFile(file, offset, 0, out.first(share));
         } else if (size < offset || size - offset < share) {
-            throw cannotRead(file, "the file is cut short: it must hold " + formatBytes(share) + " of voxels");
+            throw cannotRead(file,
+                             "the file is cut short: it must hold " + formatBytes(share) + " of voxels");
         } else {
             RandomAccessFile(file, RandomAccessFile::Mode::Read)
                 .read(skipped < 0 ? size - share : offset, out.first(share));

@@ -60,7 +60,8 @@ std::vector<std::string> namesOfPattern(const std::filesystem::path& path, std::
 
 }  // namespace
 
-TextHeader::TextHeader(const std::filesystem::path& path, std::string_view separators, const std::string& lastKey)
+TextHeader::TextHeader(const std::filesystem::path& path, std::string_view separators,
+                       const std::string& lastKey)
     : path_(path) {
     const std::uint64_t size = fileSize(path);
     const RandomAccessFile file(path, RandomAccessFile::Mode::Read);

@@ -21,7 +21,8 @@ Store numberObjects(Sweep sweep, const Store& mask, int connectivity, double sha
 }
 
 void requireRoomToFlood(const Sweep& sweep, const Box3& box) {
-    // The device is idle meanwhile, so its budget is free if that is RAM. Else the stores may hold half of RAM.
+    // The device is idle meanwhile, so its budget is free if that is RAM. Else the stores may hold half of
+    // RAM.
     const std::uint64_t available = sweep.context.device().sharesHostMemory
                                         ? std::min(sweep.deviceBytes, usableMemory() / 2)
                                         : std::min(sweep.hostBytes, usableMemory() / 4);
