@@ -33,7 +33,7 @@ class FileStack(Voxels):
     """One for each stack in the file, or none if it has only one."""
 
     def __init__(
-        self, path: Path, series: int, axes: str, spacing: Spacing | None, allow_outside_files: bool
+        self, path: Path, series: int, axes: str, spacing: Spacing | None, allow_outside_files: bool = False
     ) -> None:
         self.path = path
         self._options = (series, axes, spacing, allow_outside_files)
