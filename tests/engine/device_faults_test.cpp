@@ -7,6 +7,7 @@
 
 #include <climits>
 #include <csignal>
+#include <set>
 
 #include "core/base/platform.h"
 #include "core/base/text.h"
@@ -102,6 +103,7 @@ protected:
     template <class Expected>
     Outcomes strikeEachCall(DriverFault::Kind kind) {
         Outcomes outcomes;
+        std::set<std::int64_t> repeated;
         for (std::int64_t spared = 0;; ++spared) {
             const std::int64_t before = DriverFault::memoryReferences();
             {
@@ -119,7 +121,11 @@ protected:
             EXPECT_EQ(context_->memory().bytesInUse(), 0U) << "after call " << spared;
             context_->memory().trim();
             // A table or a plan that is kept now is not allocated again, so later calls come sooner.
-            spared -= std::clamp<std::int64_t>(DriverFault::memoryReferences() - before, 0, spared + 1);
+            // Only once for each call, or a leak would never let this end.
+            const std::int64_t kept = DriverFault::memoryReferences() - before;
+            if (kept > 0 && repeated.insert(spared).second) {
+                spared -= std::min(kept, spared + 1);
+            }
         }
     }
 
