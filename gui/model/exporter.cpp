@@ -1,8 +1,10 @@
 #include "gui/model/exporter.h"
 
+#include <QScopeGuard>
 #include <algorithm>
 
 #include "core/base/files.h"
+#include "core/base/platform_heap.h"
 #include "core/io/device_team.h"
 #include "core/io/job_manifest.h"
 #include "gui/model/previewer.h"
@@ -146,6 +148,7 @@ void Exporter::startNext() {
             const JobControl control{stop, thinned([&](const Progress& progress) {
                                          link.post([this, progress] { noteProgress(progress); });
                                      })};
+            const auto release = qScopeGuard(releaseFreedMemory);
             try {
                 std::optional<DeviceTeam> team;
                 if (!devices.empty()) {

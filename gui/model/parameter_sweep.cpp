@@ -1,5 +1,6 @@
 #include "gui/model/parameter_sweep.h"
 
+#include <QScopeGuard>
 #include <cmath>
 
 #include "core/base/text.h"
@@ -80,6 +81,7 @@ void ParameterSweep::run(const Job& job, const Worker::Link& link) {
         budget.device = budget.device / 3 * 2;
         engine_ = std::make_unique<PreviewEngine>(job.request, budget);
     }
+    const auto release = qScopeGuard([this] { engine_->releaseMemory(); });
     const JobControl control{link.stop()};
     for (std::size_t index = 0; index < job.tiles.size(); ++index) {
         control.throwIfCancelled();

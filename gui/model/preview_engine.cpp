@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "core/base/platform.h"
+#include "core/base/platform_heap.h"
 #include "core/base/text.h"
 
 namespace voxkiln {
@@ -118,7 +119,10 @@ std::uint64_t mostPreviewBytes() {
 }
 
 PreviewEngine::PreviewEngine(const PreviewRequest& request, const MemoryBudget& budget)
-    : settings_(request.settings), context_(request.device), evaluator_(context_, budget) {
+    : settings_(request.settings),
+      context_(request.device),
+      budget_(budget),
+      evaluator_(std::in_place, context_, budget) {
     settings_.applyTo(context_);
 }
 
@@ -126,7 +130,16 @@ bool PreviewEngine::serves(const PreviewRequest& request) const {
     return context_.device().number == request.device.number && settings_ == request.settings;
 }
 
+void PreviewEngine::releaseMemory() {
+    evaluator_.emplace(context_, budget_);
+    releaseFreedMemory();
+}
+
 Preview PreviewEngine::compute(const PreviewRequest& request, Accuracy accuracy, const JobControl& control) {
+    if (std::string identity = request.graph->source().source->identity(); identity != stackIdentity_) {
+        releaseMemory();
+        stackIdentity_ = std::move(identity);
+    }
     QElapsedTimer clock;
     clock.start();
     if (const std::uint64_t bytes = previewBytes(request); bytes > mostPreviewBytes()) {
@@ -146,8 +159,8 @@ Preview PreviewEngine::compute(const PreviewRequest& request, Accuracy accuracy,
     for (const std::int64_t channel : channels) {
         const std::int64_t inResult = shownChannelOf(shown, request, channel);
         const Evaluation picture =
-            evaluator_.preview(shown, Box::in({preview.box.t.begin, inResult}, preview.box.space), accuracy,
-                               controlForPart(control, preview.channels.size(), parts));
+            evaluator_->preview(shown, Box::in({preview.box.t.begin, inResult}, preview.box.space), accuracy,
+                                controlForPart(control, preview.channels.size(), parts));
         const Volume real = toReal(picture.volume);
         preview.channels[channel] = {real, measureLevels(real)};
         if (inResult == preview.box.c.begin) {
@@ -162,16 +175,16 @@ Preview PreviewEngine::compute(const PreviewRequest& request, Accuracy accuracy,
         tableClock.start();
         Box allChannels = previewBoxOf(*request.node, request);
         allChannels.c = {0, request.node->info.shape.c};
-        Evaluation measurement = evaluator_.preview(*request.node, allChannels, accuracy,
-                                                    controlForPart(control, channels.size(), parts));
+        Evaluation measurement = evaluator_->preview(*request.node, allChannels, accuracy,
+                                                     controlForPart(control, channels.size(), parts));
         preview.table = std::move(measurement.table);
         preview.report.estimated = preview.report.estimated || measurement.report.estimated;
         preview.stepTimes[request.node->id].seconds = static_cast<double>(tableClock.nsecsElapsed()) / 1e9;
         if (request.bindCountedPoints) {
             const std::shared_ptr<const Graph> listing = request.bindCountedPoints();
             preview.countedPoints = evaluator_
-                                        .preview(listing->result(), allChannels, accuracy,
-                                                 controlForPart(control, parts - 1, parts))
+                                        ->preview(listing->result(), allChannels, accuracy,
+                                                  controlForPart(control, parts - 1, parts))
                                         .table;
         }
     }
@@ -211,7 +224,7 @@ Interval PreviewEngine::gauge(const Node& node, const PreviewRequest& request, A
         join({node.key, formatBox(box.space), std::to_string(box.t.begin), std::to_string(box.c.begin)}, " ");
     Gauge& known = gauges_[node.id];
     if (known.of != of && node.info.cropped(box).bytes() <= mostPreviewBytes()) {
-        const Evaluation values = evaluator_.preview(node, box, accuracy, control);
+        const Evaluation values = evaluator_->preview(node, box, accuracy, control);
         known = {values.report.estimated ? "" : of, measureLevels(toReal(values.volume)).range};
     }
     return known.range;
@@ -237,7 +250,7 @@ std::string PreviewEngine::stepToBlame(const PreviewRequest& request, const std:
             for (const std::int64_t channel : previewChannelsOf(*suspect, request)) {
                 const std::int64_t inResult = shownChannelOf(*suspect, request, channel);
                 box.c = {inResult, inResult + 1};
-                evaluator_.preview(*suspect, box, Accuracy::QuickFirst, control);
+                evaluator_->preview(*suspect, box, Accuracy::QuickFirst, control);
             }
         } catch (const Error&) {
             return suspect->source ? "" : suspect->id;

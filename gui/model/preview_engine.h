@@ -82,7 +82,9 @@ public:
     /// After compute() has failed with `message`: the id of the first step that fails, if it is a step.
     std::string stepToBlame(const PreviewRequest& request, const std::string& message,
                             const JobControl& control);
-    Evaluator& evaluator() { return evaluator_; }
+    Evaluator& evaluator() { return *evaluator_; }
+    /// Forgets the results of steps, and keeps the kernels. compute() does so when the stack is another.
+    void releaseMemory();
 
 private:
     struct Gauge {
@@ -96,7 +98,9 @@ private:
 
     ComputeSettings settings_;
     Context context_;
-    Evaluator evaluator_;
+    MemoryBudget budget_;
+    std::optional<Evaluator> evaluator_;
+    std::string stackIdentity_;
     std::map<std::pair<std::string, std::int64_t>, double> secondsPerVoxel_;  ///< by key and channel
     std::map<std::string, Gauge> gauges_;                                     ///< by id
 };
