@@ -71,7 +71,7 @@ public:
                 checkClFft(clfftSetLayout(handle_, CLFFT_REAL, CLFFT_HERMITIAN_INTERLEAVED));
                 checkClFft(clfftSetPlanDistance(handle_, 2 * stored, stored));
             }
-            checkClFft(clfftBakePlan(handle_, 1, &queue_, nullptr, nullptr));
+            bake(device);
             checkClFft(clfftGetTmpBufSize(handle_, &scratchBytes_));
         } catch (const Error&) {
             clfftDestroyPlan(&handle_);
@@ -96,6 +96,18 @@ public:
     }
 
 private:
+    /// clFFT ignores a failure to upload the number of lines, and its kernel would then run on any number. An
+    /// upload of our own shows the failure, unless it has passed by then.
+    void bake(const OpenDevice& device) {
+        checkClFft(clfftBakePlan(handle_, 1, &queue_, nullptr, nullptr));
+        try {
+            const cl::Buffer probe(device.context, CL_MEM_READ_ONLY, sizeof(handle_));
+            device.compute.enqueueWriteBuffer(probe, CL_TRUE, 0, sizeof(handle_), &handle_);
+        } catch (const cl::Error& error) {
+            throwTranslated(error);
+        }
+    }
+
     ClFftUse use_;
     Axis axis_;
     cl_command_queue queue_;
