@@ -6,6 +6,11 @@
 
 #include "core/base/error.h"
 
+// MinGW hides it in standard C++.
+#if defined(__MINGW32__) && defined(__STRICT_ANSI__)
+extern "C" double _jn(int order, double x);
+#endif
+
 namespace voxkiln {
 
 void requireShortPath(double radians) {
