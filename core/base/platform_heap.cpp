@@ -2,14 +2,14 @@
 
 #include <cstdlib>
 
-#ifdef __GLIBC__
+#if defined(__linux__) && defined(__GLIBC__)
 #include <malloc.h>
 #endif
 
 namespace voxkiln {
 
 void releaseFreedMemory() {
-#ifdef __GLIBC__
+#if defined(__linux__) && defined(__GLIBC__)
     malloc_trim(0);
 #endif
 }
