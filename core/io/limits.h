@@ -13,8 +13,6 @@ namespace voxkiln {
 
 /// Of one block that is read whole: a description, a document or an index.
 inline constexpr std::uint64_t kLargestMetadataBlock = 256 << 20;
-/// Each costs a task in every step, even if the file stores none of its voxels.
-inline constexpr std::int64_t kMostFileChannels = 1 << 16;
 inline constexpr std::size_t kMostStoredLevels = 32;
 /// Of an array in a file, where all but five must have length 1 or count series.
 inline constexpr std::size_t kMostStoredDimensions = 32;

@@ -1,7 +1,6 @@
 #include "core/io/open.h"
 
 #include "core/io/formats.h"
-#include "core/io/limits.h"
 #include "core/io/overrides.h"
 
 namespace voxkiln {
@@ -26,9 +25,9 @@ std::shared_ptr<const Source> openSource(const std::filesystem::path& path, cons
         file->addNotice(notice);
     }
     file = withOverrides(std::move(file), overrides);
-    if (const std::int64_t channels = file->info().shape.c; channels > kMostFileChannels) {
+    if (const std::int64_t channels = file->info().shape.c; channels > kMostChannels) {
         throw cannotRead(path, "it has " + std::to_string(channels) + " channels, and the limit is " +
-                                   std::to_string(kMostFileChannels) +
+                                   std::to_string(kMostChannels) +
                                    "; if they are something else, name the axes (--axes)");
     }
     return file;

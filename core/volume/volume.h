@@ -19,6 +19,8 @@ inline constexpr std::int64_t kLongestAxis = std::int64_t{1} << 30;
 inline constexpr std::int64_t kMostVoxels = std::int64_t{1} << 50;
 /// Whether every axis is at least 1 and the shape is within those limits.
 bool isValidShape(const Shape& shape);
+/// Of a file or a step's result. Each costs a task in every step, even if none of its voxels is read.
+inline constexpr std::int64_t kMostChannels = 1 << 16;
 
 enum class Content {
     Intensity,

@@ -78,6 +78,14 @@ TEST_F(Segmenting, RaysShareTheStepsBeforeThem) {
     }
 }
 
+TEST_F(Segmenting, RaysOfRaysStopAtTheLimitOfChannels) {
+    const std::string rays = "star_distances rays=256 dtype=uint16";
+    EXPECT_EQ(graphOf(input_, {rays, rays}).result().info.shape.c, 65536);
+    EXPECT_TRUE(failsWith<StepError>("16777216 channels, and the limit is 65536", [&] {
+        graphOf(input_, {rays, rays, rays});
+    }));
+}
+
 TEST_F(Segmenting, RowsThatDoNotFitAreLabelledInParts) {
     const Volume stack = randomVolume({.space = {3, 3, 900}}, DType::UInt16);
     const Graph graph = graphOf(stack, {"threshold value=48000", "label connectivity=3"});

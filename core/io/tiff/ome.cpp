@@ -126,7 +126,7 @@ private:
     /// A Channel element stands for all the samples of a page.
     void addChannels(std::int64_t count, FileContents& contents) const {
         const std::vector<Element> channels = OmeDocument::children(pixels_, "Channel");
-        if (channels.empty() || count > kMostFileChannels || count % std::ssize(channels) != 0) {
+        if (channels.empty() || count > kMostChannels || count % std::ssize(channels) != 0) {
             return;
         }
         const std::int64_t samples = count / std::ssize(channels);

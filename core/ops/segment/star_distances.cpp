@@ -127,6 +127,11 @@ Task prepareStarDistances(const Arguments& arguments) {
     VolumeInfo& result = task.result;
     result.content = Content::Intensity;
     result.shape = {input.shape.t, input.shape.c * std::ssize(rays), sizeOnGrid(stack, grid)};
+    if (result.shape.c > kMostChannels) {
+        throw UsageError(std::to_string(rays.size()) + " rays for each of " + std::to_string(input.shape.c) +
+                         " channels would make " + std::to_string(result.shape.c) +
+                         " channels, and the limit is " + std::to_string(kMostChannels));
+    }
     rescaleGrid(result, arguments.factors("grid"), {});
     result.channelColours.clear();
     result.channelNames.clear();
