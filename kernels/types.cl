@@ -3,10 +3,10 @@
 
 #include "float64.cl"
 
-#if VECTORS
 // Adding this rounds a float below 2^22 to even, and leaves the integer in its lowest bits.
 #define ROUNDER 0x1.8p23f
 #define round_small(value) (as_int((value) + ROUNDER) - as_int(ROUNDER))
+#if VECTORS
 // The same result without rint and without flags of several widths, which a CPU's vectors are slow at.
 #define CONVERT_IF_NARROW(type, lowest, highest)                                                          \
     if (sizeof(type) <= 2) {                                                                              \
@@ -17,7 +17,13 @@
         return (type)((lowest) < 0 && value != value ? 0 : kept);                                         \
     }
 #else
-#define CONVERT_IF_NARROW(type, lowest, highest)
+// A GPU rounds and converts at an eighth of the rate at which it adds. Ties go to the even `lowest`.
+#define CONVERT_IF_NARROW(type, lowest, highest)                                                          \
+    if (sizeof(type) <= 2) {                                                                              \
+        *clipped |= !((value >= (float)(lowest) - 0.5f) & (value < (float)(highest) + 0.5f));             \
+        const float kept = fmin(fmax(value, (float)(lowest)), (float)(highest));                          \
+        return (type)((lowest) < 0 && value != value ? 0 : round_small(kept));                            \
+    }
 #endif
 
 #define INTEGER_TYPE(name, type, key_type, lowest, highest, beyond)                                       \

@@ -27,7 +27,7 @@ check() {
 (($# > 0)) || set -- gpu cpu images libraries
 for part; do
     case $part in
-    gpu) check "Rays.*:*Conformance*/GPU_*:-$libraries" --num-threads 1 --data-races ;;
+    gpu) check "Rays.*:TwoFactors.*:*Conformance*/GPU_*:-$libraries" --num-threads 1 --data-races ;;
     cpu) check 'CpuKernels.*:*Conformance*/CPU_*' --num-threads 1 --data-races ;;
     images) check '*Images*' --num-threads 1 --data-races ;;
     libraries) check "$libraries" ;;

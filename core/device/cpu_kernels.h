@@ -11,7 +11,7 @@ namespace voxkiln {
 inline bool hasLargeStacks(const Context& context) {
     const DeviceInfo& device = context.device();
     return context.prefersVectors() &&
-           ((device.kind == DeviceKind::Cpu && isPocl(device)) || device.name.starts_with("Oclgrind"));
+           ((device.kind == DeviceKind::Cpu && isPocl(device)) || isOclgrind(device));
 }
 
 }  // namespace voxkiln

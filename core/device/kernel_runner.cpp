@@ -176,7 +176,8 @@ void KernelRunner::throwIfCancelled() const {
 }
 
 KernelRunner::Counts KernelRunner::counts() const {
-    return {state_->launches, state_->programs.compiled(), state_->programs.loadedFromDisk()};
+    return {state_->launches, state_->programs.compiled(), state_->programs.loadedFromDisk(),
+            state_->programs.awaited()};
 }
 
 }  // namespace voxkiln

@@ -27,6 +27,7 @@ struct KernelSpec {
     /// Files under kernels/ that the generated source needs before it.
     std::vector<std::string> includes;
     std::string options;  ///< for the compiler, beyond ours
+    bool isUsersCode = false;
 };
 
 struct Launch {
@@ -80,6 +81,7 @@ public:
         std::int64_t launches = 0;
         std::int64_t compiled = 0;
         std::int64_t loadedFromDisk = 0;
+        std::int64_t awaited = 0;  ///< of those two, the programs that a launch had to wait for
     };
 
     KernelRunner(const OpenDevice& device, std::filesystem::path programFolder);

@@ -66,6 +66,7 @@ cl::Kernel ProgramCache::get(const KernelSpec& spec) {
     if (!kernel.valid()) {
         kernel = std::async(std::launch::deferred, [this, spec] { return build(spec); });
     }
+    awaited_ += isDone(kernel) ? 0 : 1;
     try {
         return kernel.get();
     } catch (...) {
@@ -137,11 +138,10 @@ cl::Program ProgramCache::compile(const KernelSpec& spec, const std::string& sou
         if (error.err() != CL_BUILD_PROGRAM_FAILURE) {
             throw;
         }
-        throw DeviceError("the kernel " + quote(spec.name) + " does not build on " + device_.info.name +
-                          (spec.file.starts_with("custom/")
-                               ? "; correct its code\n"
-                               : "; update the driver, or choose another device\n") +
-                          validUtf8(trim(program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device_.device))));
+        throw DeviceError(
+            "the kernel " + quote(spec.name) + " does not build on " + device_.info.name +
+            (spec.isUsersCode ? "; correct its code\n" : "; update the driver, or choose another device\n") +
+            validUtf8(trim(program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device_.device))));
     }
     return program;
 }

@@ -23,6 +23,7 @@ public:
 
     std::int64_t compiled() const { return compiled_; }
     std::int64_t loadedFromDisk() const { return loadedFromDisk_; }
+    std::int64_t awaited() const { return awaited_; }
 
 private:
     std::string preamble(const KernelSpec& spec) const;
@@ -34,6 +35,7 @@ private:
     std::filesystem::path folder_;
     std::atomic<std::int64_t> compiled_ = 0;
     std::atomic<std::int64_t> loadedFromDisk_ = 0;
+    std::int64_t awaited_ = 0;
     // Last, because their destructors wait for a build that uses the members above.
     std::unordered_map<std::string, std::shared_future<cl::Kernel>> kernels_;
     std::shared_future<cl::Kernel> background_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "core/device/context.h"
@@ -26,5 +27,10 @@ std::unique_ptr<FftPlan> planWithClFft(Context& context, const Transform& transf
 /// Our own kernel, several times as fast there as the libraries, which are made for GPUs. Null on a GPU, and
 /// for a length that it does not take.
 std::unique_ptr<FftPlan> planForCpu(Context& context, const Transform& transform);
+/// Our own kernel for the axes of a GPU's complex transform that VkFFT would pad to twice their length, and
+/// `planRest` for the others. Null if it takes no axis.
+std::unique_ptr<FftPlan> planForAwkwardLengths(
+    Context& context, const Transform& transform,
+    const std::function<std::unique_ptr<FftPlan>(const Transform&)>& planRest);
 
 }  // namespace voxkiln

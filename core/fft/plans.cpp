@@ -7,11 +7,13 @@
 #include "core/base/error.h"
 #include "core/device/kernel_runner.h"
 #include "core/device/opencl.h"
+#include "core/fft/two_factors.h"
 
 namespace voxkiln {
 namespace {
 
 constexpr std::size_t kMostPlans = 32;
+constexpr std::int64_t kVoxelsPerCheckpoint = 1 << 22;
 
 void requireArraysOf(const Transform& transform, const DeviceArray& from, const DeviceArray& to) {
     for (const DeviceArray* array : {&from, &to}) {
@@ -37,27 +39,48 @@ struct FftPlans::State {
     Planner clFft;
     std::list<std::pair<Transform, std::unique_ptr<FftPlan>>> recent;  ///< newest first
     std::int64_t made = 0;
-    cl::Event latest;
+    cl::Event checkpoint;
     FftLibrary preferred = FftLibrary::Auto;
+    std::int64_t sinceCheckpoint = 0;
 
     std::unique_ptr<FftPlan> make(const Transform& transform) const {
-        const std::string what = "a Fourier transform of " + formatSize(transform.size);
-        context.kernels().announce("Planning " + what);
+        const std::string planning = "Planning a Fourier transform of " + formatSize(transform.size);
+        context.kernels().announce(planning);
         if (transform.library != FftLibrary::Auto) {
             return (transform.library == FftLibrary::VkFft ? vkFft : clFft)(context, transform);
         }
-        if (auto plan = preferred == FftLibrary::Auto ? planForCpu(context, transform) : nullptr) {
-            return plan;
+        const auto byLibrary = [&](const Transform& wanted) { return withEitherLibrary(wanted, planning); };
+        std::unique_ptr<FftPlan> own;
+        if (preferred == FftLibrary::Auto) {
+            own = context.prefersVectors() ? planForCpu(context, transform)
+                                           : planForAwkwardLengths(context, transform, byLibrary);
         }
+        return own ? std::move(own) : byLibrary(transform);
+    }
+
+    std::unique_ptr<FftPlan> withEitherLibrary(const Transform& transform,
+                                               const std::string& planning) const {
         const bool clFftFirst = preferred == FftLibrary::ClFft;
         try {
             return (clFftFirst ? clFft : vkFft)(context, transform);
         } catch (const DeviceError& first) {
-            context.kernels().announce("Planning " + what + (clFftFirst ? " with VkFFT" : " with clFFT"));
+            context.kernels().announce(planning + (clFftFirst ? " with VkFFT" : " with clFFT"));
             try {
                 return (clFftFirst ? vkFft : clFft)(context, transform);
             } catch (const DeviceError& second) {
                 throw DeviceError(std::string(first.what()) + ", and " + second.what());
+            }
+        }
+    }
+
+    /// Cancel waits for two large transforms at most. A wait after each small one would leave the device
+    /// idle.
+    void throttle(const cl::Event& latest, std::int64_t voxels) {
+        sinceCheckpoint += std::max(voxels, kVoxelsPerCheckpoint / 32);
+        if (sinceCheckpoint >= kVoxelsPerCheckpoint) {
+            sinceCheckpoint = 0;
+            if (const cl::Event earlier = std::exchange(checkpoint, latest); earlier() != nullptr) {
+                earlier.wait();
             }
         }
     }
@@ -106,11 +129,28 @@ void FftPlans::run(const Transform& transform, const DeviceArray& from, const De
             }
         }
         queue.flush();
-        // With two transforms queued at most, Cancel has no more to wait for.
-        if (const cl::Event earlier = std::exchange(state_->latest, done); earlier() != nullptr) {
-            earlier.wait();
-        }
+        state_->throttle(done, product(needed.size));
     });
+}
+
+bool FftPlans::tryToFilter(const Transform& forward, const DeviceArray& field, const DeviceArray& spectrum,
+                           float sign) {
+    requireArraysOf(forward, spectrum, spectrum);
+    Context& context = state_->context;
+    const bool mayUseOwn = forward.library == FftLibrary::Auto && state_->preferred == FftLibrary::Auto;
+    const auto alongZ = mayUseOwn && !context.prefersVectors() && forward.axes[kZ] && forward.size[kZ] > 1
+                            ? TwoFactorPass::toFilterAlongZ(context, forward.size[kZ])
+                            : std::nullopt;
+    if (!alongZ) {
+        return false;
+    }
+    Transform ofPlanes = forward;
+    ofPlanes.axes[kZ] = false;
+    run(ofPlanes, field, field);
+    alongZ->filter(field, spectrum, sign);
+    ofPlanes.inverse = true;
+    run(ofPlanes, field, field);
+    return true;
 }
 
 void FftPlans::prefer(FftLibrary library) {

@@ -1,14 +1,13 @@
 // The host's side of kernels/fourier/vector_fft.cl.
 
 #include <algorithm>
-#include <cmath>
-#include <numbers>
 #include <vector>
 
 #include "core/device/cpu_kernels.h"
 #include "core/device/kernel_runner.h"
 #include "core/device/memory_pool.h"
 #include "core/fft/plan.h"
+#include "core/fft/roots.h"
 
 namespace voxkiln {
 namespace {
@@ -33,20 +32,6 @@ std::vector<std::int32_t> radicesOf(std::int64_t length) {
     }
     radices.push_back(1);
     return length == 1 ? radices : std::vector<std::int32_t>{};
-}
-
-/// The first `count` powers of exp(-2 pi i / length), as pairs.
-std::vector<float> rootsOfUnity(std::int64_t length, std::int64_t count) {
-    std::vector<float> roots;
-    for (std::int64_t k = 0; k < count; ++k) {
-        const double angle = -2 * std::numbers::pi * static_cast<double>(k) / static_cast<double>(length);
-        // Quarter turns are exact, so that a real spectrum's ends stay real.
-        const auto part = [&](double value) {
-            return static_cast<float>(4 * k % length == 0 ? std::round(value) : value);
-        };
-        roots.insert(roots.end(), {part(std::cos(angle)), part(std::sin(angle))});
-    }
-    return roots;
 }
 
 std::int64_t complexLength(const Transform& transform, Axis axis) {

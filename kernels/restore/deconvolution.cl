@@ -12,6 +12,13 @@
     }                                           \
     const long row = row_offset(size, ITEM_Z, ITEM_Y)
 
+// The transform before went forwards and the next will too, so going backwards finds both ends in the cache.
+#define BEGIN_ROW_FROM_THE_END                  \
+    if (ITEM_Y >= size.y || ITEM_Z >= size.z) { \
+        return;                                 \
+    }                                           \
+    const long row = row_offset(size, size.z - 1 - ITEM_Z, size.y - 1 - ITEM_Y)
+
 // The tables say which voxel each float reads, or -1 for `outside`.
 KERNEL load_field(int4 origin, __global const in_t* restrict in, int4 inSize, __global const int* planes,
                   __global const int* rows, __global const int* columns, float outside, float background,
@@ -38,11 +45,11 @@ KERNEL sum_observed(int4 origin, __global const float* observed, __global const 
     const long share = (count + reducers - 1) / reducers;
     const long end = VECTORS ? min((ITEM_X + 1) * share, count) : count;
     float2 sums = 0;
-    for (long i = VECTORS ? ITEM_X * share : ITEM_X; i < end; i += VECTORS ? 1 : reducers) {
+    // Without a branch on what was read, several reads are under way at once.
+    _Pragma("unroll 8") for (long i = VECTORS ? ITEM_X * share : ITEM_X; i < end; i += VECTORS ? 1 : reducers) {
         const float value = observed[i];
-        if (!is_nan_float32(value)) {
-            sums += a ? (float2)(a[i], b[i]) * b[i] : (float2)(value, 1.0f);
-        }
+        const float2 terms = a ? (float2)(a[i], b[i]) * b[i] : (float2)(value, 1.0f);
+        sums += is_nan_float32(value) ? (float2)0 : terms;
     }
     parts[ITEM_X] = sums;
 }
@@ -82,7 +89,7 @@ KERNEL unblur_spectrum(int4 origin, __global float2* restrict spectrum, __global
 // flat estimate that is not stored.
 KERNEL compare(int4 origin, __global float* restrict work, __global const float* restrict observed, float start,
                float least, int4 size, int width) {
-    BEGIN_ROW;
+    BEGIN_ROW_FROM_THE_END;
     FOR_EACH_X(x, width) {
         const float value = observed[row + x];
         const float blurred = start > 0 ? start : fmax(work[row + x], least);
@@ -96,7 +103,7 @@ KERNEL correct(int4 origin, __global float* restrict work, __global float* restr
                __global const float* restrict seen, __global const float* restrict divisors,
                __global float* restrict change, float start, float leastFactor, float perUnit, int4 size,
                int width) {
-    BEGIN_ROW;
+    BEGIN_ROW_FROM_THE_END;
     FOR_EACH_X(x, width) {
         const float before = start > 0 ? start : estimate[row + x];
         const float excess = seen ? work[row + x] / fmax(seen[row + x], LEAST_SEEN) : work[row + x];

@@ -39,7 +39,7 @@ INLINE out_t finish(total_t sum, total_t divisor, float reciprocal, int* clipped
     }
 #endif
     // Narrow sums have means below 2^16, which a float comes within one of.
-    total_t mean = sizeof(total_t) == 4 ? (total_t)rint((float)sum * reciprocal) : sum / divisor;
+    total_t mean = sizeof(total_t) == 4 ? round_small((float)sum * reciprocal) : sum / divisor;
     const total_t twiceRest = 2 * (sum - mean * divisor);
     const total_t odd = mean & 1;
     mean += (twiceRest + odd > divisor) - (twiceRest - odd < -divisor);

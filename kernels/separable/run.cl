@@ -76,14 +76,36 @@ INLINE void fold_sharing(total_t* totals, const Line line, const int way, int ta
     }
 }
 
+#ifdef FOLD_SUM
+// Integer sums are exact, so each follows from the one before. No read waits for another, up to RUN - 1 taps.
+INLINE void fold_running(total_t* totals, const Line line, const int way, int taps) {
+    totals[0] = 0;
+    UNROLL for (int i = 1; i < RUN; ++i) {
+        const total_t leaving = fetch(line, way, i - 1);
+        totals[0] += i <= taps ? leaving : 0;
+        totals[i] = fetch(line, way, taps + i - 1) - leaving;
+    }
+    _Pragma("unroll 1") for (int i = RUN - 1; i < taps; ++i) {
+        totals[0] += fetch(line, way, i);
+    }
+    UNROLL for (int i = 1; i < RUN; ++i) {
+        totals[i] += totals[i - 1];
+    }
+}
+#endif
+
 INLINE void fold_run(total_t* totals, const Line line, const int way, __constant float* weights, int taps) {
-#ifndef FOLD_WEIGHTED
+#if defined(FOLD_WEIGHTED)
+    fold_sliding(totals, line, way, weights, taps);
+#elif defined(FOLD_SUM)
+    fold_running(totals, line, way, taps);
+#else
     if (taps >= RUN - 1) {
         fold_sharing(totals, line, way, taps);
-        return;
+    } else {
+        fold_sliding(totals, line, way, weights, taps);
     }
 #endif
-    fold_sliding(totals, line, way, weights, taps);
 }
 
 INLINE void fold_column(total_t* totals, Line line, __constant float* weights, int taps) {

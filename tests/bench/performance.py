@@ -95,6 +95,13 @@ def measure(options: argparse.Namespace, folder: Path) -> Results:
     for row in (row for row in chosen if "files" in parts and not row["like"]):
         say(f"{row['name']} from file to file")
         keep(row["name"], file_jobs.time_files(voxkiln, scripted, row, [row["step"]], folder))
+    if "job" in parts:
+        say("the whole job")
+        results.job_shape = options.job_shape or defaults["job"]
+        keep("job", file_jobs.time_job(voxkiln, scripted[:1], results.job_shape, folder))
+    if "start" in parts:
+        say("the start")
+        keep("start", file_jobs.time_start(voxkiln, bench, folder))
     for peer in peers:
         wanted = [
             row
@@ -107,13 +114,6 @@ def measure(options: argparse.Namespace, folder: Path) -> Results:
             results.about[peer], times = time_peer(peer, results.device, wanted)
             for name, entry in times.items():
                 keep(name, {peer: entry})
-    if "job" in parts:
-        say("the whole job")
-        results.job_shape = options.job_shape or defaults["job"]
-        keep("job", file_jobs.time_job(voxkiln, scripted[:1], results.job_shape, folder))
-    if "start" in parts:
-        say("the start")
-        keep("start", file_jobs.time_start(voxkiln, bench, folder))
     return results
 
 

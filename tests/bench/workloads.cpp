@@ -7,6 +7,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/base/worker_pool.h"
 #include "tests/core/support/reference.h"
 #include "tests/core/support/reference_filters.h"
 #include "tests/core/support/reference_fourier.h"
@@ -307,6 +308,25 @@ Volume productInput(const Index3& size, std::mt19937& random) {
     return input;
 }
 
+void fillPlane(Volume& input, std::size_t z) {
+    std::mt19937 random(z);
+    const std::size_t count = input.info().shape.space[kY] * input.info().shape.space[kX];
+    if (input.info().dtype == DType::Complex64) {
+        const auto part = [&] { return static_cast<float>(static_cast<double>(random()) * 0x1p-32 - 0.5); };
+        std::ranges::generate(input.voxels<std::complex<float>>().subspan(z * count, count), [&] {
+            return std::complex{part(), part()};
+        });
+        return;
+    }
+    visitDType(input.info().dtype, [&]<class Voxel>(Voxel) {
+        std::ranges::generate(input.voxels<Voxel>().subspan(z * count, count), [&] {
+            const auto bits = static_cast<std::uint32_t>(random());
+            return std::is_integral_v<Voxel> ? static_cast<Voxel>(bits)
+                                             : static_cast<Voxel>(bits * 0x1p-32 + 0.1);
+        });
+    });
+}
+
 }  // namespace
 
 std::vector<Workload> workloads(std::int64_t shrink) {
@@ -341,20 +361,9 @@ Volume randomInput(const Workload& workload) {
                               [&] { return static_cast<double>(random()) * 0x1p-32 < share ? 1 : 0; });
         return input;
     }
-    if (workload.dtype == DType::Complex64) {
-        const auto part = [&] { return static_cast<float>(static_cast<double>(random()) * 0x1p-32 - 0.5); };
-        std::ranges::generate(input.voxels<std::complex<float>>(), [&] {
-            return std::complex{part(), part()};
-        });
-        return input;
-    }
-    visitDType(workload.dtype, [&]<class Voxel>(Voxel) {
-        std::ranges::generate(input.voxels<Voxel>(), [&] {
-            const auto bits = static_cast<std::uint32_t>(random());
-            return std::is_integral_v<Voxel> ? static_cast<Voxel>(bits)
-                                             : static_cast<Voxel>(bits * 0x1p-32 + 0.1);
-        });
-    });
+    // In parallel, because drawing the numbers takes longer than timing a row.
+    WorkerPool(std::thread::hardware_concurrency())
+        .forEach(workload.size[kZ], [&](std::size_t z, std::size_t) { fillPlane(input, z); });
     return input;
 }
 

@@ -193,19 +193,20 @@ TEST(Programs, AreCompiledOnceAndAgainIfTheirFileIsDamagedOrTheDriverChanges) {
     fs::remove_all(folder);
 }
 
-TEST(Programs, DraggingASizeCompilesNothingNew) {
+TEST(Programs, DraggingASizeNeverWaitsForTheCompiler) {
     Context context(chosenDevice(), {fs::path()});
     Evaluator evaluator(context, MemoryBudget::forDevice(context.device()));
     const Volume input = randomVolume({.space = {6, 20, 20}}, DType::UInt16);
-    const auto compiledAfter = [&](const std::string& step) {
+    const auto awaitedAfter = [&](const std::string& step) {
         evaluator.preview(graphOf(input, {step}).result(), Box::of(input.info().shape), Accuracy::Exact);
-        return context.kernels().counts().compiled;
+        return context.kernels().counts().awaited;
     };
-    const std::int64_t forGaussian = compiledAfter("gaussian sigma=1");
-    EXPECT_EQ(compiledAfter("gaussian sigma=7.3 mode=wrap"), forGaussian);
-    EXPECT_EQ(compiledAfter("gaussian sigma=0"), forGaussian);
-    const std::int64_t forMedian = compiledAfter("median size=7");
-    EXPECT_EQ(compiledAfter("median size=9"), forMedian);
+    const std::int64_t forGaussian = awaitedAfter("gaussian sigma=1");
+    EXPECT_GT(forGaussian, 0);
+    EXPECT_EQ(awaitedAfter("gaussian sigma=7.3 mode=wrap"), forGaussian);
+    EXPECT_EQ(awaitedAfter("gaussian sigma=0"), forGaussian);
+    const std::int64_t forMedian = awaitedAfter("median size=7");
+    EXPECT_EQ(awaitedAfter("median size=9"), forMedian);
 }
 
 TEST(Pool, ReusesMemoryAndKeepsToItsLimit) {

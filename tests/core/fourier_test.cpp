@@ -1,6 +1,7 @@
 // What the conformance cases leave out: the typed functions, plans, batches and limits.
 
 #include <clocale>
+#include <numbers>
 #include <random>
 
 #include "core/device/memory_pool.h"
@@ -21,6 +22,8 @@ protected:
     using Array = reference::Array;
     /// The shape that the conformance cases have planned too.
     static constexpr Index3 kBox{6, 10, 12};
+
+    explicit Fourier(Context& context = nativeContext()) : context_(context) {}
 
     void SetUp() override {
         if (isSmallRun()) {
@@ -78,7 +81,7 @@ protected:
         EXPECT_TRUE(isNear(spectrum, half));
     }
 
-    Context& context_ = nativeContext();
+    Context& context_;
 };
 
 TEST_F(Fourier, TransformsInPlaceAndOutOfPlace) {
@@ -185,7 +188,9 @@ TEST_F(Fourier, PlansUnderALocaleWithADecimalComma) {
 TEST_F(Fourier, ABatchLargerThanMemoryHasTheSameBits) {
     const Volume input = randomVolume({.space = {29, 1 << 15, 8}}, DType::UInt16);
     const Graph graph = graphOf(input, {"fft axes=x"});
-    const Evaluation whole = evaluate(context_, graph.result());
+    // An export would stream it in slabs even though it fits.
+    const Evaluation whole = Evaluator(context_, MemoryBudget::forDevice(context_.device()))
+                                 .preview(graph.result(), Box::of(input.info().shape), Accuracy::Exact);
     const std::uint64_t budget = 64 << 20;
     const Evaluation tiled =
         Evaluator(context_, {budget, budget}).evaluate(graph.result(), Box::of(input.info().shape));
@@ -229,6 +234,55 @@ TEST_F(Fourier, AnIntegralCarriesInfinityAndNaNOnward) {
     const Volume input = rowOf(DType::Float32, {1, infinity, 2, -infinity, 3});
     EXPECT_TRUE(
         agrees(download(integralImage(context_, upload(input))), reference::integral(Array::of(input))));
+}
+
+/// With the kernels for GPUs, on any device.
+class TwoFactors : public Fourier {
+protected:
+    TwoFactors() : Fourier(contextFor(DeviceKind::Gpu)) {}
+    void SetUp() override {}
+};
+
+TEST_F(TwoFactors, PrimesAndProductsAlongEveryAxis) {
+    checkComplex({17, 34, 43}, "zyx", FftLibrary::Auto);
+    checkComplex({2, 141, 5}, "y", FftLibrary::Auto);
+}
+
+TEST_F(TwoFactors, FilterAlongZByASpectrumOrItsConjugate) {
+    // Few lines or many, one factor or two, and more tasks than work-items.
+    for (const Index3& size : {Index3{7, 3, 5}, Index3{12, 9, 17}, Index3{128, 1, 19}, Index3{400, 2, 3}}) {
+        SCOPED_TRACE(formatSize(size));
+        const Volume input = randomVolume({.space = size}, DType::Complex64);
+        const Array voxels = Array::of(input);
+        // That of a point at z = 2, which shifts by so much. Its adjoint shifts back.
+        Volume turns(input.info());
+        for (std::int64_t i = 0; i < product(size); ++i) {
+            const std::int64_t z = i / (size[kY] * size[kX]);
+            turns.voxels<std::complex<float>>()[i] = std::complex<float>(std::polar(
+                1.0, -4 * std::numbers::pi * static_cast<double>(z) / static_cast<double>(size[kZ])));
+        }
+        const DeviceArray spectrum = upload(turns);
+        const DeviceArray field = upload(input);
+        FftPlans plans(context_);
+        const Transform alongZ{size, {true, false, false}};
+        ASSERT_TRUE(plans.tryToFilter(alongZ, field, spectrum, 1));
+        EXPECT_TRUE(isNear(field, Array::from(voxels.size, [&](const Index3& at) {
+                               return voxels.at({(at[kZ] + size[kZ] - 2) % size[kZ], at[kY], at[kX]});
+                           })));
+        ASSERT_TRUE(plans.tryToFilter(alongZ, field, spectrum, -1));
+        EXPECT_TRUE(isNear(field, voxels));
+    }
+}
+
+TEST_F(TwoFactors, LargeFactorsAndLongLines) {
+    if (isSmallRun()) {
+        GTEST_SKIP() << "too large for a small run";
+    }
+    checkComplex({127, 3, 999}, "zx", FftLibrary::Auto);
+    checkComplex({3, 999, 157}, "yx", FftLibrary::Auto);
+    checkComplex({2, 2, 40 * 47}, "x", FftLibrary::Auto);
+    checkComplex({4 * 19, 14, 2 * 61}, "zyx", FftLibrary::Auto);
+    checkComplex({24 * 38, 1, 9}, "z", FftLibrary::Auto);
 }
 
 /// The libraries choose their algorithms by length and axis, and a CPU takes too long to plan them all.

@@ -149,8 +149,9 @@ TEST_F(Trouble, ALongKernelIsSplitIntoLaunches) {
     slow.computeUnits = 1;
     slow.clockMHz = 1;
     Context context(slow);
-    const Graph graph =
-        graphOf(randomVolume({.space = {20, 140, 140}}, DType::UInt16), {"median size=5,13,13"});
+    // A GPU's kernel has less to do for each voxel.
+    const Index3 size{context.prefersVectors() ? 20 : 100, 140, 140};
+    const Graph graph = graphOf(randomVolume({.space = size}, DType::UInt16), {"median size=5,13,13"});
     const Volume split = evaluate(context, graph.result()).volume;
     EXPECT_GT(context.kernels().counts().launches, 10);
     EXPECT_TRUE(hasSameBits(split, evaluate(context_, graph.result()).volume));

@@ -136,7 +136,7 @@ void readItkVoxels(ItkFormat format, const fs::path& path, std::span<std::byte> 
                 [&](itk::ImageIOBase& io, const Complaints& complaints) {
                     io.ReadImageInformation();
                     if (static_cast<std::size_t>(io.GetImageSizeInBytes()) != out.size()) {
-                        throw cannotRead(path, "it has changed since it was opened");
+                        throw changedWhileOpen(path);
                     }
                     selectWholeImage(io);
                     io.Read(out.data());

@@ -62,7 +62,8 @@ DeviceArray applyCustom(Context& context, const DeviceArray& input, const Custom
                           // The log then counts the user's own lines.
                           .generate = [source = filter.source] { return "\n#line 1\n" + source + "\n\n"; },
                           .includes = {"types.cl", "custom/window.cl"},
-                          .options = filter.options};
+                          .options = filter.options,
+                          .isUsersCode = true};
     const Index3 corner{origin[kZ] + region[kZ].begin, origin[kY] + region[kY].begin,
                         origin[kX] + region[kX].begin};
     runOverRows(context, spec, result.size,

@@ -64,6 +64,31 @@ void averageInBlocks(Context& context, const DeviceArray& padded, const PatchFil
                            perSquaredDifference, clipFlag});
 }
 
+/// For a GPU: the work-items of a tile, and the largest patch radius that leaves it a useful middle.
+constexpr std::int64_t kPatchTile = 256;
+constexpr std::int64_t kLargestTiledRadius = 4;
+
+struct PatchTiles {
+    std::int64_t width = 0;
+    std::int64_t alongX = 0;
+    std::int64_t across = 0;
+};
+
+/// The shape of tile of which the fewest cover the result. Both arguments are (across, along the runs, x).
+PatchTiles patchTilesFor(const Index3& size, const Index3& radius) {
+    PatchTiles best;
+    for (std::int64_t width = kPatchTile; width >= 16; width /= 2) {
+        if (const std::int64_t rows = kPatchTile / width - 2 * radius[kZ]; rows > 0) {
+            const PatchTiles tiles{width, divideRoundingUp(size[kX], width - 2 * radius[kX]),
+                                   divideRoundingUp(size[kZ], rows)};
+            if (best.width == 0 || tiles.alongX * tiles.across < best.alongX * best.across) {
+                best = tiles;
+            }
+        }
+    }
+    return best;
+}
+
 }  // namespace
 
 Index3 PatchFilter::window() const {
@@ -113,6 +138,23 @@ DeviceArray applyPatches(Context& context, const DeviceArray& input, const Patch
         "average_similar",
         rowGroup(context),
         {{"IN", "float32"}, {"OUT", dtypeName(result.dtype)}, {"RUN", std::to_string(kPatchRun)}}};
+    const Index3 size = turned(result.size);
+    if (!context.prefersVectors() && !filter.sigmaInSpace &&
+        std::ranges::max(filter.patchRadius) <= kLargestTiledRadius) {
+        spec.file = "denoise/patch_tiles.cl";
+        spec.name = "average_similar_tiles";
+        spec.group = {1, 1, kPatchTile};
+        spec.defines["LARGEST_RADIUS"] = std::to_string(kLargestTiledRadius);
+        const PatchTiles tiles = patchTilesFor(size, turned(filter.patchRadius));
+        context.kernels().run(
+            spec,
+            {{tiles.across, divideRoundingUp(size[kY], kPatchRun), tiles.alongX * kPatchTile},
+             kPatchRun * voxelsWithin(filter.searchRadius) * 40},
+            {padded, strides(padded.size), result, strides(result.size), size, turned(filter.patchRadius),
+             turned(filter.searchRadius), perSquaredDifference, KernelArgument::toInt(tiles.width),
+             output.clipFlag});
+        return result;
+    }
     DeviceBuffer perSquaredOffset;
     if (const auto& space = filter.sigmaInSpace) {
         const auto factor = [&](Axis axis) { return reciprocalOf(2 * (*space)[axis] * (*space)[axis]); };
@@ -120,7 +162,6 @@ DeviceArray applyPatches(Context& context, const DeviceArray& input, const Patch
         spec.defines["BILATERAL"] = "1";
     }
     const double perOffset = 30 + 6 * patchVoxels / static_cast<double>(2 * filter.patchRadius[along] + 1);
-    const Index3 size = turned(result.size);
     context.kernels().run(
         spec,
         {{size[kZ], divideRoundingUp(size[kY], kPatchRun), divideRoundingUp(size[kX], floatLanes(context))},

@@ -94,40 +94,98 @@ Scratch RankFilter::scratch(DType input, const Index3& resultSize) const {
 
 namespace {
 
+/// A kernel of kernels/rank, which all take the same arguments.
+struct RankKernel {
+    KernelSpec spec;
+    Launch launch;
+};
+
+/// Words of 32 keys that a work-item can hold as its mask, and the local memory that every GPU has to spare.
+constexpr std::int64_t kMostMaskWords = 128;
+constexpr std::int64_t kPlaneBytes = 30 << 10;
+
+class RankKernels {
+public:
+    RankKernels(const Context& context, const DeviceArray& keys, const RankFilter& filter,
+                const DeviceArray& result)
+        : context_(context),
+          filter_(filter),
+          size_(result.size),
+          keyColumns_(keys.size[kX]),
+          bytes_(static_cast<std::int64_t>(byteSize(keys.dtype))),
+          lanes_(context.prefersVectors() ? std::min<std::int64_t>(32 / bytes_, kRowMultiple) : 1),
+          defines_{{"IN", dtypeName(keys.dtype)},
+                   {"OUT", dtypeName(result.dtype)},
+                   {"STORED_KEY", storedKeyName(byteSize(keys.dtype))},
+                   {"LANES", std::to_string(lanes_)}} {}
+
+    RankKernel generic() const {
+        return {{"rank/bisect.cl", "rank_by_bisection", rowGroup(context_), defines_},
+                inBlocks({1, 1, 1}, 4 * (8 * bytes_ + 1))};
+    }
+
+    std::optional<RankKernel> tuned() const {
+        const std::optional<RankKernel> planes = context_.prefersVectors() ? std::nullopt : bitPlanes();
+        // A network's cost was measured to grow as this, up to its largest window.
+        const auto count = static_cast<double>(product(filter_.window));
+        const bool planesWin = planes && planes->launch.operationsPerItem < count * count / 8;
+        return count > kLargestNetworkWindow || planesWin ? planes : network();
+    }
+
+private:
+    Launch inBlocks(const Index3& block, std::int64_t operationsPerKey) const {
+        const std::int64_t operations = product(filter_.window) * product(block) * operationsPerKey;
+        return {{divideRoundingUp(size_[kZ], block[kZ]), divideRoundingUp(size_[kY], block[kY]),
+                 divideRoundingUp(size_[kX], lanes_)},
+                static_cast<double>(operations * (lanes_ > 1 ? 4 : 1))};
+    }
+
+    RankKernel network() const {
+        const Index3 block = blockFor(filter_.window);
+        KernelSpec spec{"rank/network.cl", "rank_by_network", rowGroup(context_), defines_,
+                        [filter = filter_, block] {
+                            return networkMacro(SelectionNetwork::build(filter.window, filter.rank, block));
+                        }};
+        spec.defines.insert(
+            {{"BLOCK_Z", std::to_string(block[kZ])},
+             {"BLOCK_Y", std::to_string(block[kY])},
+             {"NETWORK_FOR", formatSize(filter_.window) + " rank " + std::to_string(filter_.rank)}});
+        return {spec, inBlocks(block, 12)};
+    }
+
+    std::optional<RankKernel> bitPlanes() const {
+        const Index3& window = filter_.window;
+        const std::int64_t words = divideRoundingUp(window[kZ] * window[kY], 32);
+        const std::int64_t group = std::min<std::int64_t>(kPlaneBytes / (32 * words) / 32 * 32, 128);
+        if (words * window[kX] > kMostMaskWords || group < 2 * window[kX]) {
+            return {};
+        }
+        KernelSpec spec{"rank/bit_planes.cl", "rank_by_bit_planes", {1, 1, group}, defines_};
+        spec.defines.insert({{"WINDOW_Z", std::to_string(window[kZ])},
+                             {"WINDOW_Y", std::to_string(window[kY])},
+                             {"WINDOW_X", std::to_string(window[kX])}});
+        const std::int64_t groups = divideRoundingUp(size_[kY] * keyColumns_, group - window[kX] + 1);
+        return RankKernel{
+            spec,
+            {{size_[kZ], 1, groups * group}, static_cast<double>(bytes_ * words * (150 + 50 * window[kX]))}};
+    }
+
+    const Context& context_;
+    const RankFilter& filter_;
+    Index3 size_;
+    std::int64_t keyColumns_;
+    std::int64_t bytes_;
+    std::int64_t lanes_;
+    std::map<std::string, std::string> defines_;
+};
+
 DeviceArray rankKeys(Context& context, const DeviceArray& keys, const RankFilter& filter,
                      const Index3& spread, const Index3& size, const Output& output) {
-    const DType dtype = keys.dtype;
-    DeviceArray result = context.memory().allocate(output.dtype.value_or(dtype), size);
-    const auto bytes = static_cast<std::int64_t>(byteSize(dtype));
-    const std::int64_t lanes =
-        context.prefersVectors() ? std::min<std::int64_t>(32 / bytes, kRowMultiple) : 1;
-    const KernelSpec generic{"rank/bisect.cl",
-                             "rank_by_bisection",
-                             rowGroup(context),
-                             {{"IN", dtypeName(dtype)},
-                              {"OUT", dtypeName(result.dtype)},
-                              {"STORED_KEY", storedKeyName(byteSize(dtype))},
-                              {"LANES", std::to_string(lanes)}}};
-    Index3 block = blockFor(filter.window);
-    KernelSpec tuned{"rank/network.cl", "rank_by_network", generic.group, generic.defines, [filter, block] {
-                         return networkMacro(SelectionNetwork::build(filter.window, filter.rank, block));
-                     }};
-    tuned.defines.insert(
-        {{"BLOCK_Z", std::to_string(block[kZ])},
-         {"BLOCK_Y", std::to_string(block[kY])},
-         {"NETWORK_FOR", formatSize(filter.window) + " rank " + std::to_string(filter.rank)}});
-
-    const std::int64_t count = product(filter.window);
-    const bool byNetwork =
-        count <= kLargestNetworkWindow && product(spread) == 1 && context.kernels().shouldRun(tuned);
-    if (!byNetwork) {
-        block = {1, 1, 1};
-    }
-    const std::int64_t operations = count * (byNetwork ? 12 * product(block) : 4 * (8 * bytes + 1));
-    context.kernels().run(byNetwork ? tuned : generic,
-                          {{divideRoundingUp(size[kZ], block[kZ]), divideRoundingUp(size[kY], block[kY]),
-                            divideRoundingUp(size[kX], lanes)},
-                           static_cast<double>(operations * (lanes > 1 ? 4 : 1))},
+    DeviceArray result = context.memory().allocate(output.dtype.value_or(keys.dtype), size);
+    const RankKernels kernels(context, keys, filter, result);
+    const std::optional<RankKernel> tuned = product(spread) == 1 ? kernels.tuned() : std::nullopt;
+    const RankKernel chosen = tuned && context.kernels().shouldRun(tuned->spec) ? *tuned : kernels.generic();
+    context.kernels().run(chosen.spec, chosen.launch,
                           {keys, keys.size, result, size, filter.window, spread,
                            KernelArgument::toInt(filter.rank), output.clipFlag});
     return result;

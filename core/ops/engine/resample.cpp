@@ -73,15 +73,17 @@ DeviceArray resampleAxes(Context& context, const DeviceArray& input,
     }
     DeviceArray result =
         context.memory().allocate(output.dtype.value_or(taps == 1 ? input.dtype : DType::Float32), size);
+    const std::int64_t columns = context.prefersVectors() ? 1 : taps < 4 ? 8 : 2;
     KernelSpec spec{"resample/axis_aligned.cl",
                     "resample_axes",
-                    context.prefersVectors() ? Index3{1, 1, 64} : Index3{1, 1, 128},
+                    context.prefersVectors() ? Index3{1, 1, 64} : rowGroup(context),
                     {{"IN", dtypeName(input.dtype)},
                      {"OUT", dtypeName(result.dtype)},
                      {"TAPS", std::to_string(taps)},
-                     {"ROWS", std::to_string(kRows)}}};
+                     {"ROWS", std::to_string(kRows)},
+                     {"COLUMNS", std::to_string(columns)}}};
     const DeviceBuffer stored = context.images().storedFor(spec, input);
-    Index3 block{1, kRows, 1};
+    Index3 block{1, kRows, columns};
     double perResult = 20 + 3 * std::pow(taps, 3);
     if (taps > 1 && stored == input.buffer && hasLargeStacks(context)) {
         block = {16, kRows, taps == 2 ? 512 : 128};
@@ -93,7 +95,7 @@ DeviceArray resampleAxes(Context& context, const DeviceArray& input,
     }
     context.kernels().run(spec,
                           {{divideRoundingUp(size[kZ], block[kZ]), divideRoundingUp(size[kY], block[kY]),
-                            divideRoundingUp(size[kX], block[kX])},
+                            divideRoundingUp(size[kX], block[kX] * spec.group[kX]) * spec.group[kX]},
                            perResult * static_cast<double>(product(block))},
                           {stored, input.size, result, size, firsts[kZ], weights[kZ], firsts[kY], weights[kY],
                            firsts[kX], weights[kX], output.clipFlag});

@@ -119,6 +119,9 @@ void Deconvolver::transform(const DeviceArray& field, bool inverse) const {
 }
 
 void Deconvolver::multiply(const DeviceArray& field, float sign) const {
+    if (context_.attachment<FftPlans>().tryToFilter(forward_, field, transfer_, sign)) {
+        return;
+    }
     transform(field, false);
     runOverRows(context_, deconvolutionKernel("blur_spectrum"), field.size,
                 {field, transfer_, sign, field.size});
@@ -149,7 +152,7 @@ std::array<double, 2> Deconvolver::sums(const DeviceArray& observed, const Devic
     const std::int64_t reducers = std::min(divideRoundingUp(count, 256), std::int64_t{1} << 15);
     std::vector<std::array<float, 2>> parts(reducers);
     const auto bytes = std::as_writable_bytes(std::span(parts));
-    const DeviceBuffer onDevice = context_.memory().bufferHolding(bytes);
+    const DeviceBuffer onDevice = context_.memory().allocateBytes(bytes.size());
     KernelSpec spec = deconvolutionKernel("sum_observed");
     spec.group = {1, 1, context_.prefersVectors() ? 4 : 128};
     spec.defines["ROW_RUN"] = "1";

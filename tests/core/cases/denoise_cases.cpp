@@ -41,6 +41,13 @@ Cases nonLocalMeansCases() {
                             return ref::nonLocalMeans(in, strengthFor(dtype), patch, search, edge);
                         }};
         });
+    // The largest patches of a GPU's tiles, and the smallest beyond them.
+    for (const Index3& patch : {Index3{4, 4, 4}, Index3{3, 0, 2}, Index3{1, 5, 0}, Index3{0, 0, 0}}) {
+        cases.push_back({"sigma=20000 patch_radius=" + listOf(patch) + " search_radius=1,0,1", kOdd, UInt16,
+                         Float32, kLinear, [=](const ref::Array& in) {
+                             return ref::nonLocalMeans(in, 20000, patch, {1, 0, 1}, {"nearest"});
+                         }});
+    }
     cases.push_back({"patch_radius=0,2,2 search_radius=1",
                      {4, 20, 30},
                      UInt16,

@@ -78,6 +78,12 @@ Cases medianCases() {
     for (const DType dtype : {UInt8, Int16, Float32, Float64}) {
         cases.push_back(make({3, 7, 7}, kLittle, dtype, {"mirror"}));
     }
+    // Columns that fill their last word of bits, or barely start it; and the largest mask.
+    cases.push_back(make({4, 8, 5}, kOdd, UInt16, {"wrap"}));
+    cases.push_back(make({3, 11, 4}, kOdd, Int16, {"constant", -3}));
+    cases.push_back(small(make({6, 6, 4}, kLittle, UInt16, {})));
+    cases.push_back(make({15, 15, 15}, kLittle, UInt16, {}));
+    cases.push_back(make({1, 21, 21}, kPlane, UInt8, {}));
     cases.push_back(make({1, 1, 600}, {1, 2, 700}, UInt8, {}));
     cases.push_back(as(Float64, make({3, 7, 7}, kLittle, Int32, {})));
     return cases;

@@ -34,6 +34,17 @@ std::vector<Complex> wave(std::int64_t length, std::int64_t k) {
     return values;
 }
 
+/// The sum of line[n] * turn[n * k], in which `turn` repeats.
+Complex sumWithWave(const std::vector<Complex>& line, const std::vector<Complex>& turn, std::int64_t k) {
+    Complex sum = 0;
+    std::int64_t phase = 0;
+    for (const Complex& value : line) {
+        sum += value * turn[phase];
+        phase += phase + k < std::ssize(turn) ? k : k - std::ssize(turn);
+    }
+    return sum;
+}
+
 }  // namespace
 
 Array asComplex(const Array& real) {
@@ -53,14 +64,20 @@ Array dft(const Array& complex, const std::string& axes, bool inverse) {
             continue;
         }
         const std::vector<Complex> turn = wave(size[axis], inverse ? -1 : 1);
-        result = complexFrom(size, [&](const Index3& frequency) {
-            Complex sum = 0;
-            Index3 at = frequency;
-            for (at[axis] = 0; at[axis] < size[axis]; ++at[axis]) {
-                sum += complexAt(result, at) * turn[at[axis] * frequency[axis] % size[axis]];
+        const std::int64_t length = size[axis];
+        const std::int64_t gap = axis == 2 ? 1 : axis == 1 ? size[2] : size[1] * size[2];
+        std::vector<Complex> line(length);
+        for (std::int64_t index = 0; index < product(size) / length; ++index) {
+            double* const first = &result.values[2 * (index / gap * gap * length + index % gap)];
+            for (std::int64_t n = 0; n < length; ++n) {
+                line[n] = {first[2 * n * gap], first[2 * n * gap + 1]};
             }
-            return inverse ? sum / static_cast<double>(size[axis]) : sum;
-        });
+            for (std::int64_t k = 0; k < length; ++k) {
+                const Complex sum = sumWithWave(line, turn, k) / static_cast<double>(inverse ? length : 1);
+                first[2 * k * gap] = sum.real();
+                first[2 * k * gap + 1] = sum.imag();
+            }
+        }
     }
     return result;
 }
