@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 #include <cinttypes>
 #include <clocale>
 #include <cmath>
@@ -42,6 +43,19 @@ void describeAxes(const Transform& transform, VkFFTConfiguration& configuration)
     configuration.numberBatches = batch;
 }
 
+/// On some GPUs VkFFT takes 32 bytes of each row at a time along z and y. Twice that is quicker, if the lines
+/// still fit one pass: in local memory, or for a power of two half of them in registers. 0 is VkFFT's own
+/// choice.
+std::uint64_t bytesAcrossLines(const Transform& transform, const DeviceInfo& device) {
+    constexpr std::uint64_t kWide = 64;
+    const bool fits = std::ranges::all_of(std::array{kZ, kY}, [&](Axis axis) {
+        const auto length = static_cast<std::uint64_t>(transform.axes[axis] ? transform.size[axis] : 1);
+        return isSmoothLength(static_cast<std::int64_t>(length)) &&
+               length * (std::has_single_bit(length) ? kWide / 2 : kWide) < device.localMemoryBytes;
+    });
+    return fits ? kWide : 0;
+}
+
 class VkFftPlan final : public FftPlan {
 public:
     VkFftPlan(Context& context, const Transform& transform)
@@ -68,6 +82,7 @@ public:
             configuration.inputBuffer = &from_;
             configuration.inputBufferSize = &bytes_;
         }
+        configuration.coalescedMemory = bytesAcrossLines(transform, context.device());
         configuration.normalize = 1;
         configuration.useLUT = 1;  // or it calls native_sin, whose accuracy is up to the driver
         (inverse_ ? configuration.makeInversePlanOnly : configuration.makeForwardPlanOnly) = 1;
