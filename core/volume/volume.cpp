@@ -24,6 +24,9 @@ VolumeInfo VolumeInfo::of(const Shape& shape, DType dtype, const Spacing& spacin
 }
 
 VolumeInfo VolumeInfo::cropped(const Box& box) const {
+    if (const Box whole = Box::of(shape); !whole.c.contains(box.c) || !whole.t.contains(box.t)) {
+        throw UsageError("the stack does not have those channels or time points");
+    }
     VolumeInfo part = *this;
     part.shape = box.shape();
     Vector3 corner{};

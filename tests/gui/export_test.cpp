@@ -2,6 +2,7 @@
 
 #include <QComboBox>
 #include <QListWidget>
+#include <QPointer>
 #include <QProgressBar>
 #include <QTreeWidget>
 
@@ -53,6 +54,20 @@ private slots:
         QVERIFY(textIn(find(app.window, "queueBar")).contains("were clipped"));
         QVERIFY(app.workspace.document.pipeline().steps.empty());
         QVERIFY(find<QLineEdit>(openDialog(app, "Export…"), "File").text().endsWith("-result.ome.tif"));
+    }
+
+    void closesIfAStackWithFewerChannelsArrives() {
+        Driver app;
+        app.show(speckleStack({.c = 900, .space = {1, 8, 8}}));
+        app.addStep("subtract");
+        app.settle();
+        const QPointer dialog = &openDialog(app, "Export…");
+        fill(find(*dialog, "Channels"), "800");
+        // The sample's channels have names and colours, which the dialog's range would overrun.
+        app.workspace.document.openSample();
+        waitUntil([&] { return dialog == nullptr || !dialog->isVisible(); });
+        const ExportChoices stale{.path = toPath(app.file("result.tif")), .channels = Range{800, 900}};
+        QVERIFY(forecastExport(app.workspace, stale).obstacle.find("those channels") != std::string::npos);
     }
 
     void judgesTimeAndClippingByThePreview() {
