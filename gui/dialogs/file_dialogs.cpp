@@ -2,10 +2,13 @@
 
 #include <QDropEvent>
 #include <QFileDialog>
+#include <QHeaderView>
 #include <QMessageBox>
 #include <QMimeData>
 #include <QPushButton>
 #include <QRegularExpression>
+#include <QTreeView>
+
 #include "gui/model/document.h"
 
 namespace voxkiln {
@@ -31,6 +34,12 @@ QFileDialog* makeFileDialog(QWidget& parent, const QString& title, const std::fi
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     // Qt's own dialog, which serves where the desktop has none, is too small for microscopes' file names.
     dialog->resize(dialog->fontMetrics().averageCharWidth() * 140, dialog->fontMetrics().height() * 34);
+    if (const auto* files = dialog->findChild<QTreeView*>()) {
+        files->header()->setStretchLastSection(false);
+        files->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
+        files->header()->setResizeContentsPrecision(0);
+        files->header()->setSectionResizeMode(0, QHeaderView::Stretch);
+    }
     return dialog;
 }
 

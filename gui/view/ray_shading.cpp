@@ -130,7 +130,7 @@ RayShading RayShading::of(const VolumeScene& scene) {
 }
 
 RayTable rayTableOf(const VolumeScene& scene, const VolumeShades& shades, double step) {
-    // Both are per diagonal of the volume, so that the picture depends neither on its size nor on the step.
+    // Both are for a `step` of 1, so that the picture depends neither on the volume's size nor on the step.
     constexpr double kStrongestFading = 100;
     constexpr double kOpaqueLayers = 150;
     RayTable table{};

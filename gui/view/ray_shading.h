@@ -30,7 +30,7 @@ inline constexpr std::size_t kRayColours = 33;
 /// channel's.
 using RayTable = std::array<std::array<float, 4>, 4 + kMostVolumeChannels * kRayColours>;
 
-/// `step` is the distance between samples, as a part of the volume's diagonal.
+/// `step` is the distance between samples, as a part of the volume's diagonal, or of less if it is flat.
 RayTable rayTableOf(const VolumeScene& scene, const VolumeShades& shades, double step);
 
 }  // namespace voxkiln

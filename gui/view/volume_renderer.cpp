@@ -138,6 +138,10 @@ struct VolumeRenderer::Parts {
         copyToMatrix(grid.placement, *matrix);
         volume->SetUserMatrix(matrix);
         diagonal = image->GetLength();
+        // A few planes would be almost transparent if light were lost by the diagonal.
+        const double* bounds = image->GetBounds();
+        shadingLength = std::min(
+            diagonal, 12 * std::min({bounds[1] - bounds[0], bounds[3] - bounds[2], bounds[5] - bounds[4]}));
         // A ray that strides no further than a voxel passes no thin structure by.
         rayStep = std::max(std::ranges::min(grid.placement.steps()), diagonal / 1024);
     }
@@ -173,6 +177,7 @@ struct VolumeRenderer::Parts {
     bool inSoftware = false;
     bool failed = false;
     double diagonal = 1;
+    double shadingLength = 1;
     double rayStep = 1;
     VolumeScene scene;
     VolumeShades shades;
@@ -215,7 +220,7 @@ QImage VolumeRenderer::draw(const Shot& shot) {
     Parts& parts = *parts_;
     const QSize size = (shot.size * shot.raysPerPixel).toSize().expandedTo({2, 2});
     const double step = parts.rayStep * shot.rayStride;
-    const RayTable table = rayTableOf(parts.scene, parts.shades, step / parts.diagonal);
+    const RayTable table = rayTableOf(parts.scene, parts.shades, step / parts.shadingLength);
     parts.volume->GetShaderProperty()->GetFragmentCustomUniforms()->SetUniform4fv(
         RayShading::kTableName, static_cast<int>(table.size()),
         reinterpret_cast<const float(*)[4]>(table.data()));

@@ -128,6 +128,17 @@ private slots:
         QVERIFY(display.look(0).opacity == (OpacityCurve{{0.3, 0}, {0.7, 0}, {0.78, 1}}));
     }
 
+    void compositesAFlatStackAsOpaque() {
+        Driver app;
+        app.show(std::make_shared<FormulaSource>(
+            Shape{.space = {3, 400, 400}}, Spacing{1, 1, 1},
+            [](Frame, std::int64_t, std::int64_t, std::int64_t) { return 200; }));
+        setContrast(app, 0, 255);
+        choose(find(app.window, "Rendering"), "Composite");
+        app.workspace.display.setOpacity({{0, 0.4}, {1, 0.4}});
+        QVERIFY(isNear(pixelAt(app, {1, 150, 150}), 200, 200, 200, 8));
+    }
+
     void showsChannelsAndThePreviewInPlace() {
         // The crop spans x = 10 to 49 and y = 8 to 39.
         constexpr Index3 kInside{4, 24, 40};
