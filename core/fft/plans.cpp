@@ -43,6 +43,10 @@ struct FftPlans::State {
     FftLibrary preferred = FftLibrary::Auto;
     std::int64_t sinceCheckpoint = 0;
 
+    bool mayUseOwnKernels(const Transform& transform) const {
+        return transform.library == FftLibrary::Auto && preferred == FftLibrary::Auto;
+    }
+
     std::unique_ptr<FftPlan> make(const Transform& transform) const {
         const std::string planning = "Planning a Fourier transform of " + formatSize(transform.size);
         context.kernels().announce(planning);
@@ -51,7 +55,7 @@ struct FftPlans::State {
         }
         const auto byLibrary = [&](const Transform& wanted) { return withEitherLibrary(wanted, planning); };
         std::unique_ptr<FftPlan> own;
-        if (preferred == FftLibrary::Auto) {
+        if (mayUseOwnKernels(transform)) {
             own = context.prefersVectors() ? planForCpu(context, transform)
                                            : planForAwkwardLengths(context, transform, byLibrary);
         }
@@ -137,10 +141,11 @@ bool FftPlans::tryToFilter(const Transform& forward, const DeviceArray& field, c
                            float sign) {
     requireArraysOf(forward, spectrum, spectrum);
     Context& context = state_->context;
-    const bool mayUseOwn = forward.library == FftLibrary::Auto && state_->preferred == FftLibrary::Auto;
-    const auto alongZ = mayUseOwn && !context.prefersVectors() && forward.axes[kZ] && forward.size[kZ] > 1
-                            ? TwoFactorPass::toFilterAlongZ(context, forward.size[kZ])
-                            : std::nullopt;
+    if (!state_->mayUseOwnKernels(forward) || context.prefersVectors() || !forward.axes[kZ] ||
+        forward.size[kZ] == 1) {
+        return false;
+    }
+    const auto alongZ = TwoFactorPass::toFilterAlongZ(context, forward.size[kZ]);
     if (!alongZ) {
         return false;
     }

@@ -164,7 +164,7 @@ TwoFactorPass::TwoFactorPass(Context& context, const Factoring& factoring, const
 }
 
 void TwoFactorPass::transform(const DeviceArray& from, const DeviceArray& to, bool inverse) const {
-    run(from, to, inverse ? 1 / static_cast<float>(length_) : 1, inverse ? -1 : 1);
+    run(from, to, inverse ? 1 / static_cast<float>(length_) : 1, inverse ? -1.0F : 1.0F);
 }
 
 void TwoFactorPass::filter(const DeviceArray& field, const DeviceArray& spectrum, float sign) const {

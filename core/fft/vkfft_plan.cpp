@@ -44,14 +44,15 @@ void describeAxes(const Transform& transform, VkFFTConfiguration& configuration)
 }
 
 /// On some GPUs VkFFT takes 32 bytes of each row at a time along z and y. Twice that is quicker, if the lines
-/// still fit one pass: in local memory, or for a power of two half of them in registers. 0 is VkFFT's own
+/// still fit one pass. A complex transform can keep half of a power of two in registers. 0 is VkFFT's own
 /// choice.
 std::uint64_t bytesAcrossLines(const Transform& transform, const DeviceInfo& device) {
     constexpr std::uint64_t kWide = 64;
     const bool fits = std::ranges::all_of(std::array{kZ, kY}, [&](Axis axis) {
         const auto length = static_cast<std::uint64_t>(transform.axes[axis] ? transform.size[axis] : 1);
         return isSmoothLength(static_cast<std::int64_t>(length)) &&
-               length * (std::has_single_bit(length) ? kWide / 2 : kWide) < device.localMemoryBytes;
+               length * (std::has_single_bit(length) && !transform.real ? kWide / 2 : kWide) <
+                   device.localMemoryBytes;
     });
     return fits ? kWide : 0;
 }

@@ -44,7 +44,8 @@ struct VolumeInfo {
     static VolumeInfo of(const Shape& shape, DType dtype, const Spacing& spacing = {});
 
     std::uint64_t bytes() const { return shape.voxels() * byteSize(dtype); }
-    /// The description of a box of this volume, lying where it lay before.
+    /// The description of a box of this volume, lying where it lay before. Throws UsageError for frames that
+    /// it lacks.
     VolumeInfo cropped(const Box& box) const;
     bool operator==(const VolumeInfo&) const = default;
 };

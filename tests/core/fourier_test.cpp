@@ -125,6 +125,18 @@ TEST_F(Fourier, APowerSpectrumStaysFiniteWhereTheSquareWouldNot) {
                        Array::from(kBox, [](const Index3&) { return 60; })));
 }
 
+TEST_F(Fourier, LinesOf1024TakeNoMoreScratchThanIsDeclared) {
+    if (context_.device().localMemoryBytes < 48 << 10) {
+        GTEST_SKIP() << "the estimate is for 48 KiB of local memory or more";
+    }
+    const Transform real{.size = {1, 1024, 20}, .axes = {false, true, true}, .real = true};
+    const DeviceArray array = upload(randomVolume({.space = real.storedSize()}, DType::Complex64));
+    ASSERT_EQ(real.scratchBytes(), 0U);
+    const auto plan = planWithVkFft(context_, real);
+    EXPECT_EQ(plan->enqueue(array, array), nullptr);
+    context_.finish();
+}
+
 TEST_F(Fourier, ClFftTakesOverIfVkFftFailsToPlan) {
     FftPlans plans(context_, [](Context&, const Transform&) -> std::unique_ptr<FftPlan> {
         throw DeviceError("no plan");

@@ -89,6 +89,58 @@ PatchTiles patchTilesFor(const Index3& size, const Index3& radius) {
     return best;
 }
 
+/// As (across the runs, along them, x).
+Index3 turnedFor(const PatchFilter& filter, const Index3& values) {
+    return runAxisOf(filter) == kZ ? Index3{values[kY], values[kZ], values[kX]} : values;
+}
+
+KernelSpec kernelOfRuns(const std::string& file, const std::string& name, const Index3& group, DType result) {
+    return {file,
+            name,
+            group,
+            {{"IN", "float32"}, {"OUT", dtypeName(result)}, {"RUN", std::to_string(kPatchRun)}}};
+}
+
+void averageInTiles(Context& context, const DeviceArray& padded, const PatchFilter& filter,
+                    float perSquaredDifference, const DeviceArray& result, const DeviceBuffer& clipFlag) {
+    const auto turned = [&](const Index3& values) { return turnedFor(filter, values); };
+    KernelSpec spec =
+        kernelOfRuns("denoise/patch_tiles.cl", "average_similar_tiles", {1, 1, kPatchTile}, result.dtype);
+    spec.defines["LARGEST_RADIUS"] = std::to_string(kLargestTiledRadius);
+    const Index3 size = turned(result.size);
+    const PatchTiles tiles = patchTilesFor(size, turned(filter.patchRadius));
+    context.kernels().run(spec,
+                          {{tiles.across, divideRoundingUp(size[kY], kPatchRun), tiles.alongX * kPatchTile},
+                           kPatchRun * voxelsWithin(filter.searchRadius) * 40},
+                          {padded, turned(stridesOf(padded.size)), result, turned(stridesOf(result.size)),
+                           size, turned(filter.patchRadius), turned(filter.searchRadius),
+                           perSquaredDifference, KernelArgument::toInt(tiles.width), clipFlag});
+}
+
+void averageInRuns(Context& context, const DeviceArray& padded, const PatchFilter& filter,
+                   float perSquaredDifference, const DeviceArray& result, const DeviceBuffer& clipFlag) {
+    const auto turned = [&](const Index3& values) { return turnedFor(filter, values); };
+    KernelSpec spec = kernelOfRuns("denoise/patches.cl", "average_similar", rowGroup(context), result.dtype);
+    const Axis along = runAxisOf(filter);
+    DeviceBuffer perSquaredOffset;
+    if (const auto& space = filter.sigmaInSpace) {
+        const auto factor = [&](Axis axis) { return reciprocalOf(2 * (*space)[axis] * (*space)[axis]); };
+        perSquaredOffset =
+            context.memory().tableOf(std::array{factor(along == kZ ? kY : kZ), factor(along), factor(kX)});
+        spec.defines["BILATERAL"] = "1";
+    }
+    const double perOffset =
+        30 + 6 * voxelsWithin(filter.patchRadius) / static_cast<double>(2 * filter.patchRadius[along] + 1);
+    const Index3 size = turned(result.size);
+    context.kernels().run(
+        spec,
+        {{size[kZ], divideRoundingUp(size[kY], kPatchRun), divideRoundingUp(size[kX], floatLanes(context))},
+         kPatchRun * voxelsWithin(filter.searchRadius) * perOffset * (context.prefersVectors() ? 8 : 1)},
+        {padded, turned(stridesOf(padded.size)), result, turned(stridesOf(result.size)), size,
+         turned(filter.patchRadius), turned(filter.searchRadius), perSquaredDifference, perSquaredOffset,
+         clipFlag});
+}
+
 }  // namespace
 
 Index3 PatchFilter::window() const {
@@ -119,55 +171,16 @@ DeviceArray applyPatches(Context& context, const DeviceArray& input, const Patch
     const Box3 positions =
         Box3::at(windowsOver(region, filter.window()).begin(), paddedSizeFor(filter, region.size()));
     const DeviceArray padded = paddedFloats(context, input, positions, filter.border);
-    const double patchVoxels = voxelsWithin(filter.patchRadius);
-    const float perSquaredDifference = reciprocalOf(sigma * sigma * patchVoxels);
+    const float perSquaredDifference = reciprocalOf(sigma * sigma * voxelsWithin(filter.patchRadius));
     if (hasLargeStacks(context) && !filter.sigmaInSpace &&
         std::ranges::max(filter.patchRadius) <= kLargestBlockedRadius) {
         averageInBlocks(context, padded, filter, perSquaredDifference, result, output.clipFlag);
-        return result;
+    } else if (!context.prefersVectors() && !filter.sigmaInSpace &&
+               std::ranges::max(filter.patchRadius) <= kLargestTiledRadius) {
+        averageInTiles(context, padded, filter, perSquaredDifference, result, output.clipFlag);
+    } else {
+        averageInRuns(context, padded, filter, perSquaredDifference, result, output.clipFlag);
     }
-
-    const Axis along = runAxisOf(filter);
-    const Axis across = along == kZ ? kY : kZ;
-    const auto turned = [&](const Index3& values) {
-        return Index3{values[across], values[along], values[kX]};
-    };
-    const auto strides = [&](const Index3& size) { return turned(stridesOf(size)); };
-    KernelSpec spec{
-        "denoise/patches.cl",
-        "average_similar",
-        rowGroup(context),
-        {{"IN", "float32"}, {"OUT", dtypeName(result.dtype)}, {"RUN", std::to_string(kPatchRun)}}};
-    const Index3 size = turned(result.size);
-    if (!context.prefersVectors() && !filter.sigmaInSpace &&
-        std::ranges::max(filter.patchRadius) <= kLargestTiledRadius) {
-        spec.file = "denoise/patch_tiles.cl";
-        spec.name = "average_similar_tiles";
-        spec.group = {1, 1, kPatchTile};
-        spec.defines["LARGEST_RADIUS"] = std::to_string(kLargestTiledRadius);
-        const PatchTiles tiles = patchTilesFor(size, turned(filter.patchRadius));
-        context.kernels().run(
-            spec,
-            {{tiles.across, divideRoundingUp(size[kY], kPatchRun), tiles.alongX * kPatchTile},
-             kPatchRun * voxelsWithin(filter.searchRadius) * 40},
-            {padded, strides(padded.size), result, strides(result.size), size, turned(filter.patchRadius),
-             turned(filter.searchRadius), perSquaredDifference, KernelArgument::toInt(tiles.width),
-             output.clipFlag});
-        return result;
-    }
-    DeviceBuffer perSquaredOffset;
-    if (const auto& space = filter.sigmaInSpace) {
-        const auto factor = [&](Axis axis) { return reciprocalOf(2 * (*space)[axis] * (*space)[axis]); };
-        perSquaredOffset = context.memory().tableOf(std::array{factor(across), factor(along), factor(kX)});
-        spec.defines["BILATERAL"] = "1";
-    }
-    const double perOffset = 30 + 6 * patchVoxels / static_cast<double>(2 * filter.patchRadius[along] + 1);
-    context.kernels().run(
-        spec,
-        {{size[kZ], divideRoundingUp(size[kY], kPatchRun), divideRoundingUp(size[kX], floatLanes(context))},
-         kPatchRun * voxelsWithin(filter.searchRadius) * perOffset * (context.prefersVectors() ? 8 : 1)},
-        {padded, strides(padded.size), result, strides(result.size), size, turned(filter.patchRadius),
-         turned(filter.searchRadius), perSquaredDifference, perSquaredOffset, output.clipFlag});
     return result;
 }
 

@@ -48,6 +48,10 @@ Cases nonLocalMeansCases() {
                              return ref::nonLocalMeans(in, 20000, patch, {1, 0, 1}, {"nearest"});
                          }});
     }
+    cases.push_back(small({"sigma=20000 patch_radius=5,0,0 search_radius=0,1,0", kTiny, UInt16, Float32,
+                           kLinear, [](const ref::Array& in) {
+                               return ref::nonLocalMeans(in, 20000, {5, 0, 0}, {0, 1, 0}, {"nearest"});
+                           }}));
     cases.push_back({"patch_radius=0,2,2 search_radius=1",
                      {4, 20, 30},
                      UInt16,
