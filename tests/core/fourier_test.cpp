@@ -292,9 +292,10 @@ TEST_F(TwoFactors, LargeFactorsAndLongLines) {
     }
     checkComplex({127, 3, 999}, "zx", FftLibrary::Auto);
     checkComplex({3, 999, 157}, "yx", FftLibrary::Auto);
-    checkComplex({2, 2, 40 * 47}, "x", FftLibrary::Auto);
-    checkComplex({4 * 19, 14, 2 * 61}, "zyx", FftLibrary::Auto);
-    checkComplex({24 * 38, 1, 9}, "z", FftLibrary::Auto);
+    // 40 x 47; 4 x 19 and 2 x 61, around a smooth axis; 24 x 38.
+    checkComplex({2, 2, 1880}, "x", FftLibrary::Auto);
+    checkComplex({76, 14, 122}, "zyx", FftLibrary::Auto);
+    checkComplex({912, 1, 9}, "z", FftLibrary::Auto);
 }
 
 /// The libraries choose their algorithms by length and axis, and a CPU takes too long to plan them all.
