@@ -18,7 +18,7 @@ status=0
 for layer in core/*/ gui/model/ "gui/main_window.cpp gui/[!m]*" app/cli/; do
     echo "$layer"
     # shellcheck disable=SC2086 # a pattern
-    find $layer -name '*.cpp' -not -path '*/itk/*' -print0 | xargs -0 grep -LE '#include <(vtk|vkFFT)' |
+    find $layer -name '*.cpp' -not -path '*/itk/*' -not -exec grep -qE '#include <(vtk|vkFFT)' {} ';' -print |
         sed 's/.*/#include "&"/' | x86_64-w64-mingw32-g++-posix "${flags[@]}" -x c++ - || status=1
 done
 exit $status
