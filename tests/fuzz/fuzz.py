@@ -6,6 +6,7 @@ the other libraries come from that build. A later run goes on with the inputs th
 
 import argparse
 import hashlib
+import importlib.util
 import os
 import re
 import shlex
@@ -92,6 +93,8 @@ def build(ordinary):
 
 
 def seed(ordinary):
+    if importlib.util.find_spec("pytest") is None:
+        sys.exit(f"the seeds come from tests/oracle, and {sys.executable} has no pytest")
     program = ordinary / "bin" / "voxkiln"
     # The tests of writing and of files past 4 GiB are slow, and leave nothing that is small enough.
     with tempfile.TemporaryDirectory() as folder:
