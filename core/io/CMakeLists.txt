@@ -36,7 +36,7 @@ target_link_libraries(voxkiln_io PRIVATE TIFF::TIFF pugixml::pugixml nlohmann_js
 
 if(VOXKILN_ITK)
     # ITK_USE_FILE is left out: it would apply to the whole directory, and we need none of its factories.
-    find_package(ITK 5.2 REQUIRED COMPONENTS ITKCommon ITKIOImageBase ITKIOMeta ITKIONIFTI ITKIONRRD)
+    find_package(ITK 5.2 REQUIRED COMPONENTS ITKCommon ITKIOImageBase ITKIONIFTI ITKIONRRD)
     target_sources(voxkiln_io PRIVATE ${itk_sources})
     target_include_directories(voxkiln_io SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})
     target_link_libraries(voxkiln_io PRIVATE ${ITK_LIBRARIES})

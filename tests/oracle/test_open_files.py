@@ -158,10 +158,9 @@ def test_a_pipe_is_not_waited_for(voxkiln, tmp_path):
         ("ElementDataFile = z%02d.raw 0 4 0", "FIRST LAST STEP"),
         ("ElementDataFile = z%02d.raw 0 5 1", "'z05.raw', which is missing"),
         ("ElementDataFile : ../z%02d.raw 0 4 1", "outside its folder"),
-        ("elementdatafile = z%02d.raw 0 4 1\nElementDataFile = ../z%02d.raw 0 4 1", "does not end in"),
     ],
 )
-def test_names_that_itk_would_read_in_another_way(voxkiln, tmp_path, line, words):
+def test_data_files_that_cannot_be_followed(voxkiln, tmp_path, line, words):
     stack, _ = samples.write("MetaImage planes", tmp_path / "a")
     stack.write_text(samples.metaimage_header(VOXELS.shape, line))
     voxkiln.fails(FAILED, "info", stack, saying=words)

@@ -32,13 +32,14 @@ SPACING = [2, 0.38, 0.25]
 
 def write_nrrd(path, data, *lines, newline="\n"):
     fields = {"type": "uint16", "dimension": "3", "sizes": "9 7 5", "endian": "little", "encoding": "raw"}
-    fields.update(line.split(": ") for line in lines)
-    header = ["NRRD0005", "# a comment: with a colon", *(f"{key}: {value}" for key, value in fields.items())]
+    usual = {key: f"{key}: {value}" for key, value in fields.items()}
+    given = {line.partition(": ")[0]: line for line in lines}
+    header = ["NRRD0005", "# a comment: with a colon", *(usual | given).values()]
     Path(path).write_bytes((newline.join(header) + 2 * newline).encode() + data)
 
 
-def write_metaimage(path, data, *lines, newline="\n", data_file="LOCAL"):
-    header = ["ObjectType = Image", "NDims = 3", "DimSize = 9 7 5", *lines, "ElementType = MET_USHORT"]
+def write_metaimage(path, data, *lines, newline="\n", data_file="LOCAL", element_type="MET_USHORT"):
+    header = ["ObjectType = Image", "NDims = 3", "DimSize = 9 7 5", *lines, f"ElementType = {element_type}"]
     Path(path).write_bytes(newline.join([*header, f"ElementDataFile = {data_file}", ""]).encode() + data)
 
 
@@ -126,6 +127,94 @@ def test_nrrd_kinds(voxkiln, kinds, axes):
 def test_reading_metaimage(voxkiln, data, lines, newline):
     write_metaimage("in.mha", data, *lines, newline=newline)
     assert_same(voxkiln.result("in.mha")[0, 0], STACK)
+
+
+@pytest.mark.parametrize(
+    ("name", "dtype"),
+    [
+        ("MET_CHAR", "int8"),
+        ("MET_UCHAR_ARRAY", "uint8"),
+        ("met_short", "int16"),
+        ("MET_UINT", "uint32"),
+        ("MET_LONG", "int32"),
+        ("MET_ULONG", "uint32"),
+        ("MET_LONG_LONG", "int64"),
+        ("MET_ULONG_LONG", "uint64"),
+        ("MET_FLOAT", "float32"),
+        ("MET_DOUBLE", "float64"),
+    ],
+)
+@pytest.mark.parametrize("binary", [True, False])
+def test_metaimage_types(voxkiln, name, dtype, binary):
+    voxels = noise(STACK.shape, dtype)
+    limits = np.finfo(dtype) if voxels.dtype.kind == "f" else np.iinfo(dtype)
+    voxels.flat[:2] = [limits.min, limits.max]
+    data = voxels.tobytes() if binary else " \r\n".join(map(str, voxels.flat)).encode()
+    write_metaimage("in.mha", data, f"BinaryData = {binary}", element_type=name)
+    assert_same(voxkiln.result("in.mha")[0, 0], voxels)
+
+
+def test_metaimage_text_with_exponents(voxkiln):
+    write_metaimage("in.mha", " ".join(f"{value:e}" for value in STACK.flat).encode(), "BinaryData = False")
+    assert_same(voxkiln.result("in.mha")[0, 0], STACK)
+
+
+@pytest.mark.parametrize("word", ["65536", "-1", "1.5", "1,5", "nan", "x"])
+def test_metaimage_text_that_the_type_cannot_hold(voxkiln, word):
+    write_metaimage("in.mha", f"{word} ".encode() * STACK.size, "BinaryData = False")
+    voxkiln.fails(FAILED, "run", "in.mha", "out.tif", saying=f"'{word}', which is no uint16")
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["K" * 300 + " = 1", "K" * 5000 + " = 1", "Comment = " + "x" * 100_000, "Offset =" + " 1" * 10_000],
+    ids=["long key", "longer key", "long value", "many numbers"],
+)
+def test_long_lines_in_metaimage(voxkiln, line):
+    write_metaimage("in.mha", STACK.tobytes(), line)
+    assert_same(voxkiln.result("in.mha")[0, 0], STACK)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ("NDims = 3", "NDims = 100000", "NDims is '100000'"),
+        ("NDims = 3", "NDims = 2", "NDims is '2'"),
+        ("NDims = 3\nDimSize = 9 7 5", "NDims = 40\nDimSize =" + " 1" * 40, "40 axes"),
+        ("9 7 5", "9 7", "DimSize is '9 7'"),
+        ("9 7 5", "9 7 5.5", "DimSize is '9 7 5.5'"),
+        ("9 7 5", f"{2**32 + 9} 7 5", "impossible size"),
+        ("9 7 5", "9 7 5\nElementNumberOfChannels = 0", "impossible size"),
+        ("9 7 5", "9 7 5\nHeaderSize = 8", "HeaderSize is 8"),
+        ("9 7 5", "9 8 5\nHeaderSize = -1", "cut short"),
+        ("MET_USHORT", "MET_OTHER", "ElementType is 'MET_OTHER'"),
+    ],
+)
+def test_faulty_metaimage_fields_are_named(voxkiln, old, new, words):
+    write_metaimage("in.mha", STACK.tobytes())
+    Path("in.mha").write_bytes(Path("in.mha").read_bytes().replace(old.encode(), new.encode(), 1))
+    voxkiln.fails(FAILED, "info", "in.mha", saying=words)
+
+
+@pytest.mark.parametrize("start", ["# ", "note:=", "content: "])
+def test_long_free_text_in_nrrd(voxkiln, start):
+    write_nrrd("in.nrrd", STACK.tobytes(), start + "x: " * 10_000)
+    assert_same(voxkiln.result("in.nrrd")[0, 0], STACK)
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("type: " + "x" * 790, "damaged"),
+        ("type: " + "x" * 5000, "longer than 800 bytes"),
+        ("x" * 5000 + ": a:=b", "longer than 800 bytes"),
+        (f"sizes: {2**32 + 9} 7 5", "impossible size"),
+    ],
+    ids=["at the limit", "long value", "long key", "33 bits"],
+)
+def test_faulty_nrrd_fields_are_named(voxkiln, line, words):
+    write_nrrd("in.nrrd", STACK.tobytes(), line)
+    voxkiln.fails(FAILED, "info", "in.nrrd", saying=words)
 
 
 @pytest.mark.parametrize("name", ["in.nhdr", "in.mhd"])

@@ -127,11 +127,7 @@ ArrayStorage ArrayStorage::deflated(const fs::path& file, std::uint64_t offset, 
     return {file, 0, byteOrder, [=](std::span<std::byte> out) { inflateFile(file, offset, skip, out); }};
 }
 
-ArrayStorage ArrayStorage::decodedByItk(ItkFormat format, const fs::path& file) {
-    return {.file = file, .decode = [=](std::span<std::byte> out) { readItkVoxels(format, file, out); }};
-}
-
-FileContents arrayContents(const fs::path& path, const ItkHeader& header, const std::string& axes) {
+FileContents arrayContents(const fs::path& path, const ArrayHeader& header, const std::string& axes) {
     FileContents contents{.dtype = header.dtype, .storedAxes = {axes.rbegin(), axes.rend()}};
     if (header.sizes.empty() || header.sizes.size() + (header.components > 1 ? 1 : 0) > axes.size()) {
         throw cannotRead(

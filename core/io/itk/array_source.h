@@ -27,11 +27,10 @@ struct ArrayStorage {
 
     static ArrayStorage deflated(const std::filesystem::path& file, std::uint64_t offset, std::uint64_t skip,
                                  std::endian byteOrder);
-    static ArrayStorage decodedByItk(ItkFormat format, const std::filesystem::path& file);
 };
 
 /// Shape, type and axes. `axes` names the header's axes, fastest first; components are channels.
-FileContents arrayContents(const std::filesystem::path& path, const ItkHeader& header,
+FileContents arrayContents(const std::filesystem::path& path, const ArrayHeader& header,
                            const std::string& axes = "XYZTC");
 
 /// Throws FileError if the file is too short for an array that is read by box.

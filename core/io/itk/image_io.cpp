@@ -12,12 +12,9 @@
 #pragma pop_macro("__clang__")
 #endif
 
-#include <itkMetaImageIO.h>
 #include <itkNrrdImageIO.h>
 
-#include <iostream>
 #include <mutex>
-#include <sstream>
 
 #include "core/base/files.h"
 #include "core/base/plain_numbers.h"
@@ -44,21 +41,6 @@ constexpr std::array<std::pair<Component, DType>, 12> kTypes{
      {Component::ULONG, sizeof(long) == 8 ? DType::UInt64 : DType::UInt32},
      {Component::LONG, sizeof(long) == 8 ? DType::Int64 : DType::Int32}}};
 
-/// Collects what is printed to std::cerr, which is the only way in which MetaIO reports some failures.
-class Complaints {
-public:
-    Complaints() : earlier_(std::cerr.rdbuf(text_.rdbuf())) {}
-    ~Complaints() { std::cerr.rdbuf(earlier_); }
-    Complaints(const Complaints&) = delete;
-    Complaints& operator=(const Complaints&) = delete;
-
-    std::string firstLine() const { return split(trim(text_.str()), '\n').front(); }
-
-private:
-    std::ostringstream text_;
-    std::streambuf* earlier_;
-};
-
 /// The last line of ITK's message is the cause, after the name of the class or function that met it.
 std::string causeOf(const itk::ExceptionObject& error) {
     const std::string line = split(trim(error.GetDescription()), '\n').back();
@@ -66,28 +48,19 @@ std::string causeOf(const itk::ExceptionObject& error) {
     return end == std::string::npos ? line : line.substr(line.find(' ', end) + 1);
 }
 
-itk::ImageIOBase::Pointer makeImageIo(ItkFormat format) {
-    if (format == ItkFormat::Nrrd) {
-        return itk::NrrdImageIO::New().GetPointer();
-    }
-    return itk::MetaImageIO::New().GetPointer();
-}
-
 /// Runs `work`, and turns ITK's failures into a FileError of one line that starts with `failure`.
-void withImageIo(ItkFormat format, const fs::path& path, const std::string& failure,
-                 const std::function<void(itk::ImageIOBase&, const Complaints&)>& work) {
+void withImageIo(const fs::path& path, const std::string& failure,
+                 const std::function<void(itk::ImageIOBase&)>& work) {
     // The NRRD library keeps global state.
     static std::mutex oneAtATime;
     const std::lock_guard lock(oneAtATime);
     const PlainNumbers plainNumbers;
-    const Complaints complaints;
     try {
-        const itk::ImageIOBase::Pointer io = makeImageIo(format);
+        const itk::ImageIOBase::Pointer io = itk::NrrdImageIO::New().GetPointer();
         io->SetFileName(pathToUtf8(path));
-        work(*io, complaints);
+        work(*io);
     } catch (const itk::ExceptionObject& error) {
-        const std::string printed = format == ItkFormat::MetaImage ? complaints.firstLine() : "";
-        throw FileError(failure + ": " + quote(printed.empty() ? causeOf(error) : printed));
+        throw FileError(failure + ": " + quote(causeOf(error)));
     }
 }
 
@@ -101,49 +74,43 @@ void selectWholeImage(itk::ImageIOBase& io) {
 
 }  // namespace
 
-ItkHeader readItkHeader(ItkFormat format, const fs::path& path, const fs::path& standIn) {
-    ItkHeader header;
+ArrayHeader readItkHeader(const fs::path& path, const fs::path& standIn) {
+    ArrayHeader header;
     const std::string failure =
         cannotRead(path, "its header is cut short, damaged or of another format").what();
-    withImageIo(
-        format, standIn.empty() ? path : standIn, failure, [&](itk::ImageIOBase& io, const Complaints&) {
-            io.ReadImageInformation();
-            const auto type =
-                std::ranges::find(kTypes, io.GetComponentType(), &std::pair<Component, DType>::first);
-            const bool complex = io.GetPixelType() == itk::IOPixelEnum::COMPLEX;
-            if (type == kTypes.end() || (complex && type->second != DType::Float32)) {
-                const std::string name = (complex ? "complex " : "") +
-                                         itk::ImageIOBase::GetComponentTypeAsString(io.GetComponentType());
-                throw cannotRead(
-                    path, "Voxkiln has no voxel type " + quote(name) + "; save it with 8, 16 or 32 bits");
-            }
-            header.dtype = complex ? DType::Complex64 : type->second;
-            header.components = complex ? 1 : io.GetNumberOfComponents();
-            header.byteOrder =
-                io.GetByteOrder() == itk::IOByteOrderEnum::BigEndian ? std::endian::big : std::endian::little;
-            for (unsigned axis = 0; axis < io.GetNumberOfDimensions(); ++axis) {
-                header.sizes.push_back(static_cast<std::int64_t>(io.GetDimensions(axis)));
-                header.steps.push_back(io.GetSpacing(axis));
-            }
-        });
+    withImageIo(standIn.empty() ? path : standIn, failure, [&](itk::ImageIOBase& io) {
+        io.ReadImageInformation();
+        const auto type =
+            std::ranges::find(kTypes, io.GetComponentType(), &std::pair<Component, DType>::first);
+        const bool complex = io.GetPixelType() == itk::IOPixelEnum::COMPLEX;
+        if (type == kTypes.end() || (complex && type->second != DType::Float32)) {
+            const std::string name = (complex ? "complex " : "") +
+                                     itk::ImageIOBase::GetComponentTypeAsString(io.GetComponentType());
+            throw cannotRead(path,
+                             "Voxkiln has no voxel type " + quote(name) + "; save it with 8, 16 or 32 bits");
+        }
+        header.dtype = complex ? DType::Complex64 : type->second;
+        header.components = complex ? 1 : io.GetNumberOfComponents();
+        header.byteOrder =
+            io.GetByteOrder() == itk::IOByteOrderEnum::BigEndian ? std::endian::big : std::endian::little;
+        for (unsigned axis = 0; axis < io.GetNumberOfDimensions(); ++axis) {
+            header.sizes.push_back(static_cast<std::int64_t>(io.GetDimensions(axis)));
+            header.steps.push_back(io.GetSpacing(axis));
+        }
+    });
     return header;
 }
 
-void readItkVoxels(ItkFormat format, const fs::path& path, std::span<std::byte> out,
-                   const fs::path& standIn) {
+void readItkVoxels(const fs::path& path, std::span<std::byte> out, const fs::path& standIn) {
     const std::string failure = cannotRead(path, "its data is cut short or damaged").what();
-    withImageIo(format, standIn.empty() ? path : standIn, failure,
-                [&](itk::ImageIOBase& io, const Complaints& complaints) {
-                    io.ReadImageInformation();
-                    if (static_cast<std::size_t>(io.GetImageSizeInBytes()) != out.size()) {
-                        throw changedWhileOpen(path);
-                    }
-                    selectWholeImage(io);
-                    io.Read(out.data());
-                    if (!complaints.firstLine().empty()) {
-                        throw FileError(failure + ": " + quote(complaints.firstLine()));
-                    }
-                });
+    withImageIo(standIn.empty() ? path : standIn, failure, [&](itk::ImageIOBase& io) {
+        io.ReadImageInformation();
+        if (static_cast<std::size_t>(io.GetImageSizeInBytes()) != out.size()) {
+            throw changedWhileOpen(path);
+        }
+        selectWholeImage(io);
+        io.Read(out.data());
+    });
 }
 
 }  // namespace voxkiln

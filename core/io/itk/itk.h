@@ -7,7 +7,7 @@
 #include "core/io/file_source.h"
 #include "core/io/open.h"
 
-// The formats of ITK, which reads their headers and their rarer encodings. Each is a header and one array.
+// The formats of ITK. Each is a header and one array.
 
 namespace voxkiln {
 

@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "core/base/platform.h"
 #include "core/base/text.h"
 #include "core/io/itk/array_sink.h"
@@ -6,6 +8,7 @@
 #include "core/io/itk/itk.h"
 #include "core/io/itk/notes.h"
 #include "core/io/itk/text_header.h"
+#include "core/io/itk/text_voxels.h"
 #include "core/io/units.h"
 
 namespace voxkiln {
@@ -19,28 +22,80 @@ constexpr const char* kUnknownAxesKey = "UnknownSpacing";
 /// MetaIO reads no line beyond 500 characters, so a note is cut into numbered pieces in quotes.
 constexpr std::size_t kMetaImagePieceBytes = 400;
 
-TextHeader readText(const fs::path& path) {
-    return {path, "=:", "elementdatafile"};
-}
+/// The number of bytes is the same on every system, so a LONG has four.
+constexpr std::array<std::pair<std::string_view, DType>, 14> kElementTypes{{{"MET_UCHAR", DType::UInt8},
+                                                                            {"MET_CHAR", DType::Int8},
+                                                                            {"MET_USHORT", DType::UInt16},
+                                                                            {"MET_SHORT", DType::Int16},
+                                                                            {"MET_UINT", DType::UInt32},
+                                                                            {"MET_INT", DType::Int32},
+                                                                            {"MET_ULONG_LONG", DType::UInt64},
+                                                                            {"MET_LONG_LONG", DType::Int64},
+                                                                            {"MET_FLOAT", DType::Float32},
+                                                                            {"MET_DOUBLE", DType::Float64},
+                                                                            {"MET_ULONG", DType::UInt32},
+                                                                            {"MET_LONG", DType::Int32},
+                                                                            {"MET_ASCII_CHAR", DType::Int8},
+                                                                            {"MET_STRING", DType::Int8}}};
 
 bool isTrue(const std::string& value) {
     return value.find_first_of("Tt1") == 0;
 }
 
-ItkHeader readMetaImageHeader(const fs::path& path, const TextHeader& text) {
-    try {
-        return readItkHeader(ItkFormat::MetaImage, path);
-    } catch (const FileError&) {
-        if (const std::string steps = text.value("elementspacing"); steps.find(',') != std::string::npos) {
-            throw cannotRead(path, "its ElementSpacing is " + quote(steps) +
-                                       "; use a point for decimals, and spaces between the numbers");
-        }
-        throw;
+DType elementType(const fs::path& path, const TextHeader& text) {
+    std::string name = lowercase(text.value("elementtype"));
+    if (constexpr std::string_view kWithChannels = "_array"; name.ends_with(kWithChannels)) {
+        name.resize(name.size() - kWithChannels.size());
     }
+    for (const auto& [known, dtype] : kElementTypes) {
+        if (lowercase(known) == name) {
+            return dtype;
+        }
+    }
+    throw cannotRead(path, "its ElementType is " + quote(text.value("elementtype")) +
+                               ", and must be a type of number such as MET_USHORT");
+}
+
+/// ITK's reader is of no use to us: a long line or too many axes overflow its buffers.
+ArrayHeader metaImageArrayHeader(const fs::path& path, const TextHeader& text) {
+    ArrayHeader header{.dtype = elementType(path, text)};
+    for (const std::string& word : text.words("dimsize")) {
+        header.sizes.push_back(parseInteger(word).value_or(0));
+    }
+    if (std::ssize(header.sizes) != text.wholeNumber("ndims") || std::ranges::count(header.sizes, 0) > 0) {
+        throw cannotRead(path, "its DimSize is " + quote(text.value("dimsize")) +
+                                   ", and must be a positive whole number for each axis; its NDims is " +
+                                   quote(text.value("ndims")));
+    }
+    if (!text.value("elementnumberofchannels").empty()) {
+        header.components = text.wholeNumber("elementnumberofchannels");
+    }
+    const std::string order = text.value("binarydatabyteordermsb");
+    header.byteOrder = isTrue(order.empty() ? text.value("elementbyteordermsb") : order)
+                           ? std::endian::big
+                           : std::endian::little;
+    return header;
+}
+
+Spacing metaImageSpacing(const fs::path& path, const TextHeader& text) {
+    const std::string key = text.value("elementspacing").empty() ? "ElementSize" : "ElementSpacing";
+    if (const std::string field = text.value(lowercase(key)); field.find(',') != std::string::npos) {
+        throw cannotRead(path, "its " + key + " is " + quote(field) +
+                                   "; use a point for decimals, and spaces between the numbers");
+    }
+    std::vector<std::string> steps = text.words(lowercase(key));
+    steps.resize(kAxes.size());
+    Spacing spacing;
+    for (const Axis axis : kAxes) {
+        if (text.value(lowercase(kUnknownAxesKey)).find(axisName(axis)) == std::string::npos) {
+            spacing[axis] = toMicrometres(parseNumber(steps[kX - axis]), text.value(lowercase(kUnitKey)));
+        }
+    }
+    return spacing;
 }
 
 /// Each file holds a plane, a stack or another run of the fastest axes.
-void requireFileForEachPart(const fs::path& path, const ItkHeader& header, std::size_t files) {
+void requireFileForEachPart(const fs::path& path, const ArrayHeader& header, std::size_t files) {
     std::size_t parts = 1;
     for (auto size = header.sizes.rbegin(); size != header.sizes.rend() && parts < files; ++size) {
         parts *= static_cast<std::size_t>(*size);
@@ -51,8 +106,7 @@ void requireFileForEachPart(const fs::path& path, const ItkHeader& header, std::
     }
 }
 
-/// ITK would leave the voxels of a file that it passes over undefined. A negative `skipped` means that the
-/// voxels end their file.
+/// A negative `skipped` means that the voxels end their file.
 void readEqualShares(const std::vector<fs::path>& files, std::int64_t skipped, bool compressed,
                      std::span<std::byte> out) {
     const std::size_t share = out.size() / files.size();
@@ -72,41 +126,49 @@ void readEqualShares(const std::vector<fs::path>& files, std::int64_t skipped, b
     }
 }
 
-ArrayStorage storageOf(const fs::path& path, const TextHeader& text, const ItkHeader& header,
-                       const std::vector<fs::path>& dataFiles) {
-    const std::string dataFile = text.value("elementdatafile");
+ArrayStorage storageOf(const fs::path& path, const TextHeader& text, const ArrayHeader& header,
+                       const FileContents& contents) {
+    const std::vector<fs::path>& dataFiles = contents.companions;
     const std::string binary = text.value("binarydata");
     const bool isText = !binary.empty() && !isTrue(binary);
-    const bool compressed = isTrue(text.value("compresseddata"));
+    const bool compressed = !isText && isTrue(text.value("compresseddata"));
     const std::int64_t skipped = text.wholeNumber("headersize");
-    const std::string order = text.value("binarydatabyteordermsb");
-    const std::endian byteOrder = isTrue(order.empty() ? text.value("elementbyteordermsb") : order)
-                                      ? std::endian::big
-                                      : std::endian::little;
-    if (namesSeveralFiles(dataFile)) {
+    if (namesSeveralFiles(text.value("elementdatafile"))) {
         if (isText) {
             throw cannotRead(path, "its voxels are text in several files; save it as binary data");
         }
         requireFileForEachPart(path, header, dataFiles.size());
-        return {path, 0, byteOrder,
+        return {path, 0, header.byteOrder,
                 [=](std::span<std::byte> out) { readEqualShares(dataFiles, skipped, compressed, out); }};
     }
-    if (skipped < 0 || isText) {
-        if (dataFile.find('%') != std::string::npos) {  // a pattern to ITK
-            throw cannotRead(path, "the name of its data file has a '%'; rename that file");
+
+    const fs::path file = dataFiles.empty() ? path : dataFiles.front();
+    const std::uint64_t size = fileSize(file);
+    const std::uint64_t stored =
+        compressed ? std::max<std::int64_t>(parseInteger(text.value("compresseddatasize")).value_or(0), 0)
+                   : VolumeInfo::of(contents.shape, contents.dtype).bytes();
+    std::uint64_t offset = dataFiles.empty() ? text.bytes() : 0;
+    if (skipped > 0) {
+        if (std::cmp_less(skipped, offset)) {
+            throw cannotRead(path, "its HeaderSize is " + std::to_string(skipped) +
+                                       ", but its header takes " + std::to_string(offset) + " bytes");
         }
-        return ArrayStorage::decodedByItk(ItkFormat::MetaImage, path);
+        offset = skipped;
+    } else if (skipped < 0 && !isText && stored > 0) {
+        offset = std::max(offset, size - std::min(size, stored));
     }
-    const bool local = lowercase(dataFile) == "local";
-    const fs::path file = local ? path : dataFiles.at(0);
-    const std::uint64_t offset = local && skipped == 0 ? text.bytes() : skipped;
+    if (isText) {
+        return {.file = file, .decode = [file, offset, dtype = header.dtype](std::span<std::byte> out) {
+                    readTextVoxels(file, offset, dtype, out);
+                }};
+    }
     if (!compressed) {
-        return {file, offset, byteOrder};
+        return {file, offset, header.byteOrder};
     }
-    if (offset + parseInteger(text.value("compresseddatasize")).value_or(0) > fileSize(file)) {
+    if (offset + stored > size) {
         throw cannotRead(file, "the file is cut short");
     }
-    return ArrayStorage::deflated(file, offset, 0, byteOrder);
+    return ArrayStorage::deflated(file, offset, 0, header.byteOrder);
 }
 
 std::string metaImageNote(const TextHeader& text, const std::string& key) {
@@ -118,14 +180,6 @@ std::string metaImageNote(const TextHeader& text, const std::string& key) {
         }
         note += piece.substr(1, piece.size() - 2);
     }
-}
-
-std::string metaImageType(DType dtype) {
-    if (!isInteger(dtype)) {
-        return dtype == DType::Float32 ? "MET_FLOAT" : "MET_DOUBLE";
-    }
-    constexpr std::array kNames{"CHAR", "SHORT", "INT", "LONG_LONG"};
-    return std::string(isSigned(dtype) ? "MET_" : "MET_U") + kNames[std::countr_zero(byteSize(dtype))];
 }
 
 std::string metaImageHeader(const VolumeInfo& info, const std::string& provenance) {
@@ -168,7 +222,9 @@ std::string metaImageHeader(const VolumeInfo& info, const std::string& provenanc
     if (info.shape.c > 1) {
         add("ElementNumberOfChannels", std::to_string(info.shape.c));
     }
-    add("ElementType", metaImageType(info.dtype));
+    add("ElementType",
+        std::string(std::ranges::find(kElementTypes, info.dtype, &std::pair<std::string_view, DType>::second)
+                        ->first));
     add("ElementDataFile", "LOCAL");
     return text;
 }
@@ -188,33 +244,23 @@ private:
 
 std::unique_ptr<FileSource> openMetaImage(const fs::path& path, const OpenOptions& options) {
     requireSeries(path, options.series, 1);
-    const TextHeader text = readText(path);
-    // Else ITK would take the name of the data file from another line than we check.
-    if (text.value("elementdatafile").empty() || !text.endsAtFirst("ElementDataFile")) {
+    const TextHeader text(path, "=:", "elementdatafile");
+    if (text.value("elementdatafile").empty()) {
         throw cannotRead(
             path,
             "its header is cut short, damaged or of another format: it does not end in an ElementDataFile");
     }
-    const ItkHeader header = readMetaImageHeader(path, text);
+    const ArrayHeader header = metaImageArrayHeader(path, text);
     FileContents contents = arrayContents(path, header);
     if (lowercase(text.value("elementdatafile")) != "local") {
         contents.companions = text.dataFiles("elementdatafile", options.reach);
     }
     readHeaderNotes([&](const std::string& key) { return metaImageNote(text, key); }, contents);
-    // From the text, because ITK would stop in silence at a decimal comma.
-    std::vector<std::string> steps =
-        text.words(text.value("elementspacing").empty() ? "elementsize" : "elementspacing");
-    steps.resize(kAxes.size());
-    for (const Axis axis : kAxes) {
-        if (text.value(lowercase(kUnknownAxesKey)).find(axisName(axis)) == std::string::npos) {
-            contents.spacing[axis] =
-                toMicrometres(parseNumber(steps[kX - axis]), text.value(lowercase(kUnitKey)));
-        }
-    }
+    contents.spacing = metaImageSpacing(path, text);
     if (header.sizes.size() > 3) {
         contents.assumedAxes = "The file does not say what its fourth axis is, so it is taken as time.";
     }
-    return openArray(path, contents, storageOf(path, text, header, contents.companions));
+    return openArray(path, contents, storageOf(path, text, header, contents));
 }
 
 std::unique_ptr<FileSink> createMetaImage(const fs::path& path, const VolumeInfo& info) {

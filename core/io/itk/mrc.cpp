@@ -39,14 +39,14 @@ constexpr std::int32_t kImod = 1146047817;
 constexpr double kAngstromsPerMicrometre = 1e4;
 
 /// ITK's reader is of no use to us: it frees memory twice when the extended header is cut short.
-ItkHeader mrcArrayHeader(std::span<const std::byte> bytes, const fs::path& path) {
+ArrayHeader mrcArrayHeader(std::span<const std::byte> bytes, const fs::path& path) {
     // Not every writer sets the machine stamp, but only one byte order gives small numbers.
     for (const std::endian order : {std::endian::little, std::endian::big}) {
         const auto integer = [&](int offset) -> std::int64_t {
             return decodeNumber<std::uint32_t>(bytes.subspan(offset), order);
         };
-        ItkHeader header{.sizes = {integer(kMrcSizes), integer(kMrcSizes + 4), integer(kMrcSizes + 8)},
-                         .byteOrder = order};
+        ArrayHeader header{.sizes = {integer(kMrcSizes), integer(kMrcSizes + 4), integer(kMrcSizes + 8)},
+                           .byteOrder = order};
         const std::int64_t mode = integer(kMrcMode);
         if (std::ranges::min(header.sizes) < 1 || std::ranges::min(header.sizes) > UINT16_MAX ||
             mode > UINT8_MAX ||
@@ -157,7 +157,7 @@ std::unique_ptr<FileSource> openMrc(const fs::path& path, const OpenOptions& opt
             throw cannotRead(path, "it is a DeltaVision or Priism file; open it in Fiji and save it as TIFF");
         }
     }
-    const ItkHeader header = mrcArrayHeader(bytes, path);
+    const ArrayHeader header = mrcArrayHeader(bytes, path);
     const auto integer = [&](int offset) {
         return decodeNumber<std::int32_t>(std::span(bytes).subspan(offset), header.byteOrder);
     };

@@ -214,7 +214,7 @@ std::unique_ptr<FileSource> openNifti(const fs::path& path, const OpenOptions& o
     requireSeries(path, options.series, 1);
     const bool compressed = hasExtension(path, ".gz");
     const StoredHeader stored(path, compressed);
-    const ItkHeader header{
+    const ArrayHeader header{
         .sizes = stored.sizes(), .components = stored.colours(), .dtype = stored.storedType(path)};
     FileContents contents = arrayContents(path, header);
     for (const Axis axis : kAxes) {

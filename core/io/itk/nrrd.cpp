@@ -15,9 +15,31 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::uint64_t kLongestTypedHeader = 1 << 20;
+constexpr std::size_t kLongestNrrdField = 800;
 
-TextHeader readNrrdText(const fs::path& path) {
-    return {path, ":", ""};
+/// Comments, notes and `content` may hold anything, so ITK never finds fault with them.
+bool isFreeText(std::string_view line) {
+    const std::string_view start = line.substr(0, std::min(line.find('\0'), kLongestNrrdField));
+    const std::size_t colon = start.find(':');
+    return start.starts_with('#') || start.starts_with("content: ") ||
+           (colon != std::string_view::npos && start.substr(colon).starts_with(":="));
+}
+
+/// ITK prints a faulty line into a buffer of 1 KiB, and keeps only the low 32 bits of a size.
+void requireSafeForItk(const fs::path& path, const TextHeader& text) {
+    for (std::string_view rest = text.text(); !rest.empty();) {
+        const std::string_view line = rest.substr(0, rest.find_first_of("\r\n"));
+        if (line.size() > kLongestNrrdField && !isFreeText(line)) {
+            throw cannotRead(path, "its header is damaged or of another format: the line " + quote(line) +
+                                       " is longer than " + formatBytes(kLongestNrrdField));
+        }
+        rest.remove_prefix(std::min(rest.size(), line.size() + 1));
+    }
+    for (const std::string& word : text.words("sizes")) {
+        if (const std::int64_t size = parseInteger(word).value_or(0); size < 1 || size > UINT32_MAX) {
+            throw cannotRead(path, "its header gives an impossible size: " + quote(text.value("sizes")));
+        }
+    }
 }
 
 /// Detached headers are often typed by hand, and ITK refuses a byte-order mark, stray spaces and a last line
@@ -27,7 +49,7 @@ public:
     NrrdForItk(fs::path path, const TextHeader& text, const std::vector<fs::path>& dataFiles)
         : path_(std::move(path)) {
         try {
-            header_ = readItkHeader(ItkFormat::Nrrd, path_);
+            header_ = readItkHeader(path_);
             return;
         } catch (const FileError&) {
             if (dataFiles.size() != 1 || text.bytes() > kLongestTypedHeader) {
@@ -41,16 +63,16 @@ public:
         }
         std::error_code ignored;
         tidy_ += "data file: " + pathToUtf8(fs::absolute(dataFiles.front(), ignored)) + "\n";
-        withTidyCopy([&](const fs::path& copy) { header_ = readItkHeader(ItkFormat::Nrrd, path_, copy); });
+        withTidyCopy([&](const fs::path& copy) { header_ = readItkHeader(path_, copy); });
     }
 
-    const ItkHeader& header() const { return header_; }
+    const ArrayHeader& header() const { return header_; }
 
     void readVoxels(std::span<std::byte> out) const {
         if (tidy_.empty()) {
-            readItkVoxels(ItkFormat::Nrrd, path_, out);
+            readItkVoxels(path_, out);
         } else {
-            withTidyCopy([&](const fs::path& copy) { readItkVoxels(ItkFormat::Nrrd, path_, out, copy); });
+            withTidyCopy([&](const fs::path& copy) { readItkVoxels(path_, out, copy); });
         }
     }
 
@@ -63,7 +85,7 @@ private:
     }
 
     fs::path path_;
-    ItkHeader header_;
+    ArrayHeader header_;
     std::string tidy_;
 };
 
@@ -78,7 +100,7 @@ std::size_t componentAxis(const TextHeader& text) {
 }
 
 /// A field with one word for each axis, cut down to ITK's axes.
-std::vector<std::string> perAxis(const TextHeader& text, const std::string& key, const ItkHeader& header) {
+std::vector<std::string> perAxis(const TextHeader& text, const std::string& key, const ArrayHeader& header) {
     std::vector<std::string> words = text.words(key);
     if (const std::size_t skipped = componentAxis(text);
         words.size() > header.sizes.size() && skipped < words.size()) {
@@ -88,7 +110,7 @@ std::vector<std::string> perAxis(const TextHeader& text, const std::string& key,
     return words;
 }
 
-Spacing spacingOf(const TextHeader& text, const ItkHeader& header, const std::string& axes) {
+Spacing spacingOf(const TextHeader& text, const ArrayHeader& header, const std::string& axes) {
     const bool directions = !text.value("spacedirections").empty();
     std::vector<std::string> units = directions ? text.words("spaceunits") : perAxis(text, "units", header);
     units.resize(header.sizes.size());
@@ -105,7 +127,7 @@ Spacing spacingOf(const TextHeader& text, const ItkHeader& header, const std::st
 
 ArrayStorage storageOf(const fs::path& path, const TextHeader& text, const NrrdForItk& forItk,
                        const std::vector<fs::path>& dataFiles) {
-    const ItkHeader& header = forItk.header();
+    const ArrayHeader& header = forItk.header();
     const std::string encoding = lowercase(text.value("encoding"));
     const std::string dataFile = text.value("datafile");
     const std::int64_t bytesSkipped = text.wholeNumber("byteskip");
@@ -209,10 +231,11 @@ private:
 
 std::unique_ptr<FileSource> openNrrd(const fs::path& path, const OpenOptions& options) {
     requireSeries(path, options.series, 1);
-    const TextHeader text = readNrrdText(path);
+    const TextHeader text(path, ":", "");
+    requireSafeForItk(path, text);
     const std::vector<fs::path> dataFiles = text.dataFiles("datafile", options.reach);
     const NrrdForItk forItk(path, text, dataFiles);
-    const ItkHeader& header = forItk.header();
+    const ArrayHeader& header = forItk.header();
     const std::vector<std::string> kinds = perAxis(text, "kinds", header);
     const std::string axes = lowercase(kinds[2]) == "time" ? "XYTZC" : "XYZTC";
     FileContents contents = arrayContents(path, header, axes);

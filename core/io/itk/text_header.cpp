@@ -146,12 +146,6 @@ std::vector<std::filesystem::path> TextHeader::dataFiles(const std::string& key,
     return files;
 }
 
-bool TextHeader::endsAtFirst(std::string_view word) const {
-    const std::string_view header = trim(text());
-    const std::size_t at = header.find(word);
-    return at != std::string_view::npos && header.find_first_of("\r\n", at) == std::string_view::npos;
-}
-
 bool namesSeveralFiles(const std::string& value) {
     return value.starts_with("LIST") || numberPlaceIn(value);
 }

@@ -9,8 +9,8 @@
 
 namespace voxkiln {
 
-/// The "key: value" or "key = value" lines that start a file. ITK reads them too, but keeps to itself both
-/// the units and where the data starts.
+/// The "key: value" or "key = value" lines that start a file. ITK reads those of NRRD too, but keeps to
+/// itself both the units and where the data starts.
 class TextHeader {
 public:
     /// A key ends at any of the `separators`. The header ends with the line of `lastKey`; if that is empty,
@@ -29,8 +29,6 @@ public:
     std::vector<std::filesystem::path> dataFiles(const std::string& key, Reach reach) const;
     /// As it is stored.
     std::string_view text() const { return std::string_view(text_).substr(0, bytes_); }
-    /// Whether the word, in just this spelling, first occurs in the header's last line.
-    bool endsAtFirst(std::string_view word) const;
     std::uint64_t bytes() const { return bytes_; }
 
 private:

@@ -1,0 +1,50 @@
+#include "core/io/itk/text_voxels.h"
+
+#include <charconv>
+#include <cstring>
+#include <fstream>
+
+#include "core/base/text.h"
+#include "core/io/file_source.h"
+
+namespace voxkiln {
+namespace {
+
+template <class Voxel>
+std::optional<Voxel> voxelOfWord(const std::string& word) {
+    // In its own type first, because a double would round a large integer.
+    Voxel exact{};
+    const char* end = word.data() + word.size();
+    if (const auto [stop, failure] = std::from_chars(word.data(), end, exact);
+        failure == std::errc() && stop == end) {
+        return exact;
+    }
+    const std::optional<double> number = parseNumber(word);
+    return number && canHold(dtypeOf<Voxel>(), *number) ? std::optional(static_cast<Voxel>(*number))
+                                                        : std::nullopt;
+}
+
+}  // namespace
+
+void readTextVoxels(const std::filesystem::path& path, std::uint64_t offset, DType dtype,
+                    std::span<std::byte> out) {
+    std::ifstream text(path, std::ios::binary);
+    text.seekg(static_cast<std::streamoff>(offset));
+    visitDType(dtype, [&]<class Voxel>(Voxel) {
+        const std::size_t count = out.size() / sizeof(Voxel);
+        std::string word;
+        for (std::size_t i = 0; i < count; ++i) {
+            if (!(text >> word)) {
+                throw cannotRead(path, "the file is cut short: it holds " + std::to_string(i) + " of " +
+                                           std::to_string(count) + " numbers");
+            }
+            const std::optional<Voxel> voxel = voxelOfWord<Voxel>(word);
+            if (!voxel) {
+                throw cannotRead(path, "its data holds " + quote(word) + ", which is no " + dtypeName(dtype));
+            }
+            std::memcpy(&out[i * sizeof(Voxel)], &*voxel, sizeof(Voxel));
+        }
+    });
+}
+
+}  // namespace voxkiln
