@@ -7,20 +7,6 @@ namespace voxkiln {
 
 namespace fs = std::filesystem;
 
-namespace {
-
-std::string stampOf(const fs::path& path) {
-    std::error_code ignored;
-    const fs::path absolute = fs::absolute(path, ignored);
-    const fs::path canonical = fs::weakly_canonical(absolute, ignored);
-    return join(
-        {pathToUtf8(canonical.empty() ? absolute : canonical), std::to_string(fs::file_size(path, ignored)),
-         std::to_string(fs::last_write_time(path, ignored).time_since_epoch().count())},
-        "|");
-}
-
-}  // namespace
-
 void FileContents::setSeries(std::vector<std::string> names, int series) {
     if (names.size() > 1) {
         const std::string& name = names.at(series);
@@ -47,9 +33,9 @@ FileSource::FileSource(const fs::path& path, const std::string& variant, FileCon
     std::string companions;
     for (const fs::path& companion : contents_.companions) {
         contents_.stamps.note(companion);
-        companions += stampOf(companion);
+        companions += contents_.stamps.identityOf(companion);
     }
-    identity_ = join({"file", stampOf(path), digest(companions), variant}, "|");
+    identity_ = join({"file", contents_.stamps.identityOf(path), digest(companions), variant}, "|");
 }
 
 std::vector<fs::path> FileSource::companionsOf(Frame /*frame*/, const Box3& /*box*/, int /*level*/) const {

@@ -1,5 +1,7 @@
 #include "core/io/file_stamps.h"
 
+#include "core/base/files.h"
+#include "core/base/text.h"
 #include "core/io/file_source.h"
 
 namespace voxkiln {
@@ -26,6 +28,18 @@ FileStamps::State FileStamps::stateOf(const fs::path& file) const {
     }
     const std::optional<FileStamp> now = FileStamp::of(found->second.absolute);
     return !now ? State::Gone : now == found->second.stamp ? State::Same : State::Changed;
+}
+
+std::string FileStamps::identityOf(const fs::path& file) const {
+    const Noted& noted = files_.at(file.native());
+    std::error_code ignored;
+    const fs::path canonical = fs::weakly_canonical(noted.absolute, ignored);
+    // A folder has no stamp, but its date tells when an entry came or went.
+    const FileStamp stamp =
+        noted.stamp ? *noted.stamp : FileStamp{0, fs::last_write_time(canonical, ignored)};
+    return join({pathToUtf8(canonical.empty() ? noted.absolute : canonical), std::to_string(stamp.size),
+                 std::to_string(stamp.date.time_since_epoch().count())},
+                "|");
 }
 
 FileError changedWhileOpen(const fs::path& file) {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <string>
 #include <unordered_map>
 
 #include "core/base/error.h"
@@ -29,6 +30,8 @@ public:
     void note(const std::filesystem::path& file);
     /// A file without a note is always the same.
     State stateOf(const std::filesystem::path& file) const;
+    /// The place and the version of a noted file, for cache keys.
+    std::string identityOf(const std::filesystem::path& file) const;
 
 private:
     struct Noted {

@@ -126,15 +126,12 @@ void ProjectCommands::restore(const std::shared_ptr<UnsavedWork>& work) {
 }
 
 void ProjectCommands::save(const std::filesystem::path& path) {
-    try {
+    const auto saveAndTell = [&] {
         workspace_.projects.save(path);
         messages_.tell(QString("Saved “%1”.").arg(toText(path.filename())));
-    } catch (const Error& error) {
-        messages_.tell("Could not save the project: " + QString::fromUtf8(error.what()), Tone::Error);
-        if (dynamic_cast<const FileError*>(&error) != nullptr) {
-            messages_.offer("Save As…", [this] { saveAs(); });
-        }
-    }
+    };
+    messages_.attempt("save the project", saveAndTell,
+                      [this] { messages_.offer("Save As…", [this] { saveAs(); }); });
 }
 
 void ProjectCommands::saveAs() {

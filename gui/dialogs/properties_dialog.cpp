@@ -39,8 +39,7 @@ public:
             Tone::Quiet));
 
         QPushButton* reset = makeButton("As in the file", [this] {
-            const OpenOptions& options = document_.openOptions();
-            document_.reopen({.series = options.series, .reach = options.reach});
+            document_.reopen({.series = document_.openOptions().series});
             reject();
         });
         reset->setToolTip("Drop the corrections to the axes and the voxel size.");
@@ -118,7 +117,7 @@ private:
 
     bool apply() override {
         if (seriesChanged()) {
-            document_.reopen({.series = series_->currentIndex(), .reach = document_.openOptions().reach});
+            document_.reopen({.series = series_->currentIndex()});
             return true;
         }
         const Source& source = *document_.source();

@@ -55,7 +55,8 @@ void Document::open(const std::filesystem::path& path, const OpenOptions& option
     openStack({StackReference::Kind::File, path, options});
 }
 
-void Document::reopen(const OpenOptions& options) {
+void Document::reopen(OpenOptions options) {
+    options.reach = openOptions().reach;
     open(path(), options);
 }
 

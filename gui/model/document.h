@@ -28,8 +28,8 @@ public:
 
     // These return at once. If they fail, all stays as it was.
     void open(const std::filesystem::path& path, const OpenOptions& options = {});
-    /// The same file, understood in another way.
-    void reopen(const OpenOptions& options);
+    /// The same file, understood in another way. Its reach stays as the user has allowed.
+    void reopen(OpenOptions options);
     void openSample();
     /// Takes the project's stack, steps and crop together, and then calls `onOpened`.
     void openProject(const Project& project, std::function<void()> onOpened);

@@ -33,12 +33,16 @@ void MessageBar::offer(const QString& label, std::function<void()> action) {
     offer_->show();
 }
 
-void MessageBar::attempt(const QString& what, const std::function<void()>& action) {
+void MessageBar::attempt(const QString& what, const std::function<void()>& action,
+                         const std::function<void()>& onFileError) {
     try {
         tell({});
         action();
     } catch (const Error& error) {
         tell("Could not " + what + ": " + QString::fromUtf8(error.what()), Tone::Error);
+        if (onFileError && dynamic_cast<const FileError*>(&error) != nullptr) {
+            onFileError();
+        }
     }
 }
 

@@ -19,8 +19,9 @@ public:
     void tell(const QString& text, Tone tone = Tone::Normal);
     /// Adds a button to what was last told.
     void offer(const QString& label, std::function<void()> action);
-    /// Runs `action`, and tells the user if it throws Error.
-    void attempt(const QString& what, const std::function<void()>& action);
+    /// Runs `action`, and tells the user if it throws Error. `onFileError` may then offer a way out.
+    void attempt(const QString& what, const std::function<void()>& action,
+                 const std::function<void()>& onFileError = {});
 
 private:
     QLabel* text_;
