@@ -62,7 +62,7 @@ struct Context::Parts {
         : device(open(std::move(info), options)),
           memory(device),
           transfers(device),
-          kernels(device, programFolder(device.info, options)),
+          kernels(device, programFolder(device.info, options), options.loadedPrograms),
           images(device, memory, transfers, kernels, options.storage) {}
 
     OpenDevice device;

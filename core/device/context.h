@@ -23,6 +23,8 @@ struct ContextOptions {
     /// Use this kind of device's kernel variants and transfers, so that a CPU can test those meant for GPUs.
     std::optional<DeviceKind> treatAs;
     Storage storage = Storage::Auto;
+    /// The programs used last stay loaded, at about 1 MiB each on PoCL. The others are loaded again.
+    std::size_t loadedPrograms = 128;
 };
 
 /// An open device, with its queues, memory and compiled programs. One thread at a time may use it; a second

@@ -38,8 +38,8 @@ std::int32_t KernelArgument::toInt(std::int64_t value) {
 }
 
 struct KernelRunner::State {
-    State(const OpenDevice& openDevice, std::filesystem::path programFolder)
-        : device(openDevice), programs(openDevice, std::move(programFolder)) {}
+    State(const OpenDevice& openDevice, std::filesystem::path programFolder, std::size_t loadedPrograms)
+        : device(openDevice), programs(openDevice, std::move(programFolder), loadedPrograms) {}
 
     const OpenDevice& device;
     ProgramCache programs;
@@ -88,8 +88,9 @@ struct KernelRunner::State {
     }
 };
 
-KernelRunner::KernelRunner(const OpenDevice& device, std::filesystem::path programFolder)
-    : state_(std::make_unique<State>(device, std::move(programFolder))) {}
+KernelRunner::KernelRunner(const OpenDevice& device, std::filesystem::path programFolder,
+                           std::size_t loadedPrograms)
+    : state_(std::make_unique<State>(device, std::move(programFolder), loadedPrograms)) {}
 
 KernelRunner::~KernelRunner() = default;
 

@@ -84,7 +84,7 @@ public:
         std::int64_t awaited = 0;  ///< of those two, the programs that a launch had to wait for
     };
 
-    KernelRunner(const OpenDevice& device, std::filesystem::path programFolder);
+    KernelRunner(const OpenDevice& device, std::filesystem::path programFolder, std::size_t loadedPrograms);
     ~KernelRunner();
     KernelRunner(const KernelRunner&) = delete;
     KernelRunner& operator=(const KernelRunner&) = delete;

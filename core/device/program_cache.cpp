@@ -1,5 +1,7 @@
 #include "core/device/program_cache.h"
 
+#include <algorithm>
+
 #include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/base/text.h"
@@ -60,9 +62,20 @@ std::string ProgramCache::preamble(const KernelSpec& spec) const {
     return text;
 }
 
+std::shared_future<cl::Kernel>& ProgramCache::use(const std::string& key) {
+    if (!kernels_.contains(key) && !kernels_.empty() && kernels_.size() >= mostLoaded_) {
+        // A queued launch holds on to its kernel, and `background_` to a build that is under way.
+        kernels_.erase(
+            std::ranges::min_element(kernels_, {}, [](const auto& entry) { return entry.second.lastUse; }));
+    }
+    Loaded& loaded = kernels_[key];
+    loaded.lastUse = ++uses_;
+    return loaded.kernel;
+}
+
 cl::Kernel ProgramCache::get(const KernelSpec& spec) {
     const std::string key = preamble(spec);
-    std::shared_future<cl::Kernel>& kernel = kernels_[key];
+    std::shared_future<cl::Kernel>& kernel = use(key);
     if (!kernel.valid()) {
         kernel = std::async(std::launch::deferred, [this, spec] { return build(spec); });
     }
@@ -77,14 +90,14 @@ cl::Kernel ProgramCache::get(const KernelSpec& spec) {
 
 bool ProgramCache::isReady(const KernelSpec& spec) const {
     const auto found = kernels_.find(preamble(spec));
-    return found != kernels_.end() && isDone(found->second);
+    return found != kernels_.end() && isDone(found->second.kernel);
 }
 
 void ProgramCache::buildInBackground(const KernelSpec& spec) {
     const std::string key = preamble(spec);
     if (!kernels_.contains(key) && (!background_.valid() || isDone(background_))) {
         background_ = std::async(std::launch::async, [this, spec] { return build(spec); });
-        kernels_[key] = background_;
+        use(key) = background_;
     }
 }
 

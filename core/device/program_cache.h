@@ -12,8 +12,8 @@ namespace voxkiln {
 /// Compiled kernels, in memory and on disk. The disk key holds the source, the device and its driver.
 class ProgramCache {
 public:
-    ProgramCache(const OpenDevice& device, std::filesystem::path folder)
-        : device_(device), folder_(std::move(folder)) {}
+    ProgramCache(const OpenDevice& device, std::filesystem::path folder, std::size_t mostLoaded)
+        : device_(device), folder_(std::move(folder)), mostLoaded_(mostLoaded) {}
 
     /// Throws DeviceError, with the compiler's log, if the kernel does not build.
     cl::Kernel get(const KernelSpec& spec);
@@ -26,6 +26,13 @@ public:
     std::int64_t awaited() const { return awaited_; }
 
 private:
+    struct Loaded {
+        std::shared_future<cl::Kernel> kernel;
+        std::int64_t lastUse = 0;
+    };
+
+    /// The entry of this key, which is empty if it is new.
+    std::shared_future<cl::Kernel>& use(const std::string& key);
     std::string preamble(const KernelSpec& spec) const;
     cl::Kernel build(const KernelSpec& spec);
     std::optional<cl::Program> load(const std::filesystem::path& path) const;
@@ -33,11 +40,13 @@ private:
 
     const OpenDevice& device_;
     std::filesystem::path folder_;
+    std::size_t mostLoaded_;
+    std::int64_t uses_ = 0;
     std::atomic<std::int64_t> compiled_ = 0;
     std::atomic<std::int64_t> loadedFromDisk_ = 0;
     std::int64_t awaited_ = 0;
     // Last, because their destructors wait for a build that uses the members above.
-    std::unordered_map<std::string, std::shared_future<cl::Kernel>> kernels_;
+    std::unordered_map<std::string, Loaded> kernels_;
     std::shared_future<cl::Kernel> background_;
 };
 

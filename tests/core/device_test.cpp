@@ -193,6 +193,35 @@ TEST(Programs, AreCompiledOnceAndAgainIfTheirFileIsDamagedOrTheDriverChanges) {
     fs::remove_all(folder);
 }
 
+TEST(Programs, OnlyThoseUsedLastStayLoaded) {
+    Context context(chosenDevice(), {.programCache = fs::path(), .loadedPrograms = 2});
+    const auto builds = [&](int value) {
+        const std::int64_t before = context.kernels().counts().compiled;
+        EXPECT_EQ(storedBy(context, storing(std::to_string(value))), value);
+        return context.kernels().counts().compiled > before;
+    };
+    EXPECT_TRUE(builds(1));
+    EXPECT_TRUE(builds(2));
+    EXPECT_FALSE(builds(1));
+    EXPECT_TRUE(builds(3));
+    EXPECT_FALSE(builds(1));
+    EXPECT_TRUE(builds(2));
+}
+
+TEST(Programs, AQueuedLaunchOutlivesItsProgram) {
+    Context context(chosenDevice(), {.programCache = fs::path(), .loadedPrograms = 1});
+    std::vector<DeviceBuffer> buffers;
+    for (std::int32_t launch = 0; launch < 6; ++launch) {
+        buffers.push_back(context.memory().allocateBytes(sizeof launch));
+        context.kernels().run(storing(std::to_string(1 + launch % 3)), {{1, 1, 1}, 1}, {buffers.back()});
+    }
+    for (std::int32_t launch = 0; launch < 6; ++launch) {
+        std::int32_t value = 0;
+        context.transfers().read(buffers[launch], std::as_writable_bytes(std::span(&value, 1)));
+        EXPECT_EQ(value, 1 + launch % 3);
+    }
+}
+
 TEST(Programs, DraggingASizeNeverWaitsForTheCompiler) {
     Context context(chosenDevice(), {fs::path()});
     Evaluator evaluator(context, MemoryBudget::forDevice(context.device()));
