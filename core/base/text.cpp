@@ -11,21 +11,6 @@ namespace {
 
 constexpr std::string_view kHexDigits = "0123456789abcdef";
 
-template <class Number>
-std::optional<Number> parseWhole(std::string_view text) {
-    text = trim(text);
-    if (text.starts_with('+') && !text.starts_with("+-")) {
-        text.remove_prefix(1);
-    }
-    Number value{};
-    const char* end = text.data() + text.size();
-    const auto [stop, failure] = std::from_chars(text.data(), end, value);
-    if (failure != std::errc() || stop != end) {
-        return std::nullopt;
-    }
-    return value;
-}
-
 template <class... Format>
 std::string toChars(double value, Format... format) {
     std::array<char, 64> buffer{};

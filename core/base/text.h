@@ -1,5 +1,6 @@
 #pragma once
 
+#include <charconv>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -20,6 +21,22 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
 std::string quote(std::string_view text);
 /// Replaces bytes that are not valid UTF-8 by reading them as Latin-1.
 std::string validUtf8(std::string_view text);
+
+/// The whole text as a number of this type, or nothing.
+template <class Number>
+std::optional<Number> parseWhole(std::string_view text) {
+    text = trim(text);
+    if (text.starts_with('+') && !text.starts_with("+-")) {
+        text.remove_prefix(1);
+    }
+    Number value{};
+    const char* end = text.data() + text.size();
+    const auto [stop, failure] = std::from_chars(text.data(), end, value);
+    if (failure != std::errc() || stop != end) {
+        return std::nullopt;
+    }
+    return value;
+}
 
 /// The whole text as a number, or nothing. Accepts "nan" and "inf".
 std::optional<double> parseNumber(std::string_view text);

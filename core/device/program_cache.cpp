@@ -63,13 +63,13 @@ std::string ProgramCache::preamble(const KernelSpec& spec) const {
 }
 
 std::shared_future<cl::Kernel>& ProgramCache::use(const std::string& key) {
-    if (!kernels_.contains(key) && !kernels_.empty() && kernels_.size() >= mostLoaded_) {
+    Loaded& loaded = kernels_[key];
+    loaded.lastUse = ++uses_;
+    if (kernels_.size() > std::max<std::size_t>(mostLoaded_, 1)) {
         // A queued launch holds on to its kernel, and `background_` to a build that is under way.
         kernels_.erase(
             std::ranges::min_element(kernels_, {}, [](const auto& entry) { return entry.second.lastUse; }));
     }
-    Loaded& loaded = kernels_[key];
-    loaded.lastUse = ++uses_;
     return loaded.kernel;
 }
 

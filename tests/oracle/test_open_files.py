@@ -164,3 +164,13 @@ def test_data_files_that_cannot_be_followed(voxkiln, tmp_path, line, words):
     stack, _ = samples.write("MetaImage planes", tmp_path / "a")
     stack.write_text(samples.metaimage_header(VOXELS.shape, line))
     voxkiln.fails(FAILED, "info", stack, saying=words)
+
+
+@pytest.mark.skipif(not HAS_ITK, reason="built without ITK")
+def test_a_second_data_file_line_leads_nowhere(voxkiln, tmp_path):
+    stack, _ = samples.write("MetaImage planes", tmp_path / "a")
+    for plane in stack.parent.glob("z*.raw"):
+        (stack.parent.parent / plane.name).write_bytes(bytes(plane.stat().st_size))
+    lines = "elementdatafile = z%02d.raw 0 4 1\nElementDataFile = ../z%02d.raw 0 4 1"
+    stack.write_text(samples.metaimage_header(VOXELS.shape, lines))
+    assert_same(voxkiln.result(stack)[0, 0], VOXELS)

@@ -1,6 +1,5 @@
 #include "core/io/itk/text_voxels.h"
 
-#include <charconv>
 #include <cstring>
 #include <fstream>
 
@@ -13,10 +12,7 @@ namespace {
 template <class Voxel>
 std::optional<Voxel> voxelOfWord(const std::string& word) {
     // In its own type first, because a double would round a large integer.
-    Voxel exact{};
-    const char* end = word.data() + word.size();
-    if (const auto [stop, failure] = std::from_chars(word.data(), end, exact);
-        failure == std::errc() && stop == end) {
+    if (const std::optional<Voxel> exact = parseWhole<Voxel>(word)) {
         return exact;
     }
     const std::optional<double> number = parseNumber(word);
