@@ -2,7 +2,7 @@
 
 #include <condition_variable>
 #include <cstddef>
-#include <exception>
+#include <deque>
 #include <functional>
 #include <mutex>
 #include <thread>
@@ -10,7 +10,7 @@
 
 namespace voxkiln {
 
-/// Long-lived threads that share the items of one loop at a time. Each has a lane number, so that it can
+/// Long-lived threads that share the items of loops. Within a loop each has a lane number, so that it can
 /// own a buffer.
 class WorkerPool {
 public:
@@ -21,18 +21,17 @@ public:
 
     std::size_t lanes() const { return threads_.size() + 1; }
     /// Runs `body` for items 0 to `count - 1`. After an exception no item starts, and it is thrown here.
+    /// Several threads may call this at once: each works on its own loop, and the pool on the oldest.
     void forEach(std::size_t count, const Body& body);
 
 private:
-    void takeItems(std::unique_lock<std::mutex>& lock, std::size_t lane);
+    struct Loop;
+
+    void runItem(Loop& loop, std::size_t lane, std::unique_lock<std::mutex>& lock);
 
     std::mutex mutex_;
-    std::condition_variable_any changed_;
-    const Body* body_ = nullptr;
-    std::size_t next_ = 0;
-    std::size_t count_ = 0;
-    std::size_t running_ = 0;
-    std::exception_ptr failure_;
+    std::condition_variable_any hasItems_;
+    std::deque<Loop*> waiting_;  ///< those with items that nobody has taken, oldest first
     std::vector<std::jthread> threads_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <list>
 #include <mutex>
 #include <utility>
 
@@ -17,7 +18,9 @@ namespace {
 // One thread copies at a fraction of the bus's speed; eight nearly fill it.
 constexpr unsigned kMostLanes = 8;
 constexpr std::int64_t kSlotBytes = 4 << 20;
-constexpr std::int64_t kSmallestPieceBytes = 512 << 10;
+constexpr std::int64_t kSmallestUploadBytes = 512 << 10;
+/// A large page: threads that write to the same new one all have to clear it.
+constexpr std::int64_t kSmallestDownloadBytes = 2 << 20;
 
 /// A part of a buffer, mapped into the host's address space for as long as this lives.
 class Mapping {
@@ -49,6 +52,39 @@ private:
     std::byte* data_;
 };
 
+/// A pinned buffer, taken from the idle ones or newly made, and given back at the end.
+class Slot {
+public:
+    struct Idle {
+        std::mutex mutex;
+        std::list<Mapping> slots;
+    };
+
+    Slot(Idle& idle, const cl::Context& context, const cl::CommandQueue& queue) : idle_(idle) {
+        std::unique_lock lock(idle_.mutex);
+        if (!idle_.slots.empty()) {
+            held_.splice(held_.begin(), idle_.slots, idle_.slots.begin());
+            return;
+        }
+        lock.unlock();
+        // Drivers pin the memory behind a mapped buffer of this kind, and then transfer it by DMA.
+        const cl::Buffer pinned(context, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, kSlotBytes);
+        held_.emplace_back(queue, pinned, CL_MAP_READ | CL_MAP_WRITE, 0, kSlotBytes);
+    }
+    ~Slot() {
+        const std::lock_guard lock(idle_.mutex);
+        idle_.slots.splice(idle_.slots.begin(), held_);
+    }
+    Slot(const Slot&) = delete;
+    Slot& operator=(const Slot&) = delete;
+
+    std::byte* data() const { return held_.front().data(); }
+
+private:
+    Idle& idle_;
+    std::list<Mapping> held_;
+};
+
 void requireSize(const DeviceArray& array, std::size_t bytes) {
     if (bytes != array.bytes()) {
         throw UsageError("the host array does not match the device array of " + formatSize(array.size));
@@ -69,15 +105,14 @@ public:
           queue_(device.context, device.device),
           workers_(takesConcurrentCalls(device.info)
                        ? std::clamp(std::thread::hardware_concurrency(), 1U, kMostLanes)
-                       : 1),
-          slots_(workers_.lanes()) {}
+                       : 1) {}
 
     void transfer(const DeviceArray& array, const Box3& box, const Fill& visit) {
-        const std::scoped_lock lock(turn_);
         const auto voxelBytes = static_cast<std::int64_t>(byteSize(array.dtype));
-        const std::int64_t share = box.voxels() * voxelBytes / std::ssize(slots_);
+        const std::int64_t share = box.voxels() * voxelBytes / static_cast<std::int64_t>(workers_.lanes());
+        const std::int64_t smallest = toDevice_ ? kSmallestUploadBytes : kSmallestDownloadBytes;
         const std::vector<Box3> pieces =
-            splitIntoRuns(box, std::clamp(share, kSmallestPieceBytes, kSlotBytes) / voxelBytes);
+            splitIntoRuns(box, std::clamp(share, smallest, kSlotBytes) / voxelBytes);
         array.buffer->waitUntilIdle();
         if (device_.mapsBuffers) {
             const std::size_t start = byteOffset(array, box);
@@ -91,23 +126,14 @@ public:
             });
             mapping.unmap();
         } else {
-            workers_.forEach(pieces.size(), [&](std::size_t item, std::size_t lane) {
-                stage(array, pieces[item], slot(lane), visit);
+            workers_.forEach(pieces.size(), [&](std::size_t item, std::size_t /*lane*/) {
+                const Slot slot(idle_, device_.context, queue_);
+                stage(array, pieces[item], slot.data(), visit);
             });
         }
     }
 
 private:
-    std::byte* slot(std::size_t lane) {
-        if (!slots_[lane]) {
-            // Drivers pin the memory behind a mapped buffer of this kind, and then transfer it by DMA.
-            const cl::Buffer pinned(device_.context, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, kSlotBytes);
-            slots_[lane] =
-                std::make_unique<Mapping>(queue_, pinned, CL_MAP_READ | CL_MAP_WRITE, 0, kSlotBytes);
-        }
-        return slots_[lane]->data();
-    }
-
     void stage(const DeviceArray& array, const Box3& piece, std::byte* pinned, const Fill& visit) {
         const std::size_t bytes = piece.voxels() * byteSize(array.dtype);
         const cl::Buffer& buffer = array.buffer->buffer();
@@ -129,9 +155,8 @@ private:
     const OpenDevice& device_;
     bool toDevice_;
     cl::CommandQueue queue_;
-    std::mutex turn_;  ///< a step may move voxels while the next tile is read or the last one written
     WorkerPool workers_;
-    std::vector<std::unique_ptr<Mapping>> slots_;
+    Slot::Idle idle_;
 };
 
 Transfers::Transfers(const OpenDevice& device)

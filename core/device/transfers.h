@@ -10,7 +10,7 @@ namespace voxkiln {
 struct OpenDevice;
 
 /// Moves voxels between host and device, through a small ring of pinned buffers that several threads fill or
-/// drain. One upload and one download may run at once, beside the kernels. Each returns when it is complete.
+/// drain. Several transfers may run at once, beside the kernels. Each returns when it is complete.
 class Transfers {
 public:
     /// Called from several threads at once, with a piece in the array's indices and exactly its voxels.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <deque>
 #include <future>
 #include <utility>
 
@@ -205,10 +206,11 @@ void TileRunner::pump(TileFeed& feed) {
     // The futures come last: if an exception passes, their destructors wait while `current` still exists.
     Loaded current = load(planFor(*tile), {});
     std::future<Loaded> next;
-    std::future<void> consuming;
-    const auto finishConsuming = [&] {
-        if (consuming.valid()) {
-            consuming.get();
+    std::deque<std::future<void>> consuming;
+    const auto finishConsuming = [&](std::size_t left) {
+        while (consuming.size() > left) {
+            consuming.front().get();
+            consuming.pop_front();
             ++tally_.tiles;
             const auto [request, box] = feed.finishOldest();
             with_.onProgress(request->progress * static_cast<double>(box.voxels()) /
@@ -222,15 +224,15 @@ void TileRunner::pump(TileFeed& feed) {
             next = std::async(aside, &TileRunner::load, this, planFor(*following), std::cref(current));
         }
         DeviceArray result = compute(current, tile->box, tile->request->caching);
-        finishConsuming();
-        const bool inBackground = tile->request->use == TileRequest::Use::Download && following;
-        consuming = std::async(inBackground ? aside : std::launch::deferred,
-                               [this, array = std::move(result), done = *tile]() mutable {
-                                   done.request->consume(with_.context, std::exchange(array, {}), done.box);
-                               });
-        if (!inBackground) {
-            finishConsuming();
-        }
+        // Its download begins before the last one ends, so that no thread waits for the slowest.
+        const bool inBackground =
+            tile->request->use == TileRequest::Use::Download && (following || !consuming.empty());
+        consuming.push_back(std::async(inBackground ? aside : std::launch::deferred,
+                                       [this, array = std::move(result), done = *tile]() mutable {
+                                           done.request->consume(with_.context, std::exchange(array, {}),
+                                                                 done.box);
+                                       }));
+        finishConsuming(inBackground && following ? 1 : 0);
         if (following) {
             Loaded loaded = next.get();
             copyOverlaps(loaded, current);

@@ -14,7 +14,8 @@ constexpr double kMostTiles = 1 << 24;
 constexpr Vector3 kPenalty{1, 1.05, 1.3};
 /// The most extra work on halos that overlapping the transfers is worth.
 constexpr double kStreamingOverhead = 1.25;
-constexpr std::uint64_t kStreamedSlabs = 16;
+/// Each costs some waiting between threads, while the first and the last move in one direction only.
+constexpr std::int64_t kStreamedSlabs = 8;
 constexpr std::uint64_t kSmallestSlabBytes = 32 << 20;
 constexpr std::uint64_t kLargestSlabBytes = 512 << 20;
 constexpr std::int64_t kLeastVoxelsToShare = 1 << 18;
@@ -69,8 +70,9 @@ public:
             tile = *half;
         }
         const double waste = (tile.read() + tile.computed()) / (whole_.read() + whole_.computed());
-        const std::uint64_t slabBytes =
-            std::clamp(whole_.bytesMoved() / kStreamedSlabs, kSmallestSlabBytes, kLargestSlabBytes);
+        const std::uint64_t slabBytes = std::clamp<std::uint64_t>(
+            divideRoundingUp(static_cast<std::int64_t>(whole_.bytesMoved()), kStreamedSlabs),
+            kSmallestSlabBytes, kLargestSlabBytes);
         // A CPU gains nothing from large slabs, and must fault in every page of them.
         const std::uint64_t target = device_.kind == DeviceKind::Cpu ? 2 * kSmallestSlabBytes : slabBytes;
         const auto isTooLarge = [&] {

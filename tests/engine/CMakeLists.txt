@@ -13,7 +13,7 @@ if(TARGET voxkiln_gui_model)
     target_link_libraries(voxkiln-engine-tests PRIVATE voxkiln_gui_model)
 endif()
 if(VOXKILN_SANITIZE MATCHES thread)
-    target_sources(voxkiln-engine-tests PRIVATE ../core/evaluator_test.cpp)
+    target_sources(voxkiln-engine-tests PRIVATE ../core/evaluator_test.cpp ../core/streaming_test.cpp)
     if(TARGET voxkiln_gui_model)
         target_sources(voxkiln-engine-tests PRIVATE qt_handovers.cpp)
         set_source_files_properties(qt_handovers.cpp PROPERTIES
