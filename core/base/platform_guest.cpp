@@ -1,7 +1,9 @@
 #include "core/base/platform_guest.h"
 
+#include <algorithm>
 #include <array>
 #include <csignal>
+#include <cstdlib>
 
 namespace voxkiln {
 
@@ -15,6 +17,10 @@ struct HostSignalHandlers::Saved {};
 HostSignalHandlers::HostSignalHandlers() = default;
 
 void HostSignalHandlers::reinstate() const {}
+
+// Libraries get a copy of a variable there.
+KeptVariable::KeptVariable(const char* name) : name_(name), place_(nullptr) {}
+KeptVariable::~KeptVariable() = default;
 
 #else
 
@@ -53,6 +59,16 @@ void HostSignalHandlers::reinstate() const {
         for (std::size_t index = 0; index < kHostSignals.size(); ++index) {
             sigaction(kHostSignals[index], &saved_->actions[index], nullptr);
         }
+    }
+}
+
+KeptVariable::KeptVariable(const char* name)
+    : name_(name), place_(std::getenv(name)), value_(place_ != nullptr ? place_ : "") {}
+
+KeptVariable::~KeptVariable() {
+    // In place too, because setenv is not safe beside other threads.
+    if (place_ != nullptr && std::getenv(name_) == place_ && value_ != place_) {
+        std::ranges::copy(value_, place_);
     }
 }
 

@@ -1,8 +1,9 @@
 #pragma once
 
 #include <memory>
+#include <string>
 
-// For running inside a program that handles signals itself, such as Python.
+// For running inside a program that handles signals and starts processes itself, such as Python.
 
 namespace voxkiln {
 
@@ -27,6 +28,20 @@ public:
 private:
     struct Saved;
     std::unique_ptr<Saved> saved_;
+};
+
+/// Mends an environment variable that a library has cut up in place while this lived.
+class KeptVariable {
+public:
+    explicit KeptVariable(const char* name);
+    ~KeptVariable();
+    KeptVariable(const KeptVariable&) = delete;
+    KeptVariable& operator=(const KeptVariable&) = delete;
+
+private:
+    const char* name_;
+    char* place_;
+    std::string value_;
 };
 
 }  // namespace voxkiln

@@ -2,6 +2,7 @@
 #include <map>
 
 #include "core/base/error.h"
+#include "core/base/platform_guest.h"
 #include "core/base/text.h"
 #include "core/device/opencl.h"
 
@@ -11,6 +12,9 @@ namespace {
 std::vector<cl::Platform> allPlatforms() {
     // Some loaders and drivers fail when two threads make the first call at once.
     static const std::vector<cl::Platform> platforms = [] {
+        // Khronos' loader cuts these at their first colon, so a child process would find only one driver.
+        const KeptVariable drivers("OCL_ICD_FILENAMES");
+        const KeptVariable layers("OPENCL_LAYERS");
         std::vector<cl::Platform> found;
         try {
             cl::Platform::get(&found);

@@ -7,6 +7,7 @@
 
 #include <climits>
 #include <csignal>
+#include <iostream>
 #include <set>
 
 #include "core/base/platform.h"
@@ -361,6 +362,18 @@ TEST_F(Spilling, AFolderThatFillsUpIsNamed) {
     }
     std::signal(SIGXFSZ, handler);
     EXPECT_EQ(folder_.fileCount(), 0);
+}
+
+TEST(Loader, LeavesTheWholeListOfDriversForChildProcesses) {
+    // A new process, because the drivers are looked for only once.
+    GTEST_FLAG_SET(death_test_style, "threadsafe");
+    const auto printList = [] {
+        setenv("OCL_ICD_FILENAMES", "first.so:second.so", 1);
+        discoverDevices();
+        std::cerr << environmentVariable("OCL_ICD_FILENAMES").value_or("") << '\n';
+        std::_Exit(0);
+    };
+    EXPECT_EXIT(printList(), ::testing::ExitedWithCode(0), "first.so:second.so");
 }
 
 }  // namespace

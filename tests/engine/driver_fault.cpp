@@ -3,6 +3,8 @@
 #include <dlfcn.h>
 
 #include <atomic>
+#include <cstdlib>
+#include <cstring>
 
 #include "core/device/opencl.h"
 
@@ -97,6 +99,15 @@ std::int64_t DriverFault::memoryReferences() {
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 extern "C" {
+
+// As Khronos' loader does, and Debian's does not.
+cl_int clGetPlatformIDs(cl_uint room, cl_platform_id* platforms, cl_uint* count) {
+    char* drivers = std::getenv("OCL_ICD_FILENAMES");
+    if (char* colon = drivers != nullptr ? std::strchr(drivers, ':') : nullptr) {
+        *colon = 0;
+    }
+    return DRIVERS(clGetPlatformIDs)(room, platforms, count);
+}
 
 cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* host, cl_int* status) {
     return isReported(faultIn(context, Call::Create), status)

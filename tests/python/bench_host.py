@@ -7,6 +7,7 @@ import argparse
 import json
 import statistics
 import subprocess
+import sys
 import time
 
 import numpy as np
@@ -30,8 +31,10 @@ def native_times(program, row, shrink, repeats):
         "--benchmark_format=json",
     ]
     command = [program, *options, "--benchmark_min_time=0.001", f"--shrink={shrink}"]
-    runs = json.loads(subprocess.run(command, check=True, capture_output=True).stdout)["benchmarks"]
-    return [run["real_time"] for run in runs if run["run_type"] == "iteration"]
+    report = json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
+    if not (device := report["context"]["device"]).startswith(voxkiln.Device().info.name):
+        sys.exit(f"{program} took another device: {device}")
+    return [run["real_time"] for run in report["benchmarks"] if run["run_type"] == "iteration"]
 
 
 def python_times(function, array, repeats):
@@ -65,8 +68,8 @@ def main():
             for own, function in zip(times[1:], functions, strict=True):
                 own += python_times(function, array, options.repeats)
         native, *others = map(statistics.median, times)
-        cells = "".join(f" {other:.0f} | {other / native:.2f} |" for other in others)
-        print(f"| {row} | {native:.0f} |{cells}", flush=True)
+        cells = "".join(f" {other:.1f} | {other / native:.2f} |" for other in others)
+        print(f"| {row} | {native:.1f} |{cells}", flush=True)
 
 
 if __name__ == "__main__":
