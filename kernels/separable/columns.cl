@@ -21,9 +21,10 @@ KERNEL fold_columns(int4 origin, __global const in_t* restrict in, long inOffset
     out += (long)across * outStride.z + (long)start * outStride.y + x;
     int clipped = 0;
     UNROLL for (int i = 0; i < RUN; ++i) {
-        if (start + i < size.y) {
-            out[(long)i * outStride.y] = finish(totals[i], (total_t)divisor, reciprocal, &clipped);
+        if (i < size.y - start) {
+            *out = finish(totals[i], (total_t)divisor, reciprocal, &clipped);
         }
+        out += outStride.y;
     }
     report_clipping(clipFlag, clipped);
 }

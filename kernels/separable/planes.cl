@@ -1,6 +1,7 @@
 // The passes along y and x in one, through local memory. A group makes RUN rows of `span` voxels from up to
 // GROUP_X columns.
 
+#define BOUND_BY_ARITHMETIC
 #include "separable/run.cl"
 
 // One more than a multiple of 32, so that work-items on different rows use different banks.
@@ -51,9 +52,10 @@ KERNEL fold_planes(int4 origin, __global const in_t* restrict in, long inOffset,
         out += row_offset(size, ITEM_Z, top) + left + member;
         int clipped = 0;
         UNROLL for (int i = 0; i < RUN; ++i) {
-            if (top + i < size.y) {
-                out[(long)i * size.x] = finish(tile[i * PITCH + member], (total_t)divisor, reciprocal, &clipped);
+            if (i < size.y - top) {
+                *out = finish(tile[i * PITCH + member], (total_t)divisor, reciprocal, &clipped);
             }
+            out += size.x;
         }
         report_clipping(clipFlag, clipped);
     }

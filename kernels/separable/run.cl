@@ -25,38 +25,63 @@ INLINE total_t fetch(const Line line, const int way, int position) {
         return line.tile[position];
     }
     const int index = line.table[position];
-    const total_t value = load(line.voxels[(long)max(index, 0) * line.stride]);
+    // Unsigned, so that the product takes one instruction.
+    const total_t value = load(line.voxels[(ulong)(uint)max(index, 0) * (uint)line.stride]);
     return index < 0 ? line.outside : value;
 }
 
-INLINE void fold_sliding(total_t* totals, const Line line, const int way, __constant float* weights, int taps) {
+// For positions in order from 0. A pointer that moves takes fewer registers than an address for each read.
+INLINE total_t fetch_next(Line* line, const int way, int position) {
+    if (way != STRAIGHT) {
+        return fetch(*line, way, position);
+    }
+    const total_t value = load(*line->voxels);
+    line->voxels += line->stride;
+    return value;
+}
+
+// Adds RUN taps from `first` on, or as many as are `left`, and moves the window past them.
+INLINE void fold_block(total_t* totals, total_t* window, Line* line, const int way, __constant float* weights,
+                       int first, int left) {
+    UNROLL for (int group = 0; group < RUN; group += READS) {
+        if (group + 1 < left) {
+            UNROLL for (int i = group; i < group + READS; ++i) {
+                window[RUN + i] = fetch_next(line, way, first + RUN + i);
+            }
+        }
+    }
+    UNROLL for (int tap = 0; tap < RUN; ++tap) {
+        if (tap >= left) {
+            break;
+        }
+        UNROLL for (int i = 0; i < RUN; ++i) {
+            totals[i] = fold(totals[i], window[tap + i], weights[first + tap]);
+        }
+    }
+    UNROLL for (int i = 0; i < RUN; ++i) {
+        window[i] = window[RUN + i];
+    }
+}
+
+INLINE void fold_sliding(total_t* totals, Line line, const int way, __constant float* weights, int taps) {
     total_t window[2 * RUN];
     UNROLL for (int i = 0; i < RUN; ++i) {
-        window[i] = fetch(line, way, i);
+        window[i] = fetch_next(&line, way, i);
         window[RUN + i] = NEUTRAL;
         totals[i] = NEUTRAL;
     }
-    _Pragma("unroll 1") for (int first = 0; first < taps; first += RUN) {
-        const int left = taps - first;
-        UNROLL for (int group = 0; group < RUN; group += READS) {
-            if (group + 1 < left) {
-                UNROLL for (int i = group; i < group + READS; ++i) {
-                    window[RUN + i] = fetch(line, way, first + RUN + i);
-                }
-            }
-        }
-        UNROLL for (int tap = 0; tap < RUN; ++tap) {
-            if (tap >= left) {
-                break;
-            }
-            UNROLL for (int i = 0; i < RUN; ++i) {
-                totals[i] = fold(totals[i], window[tap + i], weights[first + tap]);
-            }
-        }
-        UNROLL for (int i = 0; i < RUN; ++i) {
-            window[i] = window[RUN + i];
-        }
+    int first = 0;
+#if defined(FOLD_WEIGHTED) && defined(BOUND_BY_ARITHMETIC)
+    // Whole blocks get code of their own, without a test at each tap.
+    _Pragma("unroll 1") for (; first + RUN <= taps; first += RUN) {
+        fold_block(totals, window, &line, way, weights, first, RUN);
     }
+    fold_block(totals, window, &line, way, weights, first, min(taps - first, RUN - 1));
+#else
+    _Pragma("unroll 1") for (; first < taps; first += RUN) {
+        fold_block(totals, window, &line, way, weights, first, taps - first);
+    }
+#endif
 }
 
 // Without weights, long windows share their middle: each is a suffix, that middle and a prefix.
