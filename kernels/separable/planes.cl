@@ -1,6 +1,7 @@
 // The passes along y and x in one, through local memory. A group makes RUN rows of `span` voxels from up to
 // GROUP_X columns.
 
+// Two passes share one read and one write, so longer code that spares tests pays here.
 #define BOUND_BY_ARITHMETIC
 #include "separable/run.cl"
 
