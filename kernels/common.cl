@@ -3,8 +3,16 @@
 // A product and a sum that fuse in one kernel and not in another would give different bits.
 #pragma OPENCL FP_CONTRACT OFF
 
-#define KERNEL __kernel __attribute__((reqd_work_group_size(GROUP_X, GROUP_Y, GROUP_Z))) void
+// A kernel that has lanes works in vectors already. Unless it says so, Intel's CPU compiler spends minutes
+// widening it once more.
+#if defined(LANES) && LANES > 1
+#define OWN_VECTORS __attribute__((vec_type_hint(float8)))
+#else
+#define OWN_VECTORS
+#endif
+#define KERNEL __kernel OWN_VECTORS __attribute__((reqd_work_group_size(GROUP_X, GROUP_Y, GROUP_Z))) void
 #define INLINE static inline __attribute__((always_inline))
+#define OUTLINED static __attribute__((noinline))
 #define UNROLL _Pragma("unroll")
 #define PASTE_(a, b) a##b
 #define PASTE(a, b) PASTE_(a, b)

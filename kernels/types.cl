@@ -26,6 +26,7 @@
     }
 #endif
 
+// from_integer uses clamp, because rusticl 22.3 miscompiles two nested choices between 64-bit numbers.
 #define INTEGER_TYPE(name, type, key_type, lowest, highest, beyond)                                       \
     typedef type raw_##name;                                                                              \
     typedef key_type key_##name;                                                                          \
@@ -39,7 +40,7 @@
     INLINE bool is_finite_##name(type value) { return true; }                                             \
     INLINE type from_integer_##name(long value, int* clipped) {                                           \
         *clipped |= (value < (lowest)) | (value > (highest));                                             \
-        return (type)(value < (lowest) ? (lowest) : value > (highest) ? (highest) : value);               \
+        return (type)clamp(value, (long)(lowest), (long)min((ulong)(highest), (ulong)LONG_MAX));          \
     }                                                                                                     \
     INLINE type from_float_##name(float value, int* clipped) {                                            \
         CONVERT_IF_NARROW(type, lowest, highest)                                                          \

@@ -54,6 +54,12 @@ INLINE Sums mirrored_terms(const Terms terms, const int way, const int factor, i
     return (Sums){own + mirror, own - mirror};
 }
 
+// Member by member: rusticl 25 drops the writes to a struct literal in an unrolled loop, as if nothing read them.
+INLINE void start_sums(Sums* sums, float2 first) {
+    sums->even = first;
+    sums->odd = 0;
+}
+
 INLINE void add_terms(Sums* sums, const Sums pair, float2 root) {
     sums->even = fma(pair.even, (float2)root.x, sums->even);
     sums->odd = fma(pair.odd, (float2)root.y, sums->odd);
@@ -67,7 +73,7 @@ INLINE float2 frequency(const Sums sums, const bool isMirror) {
 INLINE void sum_small_factor(Sums* sums, const Terms terms, const int way, const int factor) {
     const float2 start = term(terms, way, 0);
     UNROLL for (int k = 0; k <= factor / 2; ++k) {
-        sums[k] = (Sums){start, (float2)0};
+        start_sums(sums + k, start);
     }
     UNROLL for (int n = 1; n <= factor / 2; ++n) {
         const Sums pair = mirrored_terms(terms, way, factor, n);
@@ -102,7 +108,7 @@ INLINE void transform_second(const Terms terms, int part, __global float2* out, 
     float2 total = term(terms, SECOND_IN_TILE, 0);
     Sums sums[SHARE];
     UNROLL for (int b = 0; b < SHARE; ++b) {
-        sums[b] = (Sums){total, (float2)0};
+        start_sums(sums + b, total);
     }
     _Pragma("unroll 1") for (int a = 0; a + BATCH <= PAIRS; a += BATCH) {
         add_batch(sums, &total, terms, a, part * SHARE, BATCH);

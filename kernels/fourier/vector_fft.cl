@@ -95,8 +95,7 @@ INLINE void butterfly_odd(Lanes* v, int gap, __global const float* roots, int tu
     }
 
 // `roots` has exp(-2 pi i k / length) for each k, and the product of `radices` is the length.
-static __attribute__((noinline)) void transform_line(Lanes* line, int length, __global const int* radices,
-                                                     __global const float* roots) {
+OUTLINED void transform_line(Lanes* line, int length, __global const int* radices, __global const float* roots) {
     for (int span = length, blocks = 1; span > 1; ++radices) {
         const int radix = *radices;
         const int gap = span / radix;
@@ -186,11 +185,12 @@ INLINE void untangle(Lanes* low, Lanes* high, __global const float* root) {
     *high = conjugate(minus(sum, rest));
 }
 
-// Eight rows. `halfRoots` is null unless the voxels are real; then `length` is half of theirs.
-KERNEL transform_rows(int4 origin, __global const float* in, __global float* out, long rows, int length,
-                      __global const int* radices, __global const float* roots, __global const int* places,
-                      __global const float* halfRoots, float scale, float sign) {
-    const long first = (long)ITEM_X * 8;
+// Not in the kernel itself: PoCL 7.1 cuts a kernel at its loops, and with groups of one work-item runs the part
+// before a conditional loop twice.
+OUTLINED void transform_eight_rows(long first, __global const float* in, __global float* out, long rows, int length,
+                                   __global const int* radices, __global const float* roots,
+                                   __global const int* places, __global const float* halfRoots, float scale,
+                                   float sign) {
     const int stored = halfRoots ? length + 1 : length;
     // Lanes beyond the last row repeat it.
     int starts[8];
@@ -216,6 +216,13 @@ KERNEL transform_rows(int4 origin, __global const float* in, __global float* out
         }
     }
     write_rows(line, places, fromReal ? stored : length, out + first * 2 * stored, starts, scale, sign);
+}
+
+// `halfRoots` is null unless the voxels are real; then `length` is half of theirs.
+KERNEL transform_rows(int4 origin, __global const float* in, __global float* out, long rows, int length,
+                      __global const int* radices, __global const float* roots, __global const int* places,
+                      __global const float* halfRoots, float scale, float sign) {
+    transform_eight_rows((long)ITEM_X * 8, in, out, rows, length, radices, roots, places, halfRoots, scale, sign);
 }
 
 #else
