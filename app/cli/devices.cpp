@@ -5,6 +5,7 @@
 #include "app/cli/console.h"
 #include "app/cli/json_output.h"
 #include "core/base/text.h"
+#include "core/device/verdict_files.h"
 
 namespace voxkiln {
 namespace {
@@ -47,6 +48,9 @@ std::string describe(const DeviceInfo& device, const std::vector<std::string>& f
     }
     if (!device.unusableBecause.empty()) {
         rows.push_back({"Cannot be used", device.unusableBecause});
+    }
+    for (const std::string& account : kernelsSetAside(device)) {
+        rows.push_back({"Set aside", account});
     }
     return "  Device " + std::to_string(device.number) + ": " + device.name + " (" +
            deviceKindName(device.kind) + ")\n" + formatColumns(rows, "    ");

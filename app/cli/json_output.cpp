@@ -5,6 +5,7 @@
 
 #include "core/io/colours.h"
 #include "core/io/provenance.h"
+#include "core/device/verdict_files.h"
 
 namespace voxkiln {
 namespace {
@@ -79,7 +80,8 @@ Json deviceJson(const DeviceInfo& device, const std::vector<std::string>& format
             {"has_doubles", device.hasDoubles},
             {"has_images", device.hasImages},
             {"largest_image_3d", device.largestImage3d},
-            {"image_formats", formats}};
+            {"image_formats", formats},
+            {"set_aside", kernelsSetAside(device)}};
 }
 
 }  // namespace

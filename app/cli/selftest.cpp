@@ -2,6 +2,8 @@
 
 #include "app/cli/commands.h"
 #include "app/cli/console.h"
+#include "core/device/kernel_runner.h"
+#include "core/device/proofs.h"
 #include "core/pipeline/self_test.h"
 
 namespace voxkiln {
@@ -9,12 +11,15 @@ namespace {
 
 void testDevice(const DeviceInfo& device) {
     printResult("Device " + std::to_string(device.number) + ": " + device.name + "\n");
-    Context context(device);
+    Context context(device, {.triesAnew = true});
     const std::vector<SelfTestResult> results =
         runSelfTest(context, Registry::builtIn(), {}, [](const SelfTestResult& result) {
             printResult(result.passed ? "ok      " + result.operation + "\n"
                                       : "FAILED  " + result.operation + ": " + result.detail + "\n");
         });
+    for (const std::string& account : context.kernels().proofs().accounts()) {
+        printResult("Set aside: " + account + "\n");
+    }
     const auto failed = std::ranges::count(results, false, &SelfTestResult::passed);
     if (failed > 0) {
         throw DeviceError(

@@ -8,8 +8,6 @@ add_custom_command(
     DEPENDS ${kernel_files} ${embed_script}
     COMMENT "Embedding the kernels")
 
-voxkiln_layer(device
-    SOURCES context.cpp device_choice.cpp discovery.cpp kernel_runner.cpp memory_pool.cpp program_cache.cpp
-            images.cpp transfers.cpp ${CMAKE_CURRENT_BINARY_DIR}/kernel_files.cpp
-    USES volume)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+voxkiln_layer(device SOURCES ${sources} ${CMAKE_CURRENT_BINARY_DIR}/kernel_files.cpp USES volume)
 target_link_libraries(voxkiln_device PRIVATE OpenCL::OpenCL)

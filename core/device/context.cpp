@@ -1,12 +1,14 @@
 #include "core/device/context.h"
 
+#include <algorithm>
+
 #include "core/base/error.h"
 #include "core/device/images.h"
 #include "core/device/kernel_runner.h"
+#include "core/device/launch_log.h"
 #include "core/device/memory_pool.h"
 #include "core/device/opencl.h"
-#include "core/device/program_folder.h"
-#include "core/device/quirks.h"
+#include "core/device/proofs.h"
 #include "core/device/transfers.h"
 
 namespace voxkiln {
@@ -23,16 +25,13 @@ OpenDevice open(DeviceInfo info, const ContextOptions& options) {
                                 info.largestWorkGroup < kGroupNeeded ||
                                 info.localMemoryBytes < kLocalBytesNeeded;
     const bool mapsBuffers = options.treatAs ? options.treatAs == DeviceKind::Cpu : info.sharesHostMemory;
-    return {std::move(info), device, context, cl::CommandQueue(context, device), prefersVectors, mapsBuffers};
-}
-
-std::filesystem::path programFolder(const DeviceInfo& device, const ContextOptions& options) {
-    if (options.programCache) {
-        return *options.programCache;
-    }
-    // PoCL has a cache of its own, and asking it for a binary compiles every kernel a second time.
-    const bool cachesItself = isPocl(device);
-    return cachesItself ? std::filesystem::path() : userProgramFolder();
+    return {std::move(info),
+            device,
+            context,
+            cl::CommandQueue(context, device),
+            prefersVectors,
+            mapsBuffers,
+            std::make_shared<LaunchLog>()};
 }
 
 }  // namespace
@@ -58,11 +57,11 @@ void throwTranslated(const cl::Error& error) {
 }
 
 struct Context::Parts {
-    Parts(DeviceInfo info, const ContextOptions& options)
+    Parts(Context& whole, DeviceInfo info, const ContextOptions& options)
         : device(open(std::move(info), options)),
           memory(device),
           transfers(device),
-          kernels(device, programFolder(device.info, options), options.loadedPrograms),
+          kernels(whole, device, options),
           images(device, memory, transfers, kernels, options.storage) {}
 
     OpenDevice device;
@@ -74,7 +73,7 @@ struct Context::Parts {
 };
 
 Context::Context(DeviceInfo device, const ContextOptions& options)
-    : parts_(translatingErrors([&] { return std::make_unique<Parts>(std::move(device), options); })) {}
+    : parts_(translatingErrors([&] { return std::make_unique<Parts>(*this, std::move(device), options); })) {}
 
 Context::~Context() {
     // The status is of no use here: a lost device has nothing left to wait for.
@@ -113,8 +112,17 @@ Images& Context::images() {
     return parts_->images;
 }
 
+std::vector<std::string> Context::concludeJob() {
+    std::vector<std::string> notices = parts_->images.takeNotices();
+    std::ranges::move(parts_->kernels.proofs().confirm(), std::back_inserter(notices));
+    return notices;
+}
+
 void Context::finish() {
-    translatingErrors([&] { parts_->device.compute.finish(); });
+    translatingErrors([&] {
+        parts_->device.compute.finish();
+        parts_->device.launches->requireNoneFailed();
+    });
 }
 
 }  // namespace voxkiln

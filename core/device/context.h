@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <filesystem>
 #include <memory>
 #include <optional>
@@ -17,14 +18,18 @@ class Transfers;
 struct OpenDevice;
 
 struct ContextOptions {
-    /// Where compiled kernels are kept between runs. Unset means the user's cache folder; empty means
-    /// nowhere.
+    /// Where compiled kernels and the verdicts on them are kept between runs. Unset means the user's cache
+    /// folder; empty means nowhere.
     std::optional<std::filesystem::path> programCache;
     /// Use this kind of device's kernel variants and transfers, so that a CPU can test those meant for GPUs.
     std::optional<DeviceKind> treatAs;
     Storage storage = Storage::Auto;
     /// The programs used last stay loaded, at about 1 MiB each on PoCL. The others are loaded again.
     std::size_t loadedPrograms = 128;
+    /// Every kernel is tried again, whatever earlier runs have found.
+    bool triesAnew = false;
+    /// A variant that takes longer to compile gives way to the next.
+    std::chrono::duration<double> compilePatience = std::chrono::seconds(20);
 };
 
 /// An open device, with its queues, memory and compiled programs. One thread at a time may use it; a second
@@ -43,6 +48,8 @@ public:
     Transfers& transfers();
     KernelRunner& kernels();
     Images& images();
+    /// What the user should know of how a job has run, a sentence each. Call it once the job has succeeded.
+    std::vector<std::string> concludeJob();
     /// Waits for all queued work.
     void finish();
 

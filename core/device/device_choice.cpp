@@ -9,6 +9,7 @@
 #include "core/base/files.h"
 #include "core/base/platform.h"
 #include "core/base/text.h"
+#include "core/device/quirks.h"
 
 namespace voxkiln {
 namespace {
@@ -96,8 +97,11 @@ std::optional<std::int64_t> gputoolsNumber(std::string_view text) {
 
 std::tuple<int, std::uint64_t, std::uint64_t> merit(const DeviceInfo& device) {
     // Compute units don't compare across makers, but a card with memory of its own beats an integrated one.
-    const int tier = device.kind == DeviceKind::Gpu   ? (device.sharesHostMemory ? 2 : 3)
-                     : device.kind == DeviceKind::Cpu ? 1
+    const bool isNative = !isTranslationLayer(device);
+    const int tier = device.kind == DeviceKind::Gpu   ? (!isNative                 ? 2
+                                                         : device.sharesHostMemory ? 3
+                                                                                   : 4)
+                     : device.kind == DeviceKind::Cpu ? (isNative ? 1 : 0)
                                                       : 0;
     return {tier, device.memoryBytes, std::uint64_t{device.computeUnits} * device.clockMHz};
 }

@@ -216,7 +216,9 @@ void Images::copy(const DeviceImage& from, const DeviceArray& to) {
 
 DeviceBuffer Images::storedFor(KernelSpec& spec, const DeviceArray& array) {
     // Auto means buffers, which need no copy of the input.
-    if (storage_ != Storage::Image) {
+    const KernelSpec* const tried = kernels_.onTrial();
+    if (tried != nullptr ? tried->file != spec.file || !tried->defines.contains("IMAGE")
+                         : storage_ != Storage::Image) {
         return array.buffer;
     }
     const ImageFormat format = ImageFormat::holding(array.dtype);

@@ -2,10 +2,15 @@
 
 #include <algorithm>
 #include <limits>
+#include <set>
 #include <utility>
 
 #include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/device/launch_log.h"
 #include "core/device/program_cache.h"
+#include "core/device/program_folder.h"
+#include "core/device/proofs.h"
 #include "core/device/quirks.h"
 
 namespace voxkiln {
@@ -14,6 +19,8 @@ namespace {
 constexpr double kLaunchSeconds = 0.1;
 /// The limit of NVIDIA's grids in y and z.
 constexpr std::int64_t kMostGroupsPerAxis = 65535;
+/// What 65535 turns of a loop come to, at the least that a Launch counts for one.
+constexpr double kMostOperationsInShortLoops = 4 * 65535;
 
 double operationsPerLaunch(const DeviceInfo& device) {
     // Eight lanes a compute unit is the narrowest among GPUs, so wider ones get shorter launches.
@@ -28,6 +35,26 @@ cl::NDRange toRange(const Index3& groups, const Index3& group) {
             static_cast<std::size_t>(groups[kZ] * group[kZ])};
 }
 
+std::filesystem::path binaryFolder(const DeviceInfo& device, const ContextOptions& options) {
+    // PoCL has a cache of its own, and asking it for a binary compiles every kernel a second time.
+    return options.programCache.value_or(isPocl(device) ? std::filesystem::path() : userProgramFolder());
+}
+
+/// Kernels that share work within a group are chosen only for devices that have room for it. The others work
+/// in groups of any size.
+KernelSpec inSmallerGroups(KernelSpec spec, std::uint64_t largestGroup) {
+    while (std::cmp_greater(product(spec.group), largestGroup)) {
+        std::int64_t& longest = *std::ranges::max_element(spec.group);
+        longest /= 2;
+    }
+    return spec;
+}
+
+std::string describeKernel(const KernelSpec& spec) {
+    return "the kernel " + spec.name + (spec.defines.contains("IN") ? " for " + spec.defines.at("IN") : "") +
+           (spec.trialCase.empty() ? "" : " (" + spec.trialCase + ")");
+}
+
 }  // namespace
 
 std::int32_t KernelArgument::toInt(std::int64_t value) {
@@ -38,15 +65,57 @@ std::int32_t KernelArgument::toInt(std::int64_t value) {
 }
 
 struct KernelRunner::State {
-    State(const OpenDevice& openDevice, std::filesystem::path programFolder, std::size_t loadedPrograms)
-        : device(openDevice), programs(openDevice, std::move(programFolder), loadedPrograms) {}
+    struct Trial {
+        const KernelSpec& spec;
+        std::set<std::string> launched;
+    };
 
+    State(Context& whole, const OpenDevice& openDevice, const ContextOptions& options)
+        : context(whole),
+          device(openDevice),
+          programs({openDevice, binaryFolder(openDevice.info, options)}, options.loadedPrograms),
+          proofs(whole, openDevice, options) {}
+
+    Context& context;
     const OpenDevice& device;
     ProgramCache programs;
+    Proofs proofs;
     Manner manner;
+    Trial* trial = nullptr;  ///< the innermost that is running
     std::int64_t launches = 0;
+    std::int64_t untried = 0;
     double sinceCheckpoint = 0;
     cl::Event checkpoint;
+
+    Proofs::Candidate candidate(const KernelSpec& spec, const std::string& key) {
+        const auto run = [this, &spec, key] {
+            Trial own{spec};
+            Trial* const outer = std::exchange(trial, &own);
+            try {
+                spec.trial(context, spec);
+            } catch (...) {
+                trial = outer;
+                throw;
+            }
+            trial = outer;
+            untried += own.launched.erase(key) == 0 ? 1 : 0;
+            for (const std::string& other : own.launched) {
+                proofs.vouchFor(other);
+            }
+        };
+        return {key, [&spec] { return describeKernel(spec); }, run};
+    }
+
+    void requireRight(const KernelSpec& spec, const std::string& program) {
+        const std::string key = program + spec.trialCase;
+        if (trial != nullptr && trial->spec.file == spec.file) {
+            trial->launched.insert(key);
+        } else if (!spec.trial) {
+            untried += spec.isUsersCode ? 0 : 1;
+        } else if (proofs.isRight(key) != true) {
+            proofs.require(candidate(spec, key));
+        }
+    }
 
     /// Keeps about two launches' worth in the queue: the device stays busy, and Cancel waits for no more.
     void throttle(const cl::Event& latest, double operations) {
@@ -77,7 +146,8 @@ struct KernelRunner::State {
         cl::Event event;
         device.compute.enqueueNDRangeKernel(kernel, cl::NullRange, toRange(groups.size(), group),
                                             toRange({1, 1, 1}, group), nullptr, &event);
-        ++launches;
+        device.launches->add(event);
+        launches += proofs.isInTrial() ? 0 : 1;
         for (const KernelArgument& argument : arguments) {
             if (argument.block_ != nullptr) {
                 argument.block_->markUse(event);
@@ -88,16 +158,25 @@ struct KernelRunner::State {
     }
 };
 
-KernelRunner::KernelRunner(const OpenDevice& device, std::filesystem::path programFolder,
-                           std::size_t loadedPrograms)
-    : state_(std::make_unique<State>(device, std::move(programFolder), loadedPrograms)) {}
+KernelRunner::KernelRunner(Context& context, const OpenDevice& device, const ContextOptions& options)
+    : state_(std::make_unique<State>(context, device, options)) {}
 
 KernelRunner::~KernelRunner() = default;
 
 void KernelRunner::run(const KernelSpec& spec, const Launch& launch,
                        std::initializer_list<KernelArgument> arguments) {
-    const double perGroup = launch.operationsPerItem * static_cast<double>(product(spec.group));
     const DeviceInfo& device = state_->device.info;
+    if (state_->device.prefersVectors && std::cmp_greater(product(spec.group), device.largestWorkGroup)) {
+        run(inSmallerGroups(spec, device.largestWorkGroup), launch, arguments);
+        return;
+    }
+    if (launch.operationsPerItem > kMostOperationsInShortLoops && cutsLoopsShort(device)) {
+        throw DeviceError("the driver of " + device.name +
+                          " would cut this step short and give wrong numbers; use PoCL, or Mesa 25 or later");
+    }
+    const std::string key = state_->programs.keyOf(spec);
+    state_->requireRight(spec, key);
+    const double perGroup = launch.operationsPerItem * static_cast<double>(product(spec.group));
     // Fewer groups than compute units would take just as long.
     auto allowed = std::max<std::int64_t>(static_cast<std::int64_t>(operationsPerLaunch(device) / perGroup),
                                           std::max(device.computeUnits, 1U));
@@ -109,7 +188,7 @@ void KernelRunner::run(const KernelSpec& spec, const Launch& launch,
         allowed /= step[axis];
     }
     translatingErrors([&] {
-        cl::Kernel kernel = state_->programs.get(spec);
+        cl::Kernel kernel = state_->programs.get(key, spec);
         cl_uint position = 1;
         for (const KernelArgument& argument : arguments) {
             State::set(kernel, position++, argument);
@@ -125,15 +204,45 @@ void KernelRunner::run(const KernelSpec& spec, const Launch& launch,
     });
 }
 
-bool KernelRunner::shouldRun(const KernelSpec& tuned) {
-    if (!state_->manner.impatient || state_->programs.isReady(tuned)) {
+bool KernelRunner::accepts(const KernelSpec& variant) {
+    if (const KernelSpec* tried = onTrial()) {
+        return tried->file == variant.file;
+    }
+    ProgramCache& programs = state_->programs;
+    Proofs& proofs = state_->proofs;
+    const std::string program = programs.keyOf(variant);
+    const std::string key = program + variant.trialCase;
+    if (proofs.isRight(key) == true && programs.isLoaded(program)) {
+        return true;
+    }
+    return proofs.accepts(state_->candidate(variant, key), [&](std::chrono::duration<double> patience) {
+        const bool isBuilt = translatingErrors(
+            [&] { return programs.buildsWithin(program, variant, patience, state_->manner.stop); });
+        if (!isBuilt) {
+            proofs.watchOverdue(key, [&programs, program] { return programs.isReady(program); });
+        }
+        return isBuilt;
+    });
+}
+
+bool KernelRunner::isAtHand(const KernelSpec& spec) {
+    if (!state_->manner.impatient || onTrial() != nullptr) {
+        return true;
+    }
+    const std::string program = state_->programs.keyOf(spec);
+    if (state_->programs.isReady(program)) {
         return true;
     }
     // On a CPU the compiler would take its time from the preview itself.
-    if (state_->device.info.kind != DeviceKind::Cpu && takesConcurrentCalls(state_->device.info)) {
-        state_->programs.buildInBackground(tuned);
+    if (state_->device.info.kind != DeviceKind::Cpu && takesConcurrentCalls(state_->device.info) &&
+        state_->proofs.isRight(program + spec.trialCase) != false) {
+        state_->programs.buildInBackground(program, spec);
     }
     return false;
+}
+
+const KernelSpec* KernelRunner::onTrial() const {
+    return state_->trial != nullptr ? &state_->trial->spec : nullptr;
 }
 
 void KernelRunner::copy(const DeviceArray& from, const Box3& box, const DeviceArray& to,
@@ -162,6 +271,16 @@ void KernelRunner::copy(const DeviceArray& from, const Box3& box, const DeviceAr
 
 void KernelRunner::setManner(Manner manner) {
     state_->manner = std::move(manner);
+    state_->proofs.retract();
+    state_->device.launches->forgetReportedFailure();
+}
+
+const KernelRunner::Manner& KernelRunner::manner() const {
+    return state_->manner;
+}
+
+Proofs& KernelRunner::proofs() {
+    return state_->proofs;
 }
 
 void KernelRunner::announce(const std::string& wait) const {
@@ -178,7 +297,7 @@ void KernelRunner::throwIfCancelled() const {
 
 KernelRunner::Counts KernelRunner::counts() const {
     return {state_->launches, state_->programs.compiled(), state_->programs.loadedFromDisk(),
-            state_->programs.awaited()};
+            state_->programs.awaited(), state_->untried};
 }
 
 }  // namespace voxkiln

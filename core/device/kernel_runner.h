@@ -2,33 +2,20 @@
 
 #include <array>
 #include <cstring>
-#include <filesystem>
 #include <functional>
 #include <initializer_list>
-#include <map>
 #include <stop_token>
 #include <string>
 #include <vector>
 
 #include "core/device/device_array.h"
+#include "core/device/kernel_spec.h"
 
 namespace voxkiln {
 
+class Proofs;
+struct ContextOptions;
 struct OpenDevice;
-
-/// One variant of a kernel.
-struct KernelSpec {
-    std::string file;  ///< under kernels/; empty if `generate` gives all of the source
-    std::string name;
-    Index3 group{1, 1, 1};
-    std::map<std::string, std::string> defines;
-    /// Source to put before the file. It is called only to compile, and must depend on `defines` alone.
-    std::function<std::string()> generate;
-    /// Files under kernels/ that the generated source needs before it.
-    std::vector<std::string> includes;
-    std::string options;  ///< for the compiler, beyond ours
-    bool isUsersCode = false;
-};
 
 struct Launch {
     Index3 items;              ///< rounded up to whole groups, so kernels check their bounds
@@ -67,7 +54,8 @@ private:
     std::size_t size_ = 0;
 };
 
-/// Compiles kernels and queues them in launches short enough for Cancel and for a display's watchdog.
+/// Compiles kernels, has each pass its trial, and queues them in launches short enough for Cancel and for a
+/// display's watchdog.
 class KernelRunner {
 public:
     /// How the work of one job is queued.
@@ -82,21 +70,29 @@ public:
         std::int64_t compiled = 0;
         std::int64_t loadedFromDisk = 0;
         std::int64_t awaited = 0;  ///< of those two, the programs that a launch had to wait for
+        std::int64_t untried = 0;  ///< kernels of ours that have run without a trial that launches them
     };
 
-    KernelRunner(const OpenDevice& device, std::filesystem::path programFolder, std::size_t loadedPrograms);
+    KernelRunner(Context& context, const OpenDevice& device, const ContextOptions& options);
     ~KernelRunner();
     KernelRunner(const KernelRunner&) = delete;
     KernelRunner& operator=(const KernelRunner&) = delete;
 
     /// `arguments` follow the kernel's first, `origin`, which the runner supplies (see kernels/common.cl).
     void run(const KernelSpec& spec, const Launch& launch, std::initializer_list<KernelArgument> arguments);
-    /// For a tuned kernel that has a generic twin: false if the twin should run, because this one is still
-    /// being compiled for an impatient job.
-    bool shouldRun(const KernelSpec& tuned);
+    /// Ask before running a variant that has an alternative. False if it is set aside on this device: it is
+    /// wrong there, or does not build, or takes too long to. In a trial, only the kernel on trial is
+    /// accepted.
+    bool accepts(const KernelSpec& variant);
+    /// False if an impatient job would have to wait for the compiler, which may then start in the background.
+    bool isAtHand(const KernelSpec& spec);
+    /// The kernel whose trial is running, or null.
+    const KernelSpec* onTrial() const;
     void copy(const DeviceArray& from, const Box3& box, const DeviceArray& to, const Index3& corner);
 
     void setManner(Manner manner);
+    const Manner& manner() const;
+    Proofs& proofs();
     // For work that does not go through run().
     void announce(const std::string& wait) const;
     void throwIfCancelled() const;

@@ -19,6 +19,8 @@ constexpr std::size_t kLargestKeptTable = 256 << 10;
 constexpr std::size_t kMostIdleBlocks = 32;
 constexpr std::size_t kLargePage = 2 << 20;
 
+thread_local bool isOutsideBudget = false;
+
 void CL_CALLBACK freeLargePages(cl_mem /*buffer*/, void* memory) {
     operator delete (memory, std::align_val_t{kLargePage});
 }
@@ -36,7 +38,7 @@ cl::Buffer bufferInLargePages(const cl::Context& context, std::size_t bytes) {
         return buffer;
     } catch (const cl::Error&) {
         freeLargePages(nullptr, memory);
-        throw;
+        return {context, CL_MEM_READ_WRITE, bytes};  // Wine has no callbacks
     }
 }
 
@@ -102,6 +104,13 @@ struct MemoryPool::State {
     }
 };
 
+MemoryPool::OutsideBudget::OutsideBudget(bool isOutside)
+    : wasOutside_(std::exchange(isOutsideBudget, isOutside)) {}
+
+MemoryPool::OutsideBudget::~OutsideBudget() {
+    isOutsideBudget = wasOutside_;
+}
+
 MemoryPool::MemoryPool(const OpenDevice& device) : state_(std::make_shared<State>()) {
     state_->context = device.context;
     if (device.mapsBuffers && device.info.kind != DeviceKind::Cpu) {
@@ -136,6 +145,9 @@ DeviceBuffer MemoryPool::allocateImage(std::uint64_t bytes, const std::string& k
 }
 
 DeviceBuffer MemoryPool::take(std::uint64_t bytes, const std::string& imageKind, const BlockMaker& make) {
+    if (isOutsideBudget) {
+        return translatingErrors(make);
+    }
     std::unique_ptr<DeviceBlock> block;
     {
         const std::lock_guard lock(state_->mutex);

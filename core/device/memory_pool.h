@@ -14,6 +14,19 @@ struct OpenDevice;
 /// Hands out device memory and keeps what comes back for reuse. Any thread may call it.
 class MemoryPool {
 public:
+    /// While it lives, what this thread allocates is neither counted nor kept. For the small arrays of
+    /// trials.
+    class OutsideBudget {
+    public:
+        explicit OutsideBudget(bool isOutside = true);
+        ~OutsideBudget();
+        OutsideBudget(const OutsideBudget&) = delete;
+        OutsideBudget& operator=(const OutsideBudget&) = delete;
+
+    private:
+        bool wasOutside_;
+    };
+
     explicit MemoryPool(const OpenDevice& device);
 
     /// The voxels are not initialised. Throws OutOfMemory rather than pass the limit.

@@ -6,6 +6,7 @@
 #define CL_HPP_TARGET_OPENCL_VERSION 120
 #define CL_HPP_MINIMUM_OPENCL_VERSION 120
 #include <CL/opencl.hpp>
+#include <memory>
 #include <mutex>
 
 #include "core/device/device_info.h"
@@ -26,6 +27,8 @@ decltype(auto) translatingErrors(Function&& function) {
 
 cl::Device findDevice(const DeviceInfo& info);
 
+class LaunchLog;
+
 /// What the parts of a Context share.
 struct OpenDevice {
     DeviceInfo info;
@@ -34,6 +37,7 @@ struct OpenDevice {
     cl::CommandQueue compute;
     bool prefersVectors = false;
     bool mapsBuffers = false;  ///< the host can work in a buffer without a copy
+    std::shared_ptr<LaunchLog> launches;
 };
 
 /// Device memory and the last command queued on it, which a transfer on another queue must wait for.

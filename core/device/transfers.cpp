@@ -8,6 +8,7 @@
 
 #include "core/base/error.h"
 #include "core/base/worker_pool.h"
+#include "core/device/launch_log.h"
 #include "core/device/opencl.h"
 #include "core/device/quirks.h"
 #include "core/volume/raw_layout.h"
@@ -114,6 +115,9 @@ public:
         const std::vector<Box3> pieces =
             splitIntoRuns(box, std::clamp(share, smallest, kSlotBytes) / voxelBytes);
         array.buffer->waitUntilIdle();
+        if (!toDevice_) {
+            device_.launches->requireNoneFailed();
+        }
         if (device_.mapsBuffers) {
             const std::size_t start = byteOffset(array, box);
             Mapping mapping(queue_, array.buffer->buffer(),
@@ -193,8 +197,10 @@ void Transfers::download(const DeviceArray& from, std::span<std::byte> voxels) {
 }
 
 void Transfers::read(const DeviceBuffer& from, std::span<std::byte> out) {
-    translatingErrors(
-        [&] { device_.compute.enqueueReadBuffer(from->buffer(), CL_TRUE, 0, out.size(), out.data()); });
+    translatingErrors([&] {
+        device_.compute.enqueueReadBuffer(from->buffer(), CL_TRUE, 0, out.size(), out.data());
+        device_.launches->requireNoneFailed();
+    });
 }
 
 }  // namespace voxkiln

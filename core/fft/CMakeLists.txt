@@ -3,8 +3,8 @@ find_path(VKFFT_INCLUDE_DIR vkFFT.h PATH_SUFFIXES VkFFT vkFFT REQUIRED)
 find_path(CLFFT_INCLUDE_DIR clFFT.h REQUIRED)
 find_library(CLFFT_LIBRARY clFFT REQUIRED)
 
-voxkiln_layer(fft USES device
-    SOURCES awkward_plan.cpp clfft_plan.cpp plans.cpp transform.cpp two_factors.cpp vector_plan.cpp vkfft_plan.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+voxkiln_layer(fft USES device SOURCES ${sources})
 target_include_directories(voxkiln_fft SYSTEM PRIVATE ${VKFFT_INCLUDE_DIR} ${CLFFT_INCLUDE_DIR})
 target_link_libraries(voxkiln_fft PRIVATE ${CLFFT_LIBRARY} OpenCL::OpenCL)
 

@@ -12,11 +12,11 @@ public:
     AwkwardPlan(bool inverse, std::vector<TwoFactorPass> passes, std::unique_ptr<FftPlan> rest)
         : inverse_(inverse), passes_(std::move(passes)), rest_(std::move(rest)) {}
 
-    DeviceBuffer enqueue(const DeviceArray& from, const DeviceArray& to) override {
+    DeviceBuffer enqueue(Context& context, const DeviceArray& from, const DeviceArray& to) override {
         for (const TwoFactorPass& pass : passes_) {
             pass.transform(&pass == &passes_.front() ? from : to, to, inverse_);
         }
-        return rest_ ? rest_->enqueue(to, to) : nullptr;
+        return rest_ ? rest_->enqueue(context, to, to) : nullptr;
     }
 
 private:

@@ -119,22 +119,21 @@ private:
 /// Axis by axis, because clFFT's own plans cannot leave out an inner axis.
 class ClFftPlan final : public FftPlan {
 public:
-    ClFftPlan(Context& context, const Transform& transform) : context_(context) {
+    ClFftPlan(const OpenDevice& device, const Transform& transform) {
         // Real voxels are taken first and made last.
         for (const Axis axis : transform.inverse ? kAxes : std::array{kX, kY, kZ}) {
             if (transform.axes[axis]) {
                 scratchBytes_ =
-                    std::max(scratchBytes_,
-                             passes_.emplace_back(context.openDevice(), transform, axis).scratchBytes());
+                    std::max(scratchBytes_, passes_.emplace_back(device, transform, axis).scratchBytes());
             }
         }
     }
 
-    DeviceBuffer enqueue(const DeviceArray& from, const DeviceArray& to) override {
+    DeviceBuffer enqueue(Context& context, const DeviceArray& from, const DeviceArray& to) override {
         if (from.buffer != to.buffer) {
-            context_.kernels().copy(from, from.box(), to, {});
+            context.kernels().copy(from, from.box(), to, {});
         }
-        DeviceBuffer scratch = scratchBytes_ > 0 ? context_.memory().allocateBytes(scratchBytes_) : nullptr;
+        DeviceBuffer scratch = scratchBytes_ > 0 ? context.memory().allocateBytes(scratchBytes_) : nullptr;
         for (ClFftLines& pass : passes_) {
             if (pass.axis() == kX) {
                 pass.enqueue(to.buffer, scratch);
@@ -142,29 +141,30 @@ public:
             }
             const Index3& size = to.size;
             const Index3 shape = pass.axis() == kY ? size : Index3{1, size[kZ], size[kY] * size[kX]};
-            const DeviceBuffer lines = context_.memory().allocateBytes(to.bytes());
-            transpose(to.buffer, lines, shape);
+            const DeviceBuffer lines = context.memory().allocateBytes(to.bytes());
+            transpose(context, to.buffer, lines, shape);
             pass.enqueue(lines, scratch);
-            transpose(lines, to.buffer, {shape[kZ], shape[kX], shape[kY]});
+            transpose(context, lines, to.buffer, {shape[kZ], shape[kX], shape[kY]});
         }
         return scratch;
     }
 
 private:
-    void transpose(const DeviceBuffer& from, const DeviceBuffer& to, const Index3& size) {
-        context_.kernels().run(
+    /// The trial of the whole plan covers it.
+    static void transpose(Context& context, const DeviceBuffer& from, const DeviceBuffer& to,
+                          const Index3& size) {
+        context.kernels().run(
             {.file = "fourier/transpose.cl", .name = "transpose_planes", .group = {1, 8, 8}}, {size, 20},
             {from, to, size});
     }
 
-    Context& context_;
     std::list<ClFftLines> passes_;
     std::size_t scratchBytes_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<FftPlan> planWithClFft(Context& context, const Transform& transform) {
+std::unique_ptr<FftPlan> planWithClFft(const OpenDevice& device, const Transform& transform) {
     for (const Axis axis : kAxes) {
         if (transform.axes[axis] && !isSmoothLength(transform.size[axis])) {
             throw DeviceError("clFFT cannot transform the " + std::to_string(transform.size[axis]) +
@@ -172,7 +172,7 @@ std::unique_ptr<FftPlan> planWithClFft(Context& context, const Transform& transf
                               ", a length with a prime factor above 13; crop or pad that axis");
         }
     }
-    return std::make_unique<ClFftPlan>(context, transform);
+    return std::make_unique<ClFftPlan>(device, transform);
 }
 
 }  // namespace voxkiln

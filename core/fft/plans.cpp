@@ -35,8 +35,8 @@ void requireArraysOf(const Transform& transform, const DeviceArray& from, const 
 
 struct FftPlans::State {
     Context& context;
-    Planner vkFft;
-    Planner clFft;
+    PlanningLibrary vkFft;
+    PlanningLibrary clFft;
     std::list<std::pair<Transform, std::unique_ptr<FftPlan>>> recent;  ///< newest first
     std::int64_t made = 0;
     cl::Event checkpoint;
@@ -47,13 +47,12 @@ struct FftPlans::State {
         return transform.library == FftLibrary::Auto && preferred == FftLibrary::Auto;
     }
 
-    std::unique_ptr<FftPlan> make(const Transform& transform) const {
-        const std::string planning = "Planning a Fourier transform of " + formatSize(transform.size);
-        context.kernels().announce(planning);
+    std::unique_ptr<FftPlan> make(const Transform& transform, const DeviceArray& spare) const {
+        context.kernels().announce("Planning a Fourier transform of " + formatSize(transform.size));
         if (transform.library != FftLibrary::Auto) {
-            return (transform.library == FftLibrary::VkFft ? vkFft : clFft)(context, transform);
+            return (transform.library == FftLibrary::VkFft ? vkFft : clFft).plan(context, transform, spare);
         }
-        const auto byLibrary = [&](const Transform& wanted) { return withEitherLibrary(wanted, planning); };
+        const auto byLibrary = [&](const Transform& wanted) { return withEitherLibrary(wanted, spare); };
         std::unique_ptr<FftPlan> own;
         if (mayUseOwnKernels(transform)) {
             own = context.prefersVectors() ? planForCpu(context, transform)
@@ -62,18 +61,21 @@ struct FftPlans::State {
         return own ? std::move(own) : byLibrary(transform);
     }
 
-    std::unique_ptr<FftPlan> withEitherLibrary(const Transform& transform,
-                                               const std::string& planning) const {
+    std::unique_ptr<FftPlan> withEitherLibrary(const Transform& transform, const DeviceArray& spare) const {
+        if (!std::ranges::all_of(kAxes, [&](Axis axis) {
+                return !transform.axes[axis] || isSmoothLength(transform.size[axis]);
+            })) {
+            return vkFft.plan(context, transform, spare);
+        }
         const bool clFftFirst = preferred == FftLibrary::ClFft;
+        std::string cause;
+        if (auto plan = (clFftFirst ? clFft : vkFft).tryToPlan(context, transform, spare, cause)) {
+            return plan;
+        }
         try {
-            return (clFftFirst ? clFft : vkFft)(context, transform);
-        } catch (const DeviceError& first) {
-            context.kernels().announce(planning + (clFftFirst ? " with VkFFT" : " with clFFT"));
-            try {
-                return (clFftFirst ? vkFft : clFft)(context, transform);
-            } catch (const DeviceError& second) {
-                throw DeviceError(std::string(first.what()) + ", and " + second.what());
-            }
+            return (clFftFirst ? vkFft : clFft).plan(context, transform, spare);
+        } catch (const DeviceError& second) {
+            throw DeviceError(cause + ", and " + second.what());
         }
     }
 
@@ -89,13 +91,13 @@ struct FftPlans::State {
         }
     }
 
-    FftPlan& planFor(const Transform& transform) {
+    FftPlan& planFor(const Transform& transform, const DeviceArray& spare) {
         const auto found =
             std::ranges::find_if(recent, [&](const auto& entry) { return entry.first == transform; });
         if (found != recent.end()) {
             recent.splice(recent.begin(), recent, found);
         } else {
-            recent.emplace_front(transform, make(transform));
+            recent.emplace_front(transform, make(transform, spare));
             ++made;
             recent.resize(std::min(recent.size(), kMostPlans));
         }
@@ -104,7 +106,10 @@ struct FftPlans::State {
 };
 
 FftPlans::FftPlans(Context& context, Planner vkFft, Planner clFft)
-    : state_(std::make_unique<State>(State{context, std::move(vkFft), std::move(clFft)})) {}
+    : state_(std::make_unique<State>(State{context,
+                                           {"VkFFT", std::move(vkFft)},
+                                           // clFFT ignores a failed upload while it plans.
+                                           {"clFFT", std::move(clFft), true}})) {}
 
 FftPlans::~FftPlans() = default;
 
@@ -123,7 +128,13 @@ void FftPlans::run(const Transform& transform, const DeviceArray& from, const De
     }
     context.kernels().throwIfCancelled();
     translatingErrors([&] {
-        const DeviceBuffer scratch = state_->planFor(needed).enqueue(from, to);
+        DeviceBuffer scratch;
+        try {
+            scratch = state_->planFor(needed, to).enqueue(context, from, to);
+        } catch (const PlanRevoked&) {
+            state_->recent.pop_front();
+            throw;
+        }
         const cl::CommandQueue& queue = context.openDevice().compute;
         cl::Event done;
         queue.enqueueMarkerWithWaitList(nullptr, &done);

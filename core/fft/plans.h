@@ -1,15 +1,13 @@
 #pragma once
 
-#include <functional>
-
-#include "core/fft/plan.h"
+#include "core/fft/library_plan.h"
 
 namespace voxkiln {
 
 /// The recent plans of one Context: `context.attachment<FftPlans>()`.
 class FftPlans {
 public:
-    using Planner = std::function<std::unique_ptr<FftPlan>(Context&, const Transform&)>;
+    using Planner = PlanningLibrary::Planner;
 
     explicit FftPlans(Context& context, Planner vkFft = planWithVkFft, Planner clFft = planWithClFft);
     ~FftPlans();

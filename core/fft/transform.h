@@ -12,7 +12,7 @@ using FftAxes = std::array<bool, 3>;
 inline constexpr FftAxes kEveryAxis{true, true, true};
 
 enum class FftLibrary {
-    Auto,  ///< our own kernels where they are faster; else VkFFT, or clFFT if that fails to plan
+    Auto,  ///< our own kernels where they are faster; else VkFFT, or clFFT if that is set aside
     VkFft,
     ClFft,  ///< only for lengths without a prime factor above 13
 };

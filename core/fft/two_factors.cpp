@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "core/device/memory_pool.h"
+#include "core/fft/known_spectrum.h"
 #include "core/fft/roots.h"
 
 namespace voxkiln {
@@ -120,8 +121,17 @@ std::optional<Factoring> factoringOf(const DeviceInfo& device, Axis axis, std::i
 std::optional<TwoFactorPass> TwoFactorPass::toTransform(Context& context, Axis axis, std::int64_t length) {
     // Awkward factors take so many registers that smaller groups fill a device better.
     const auto factoring = factoringOf(context.device(), axis, length, kLargestGroup / 2);
-    return factoring ? std::optional(TwoFactorPass(context, *factoring, "transform_two_factors"))
-                     : std::nullopt;
+    if (!factoring) {
+        return {};
+    }
+    return TwoFactorPass(context, *factoring, "transform_two_factors")
+        .ifItPasses([](const TwoFactorPass& pass, Transform lines) {
+            for (const bool inverse : {false, true}) {
+                lines.inverse = inverse;
+                tryTransform(*pass.context_, lines,
+                             [&](const DeviceArray& array) { pass.transform(array, array, inverse); });
+            }
+        });
 }
 
 std::optional<TwoFactorPass> TwoFactorPass::toFilterAlongZ(Context& context, std::int64_t length) {
@@ -129,9 +139,35 @@ std::optional<TwoFactorPass> TwoFactorPass::toFilterAlongZ(Context& context, std
     if (!factoring || factoring->hasLargePrime()) {
         return {};
     }
-    TwoFactorPass pass(context, *factoring, "filter_two_factors");
-    pass.spec_.defines["FILTERS"] = "1";
-    return pass;
+    TwoFactorPass filtering(context, *factoring, "filter_two_factors");
+    filtering.spec_.defines["FILTERS"] = "1";
+    return filtering.ifItPasses([](const TwoFactorPass& pass, Transform lines) {
+        // The conjugates of the roots of unity shift each line back by a voxel, which the copies undo.
+        std::vector<std::complex<float>> shift;
+        for (const std::complex<float>& root : rootsOfUnity(pass.length_, pass.length_)) {
+            shift.insert(shift.end(), lines.size[kY] * lines.size[kX], root);
+        }
+        const DeviceArray spectrum{pass.context_->memory().bufferHolding(std::as_bytes(std::span(shift))),
+                                   DType::Complex64, lines.size};
+        lines.axes = {};
+        tryTransform(*pass.context_, lines, [&](const DeviceArray& field) {
+            const DeviceArray shifted = pass.context_->memory().allocate(field.dtype, field.size);
+            KernelRunner& kernels = pass.context_->kernels();
+            kernels.copy(field, field.box(), shifted, {});
+            pass.filter(shifted, spectrum, -1);
+            kernels.copy(shifted, field.box().grown({}, {-1, 0, 0}), field, {1, 0, 0});
+            kernels.copy(shifted, field.box().grown({1 - pass.length_, 0, 0}, {}), field, {});
+        });
+    });
+}
+
+std::optional<TwoFactorPass> TwoFactorPass::ifItPasses(void (*trial)(const TwoFactorPass&, Transform)) const {
+    TwoFactorPass tried = *this;
+    tried.spec_.trialCase = describeLines({{length_, length_, length_}}, axis_);
+    tried.spec_.trial = [pass = tried, trial](Context&, const KernelSpec&) {
+        trial(pass, fewLinesOf({{pass.length_, pass.length_, pass.length_}}, pass.axis_));
+    };
+    return context_->kernels().accepts(tried.spec_) ? std::optional(tried) : std::nullopt;
 }
 
 TwoFactorPass::TwoFactorPass(Context& context, const Factoring& factoring, const std::string& kernel)
@@ -146,8 +182,8 @@ TwoFactorPass::TwoFactorPass(Context& context, const Factoring& factoring, const
             {1, 1, std::min(roundUp(factoring.lines * factoring.tasksPerLine(), 32), kLargestGroup)},
             {{"FIRST", std::to_string(factoring.first)},
              {"SECOND", std::to_string(factoring.second)},
-             {"LINES", std::to_string(factoring.lines)}},
-            [factoring] { return factoring.tablesAsCode(); }} {
+             {"LINES", std::to_string(factoring.lines)}}} {
+    spec_.generate = [factoring] { return factoring.tablesAsCode(); };
     if (factoring.hasLargePrime()) {
         spec_.defines["SHARE"] = std::to_string(divideRoundingUp(factoring.second / 2, factoring.parts()));
         spec_.defines["BATCH"] = std::to_string(kTermBatch);

@@ -4,11 +4,13 @@
 
 #include "core/device/context.h"
 #include "core/device/kernel_runner.h"
+#include "core/fft/transform.h"
 
 namespace voxkiln {
 
 /// One pass of kernels/fourier/two_factors.cl over complex arrays, along an axis whose length has two short
-/// factors. Each maker gives nothing for another length, or if the lines do not fit the local memory.
+/// factors. Each maker gives nothing for another length, if the lines do not fit the local memory, or if the
+/// kernel is set aside.
 class TwoFactorPass {
 public:
     static std::optional<TwoFactorPass> toTransform(Context& context, Axis axis, std::int64_t length);
@@ -22,6 +24,8 @@ public:
 
 private:
     TwoFactorPass(Context& context, const Factoring& factoring, const std::string& kernel);
+    /// `trial` gets the transform of a few lines.
+    std::optional<TwoFactorPass> ifItPasses(void (*trial)(const TwoFactorPass&, Transform)) const;
     void run(const DeviceArray& in, const DeviceArray& out, float scale, float sign) const;
 
     Context* context_;

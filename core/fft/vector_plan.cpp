@@ -6,6 +6,7 @@
 #include "core/device/cpu_kernels.h"
 #include "core/device/kernel_runner.h"
 #include "core/device/memory_pool.h"
+#include "core/fft/known_spectrum.h"
 #include "core/fft/plan.h"
 #include "core/fft/roots.h"
 
@@ -46,7 +47,24 @@ struct LinePass {
     DeviceBuffer places;
     DeviceBuffer halfRoots;
     double operations;  ///< for one set of lines
+    KernelSpec kernel;
 };
+
+void tryLines(Context& context, const Transform& lines);
+
+KernelSpec kernelForLines(const Transform& transform, Axis axis) {
+    KernelSpec spec{.file = "fourier/vector_fft.cl",
+                    .name = axis == kX ? "transform_rows" : "transform_columns",
+                    .defines = {{"LONGEST", std::to_string(kLongestLine)},
+                                {"LARGEST_RADIX", std::to_string(kLargestRadix)}},
+                    .trial = [lines = fewLinesOf(transform, axis)](
+                                 Context& context, const KernelSpec&) { tryLines(context, lines); },
+                    .trialCase = describeLines(transform, axis)};
+    if (axis == kX) {
+        spec.defines["ALONG_X"] = "1";
+    }
+    return spec;
+}
 
 LinePass planLines(MemoryPool& memory, const Transform& transform, Axis axis) {
     const std::int64_t length = complexLength(transform, axis);
@@ -72,7 +90,8 @@ LinePass planLines(MemoryPool& memory, const Transform& transform, Axis axis) {
             memory.tableOf(rootsOfUnity(length, length)),
             memory.tableOf(places),
             isHalved ? memory.tableOf(rootsOfUnity(2 * length, length / 2 + 1)) : nullptr,
-            perValue * static_cast<double>(length)};
+            perValue * static_cast<double>(length),
+            kernelForLines(transform, axis)};
 }
 
 class VectorPlan final : public FftPlan {
@@ -87,25 +106,26 @@ public:
         }
     }
 
-    DeviceBuffer enqueue(const DeviceArray& from, const DeviceArray& to) override {
+    DeviceBuffer enqueue(Context& /*context*/, const DeviceArray& from, const DeviceArray& to) override {
         for (const LinePass& pass : passes_) {
             run(pass, &pass == &passes_.front() ? from : to, to);
         }
         return nullptr;
     }
 
+    bool isAccepted() const {
+        return std::ranges::all_of(
+            passes_, [&](const LinePass& pass) { return context_.kernels().accepts(pass.kernel); });
+    }
+
 private:
     void run(const LinePass& pass, const DeviceArray& from, const DeviceArray& to) {
-        KernelSpec spec{.file = "fourier/vector_fft.cl",
-                        .name = pass.axis == kX ? "transform_rows" : "transform_columns",
-                        .defines = {{"LONGEST", std::to_string(kLongestLine)},
-                                    {"LARGEST_RADIX", std::to_string(kLargestRadix)}}};
+        const KernelSpec& spec = pass.kernel;
         const float sign = inverse_ ? -1 : 1;
         const float scale =
             (inverse_ ? 1 / static_cast<float>(pass.length) : 1) * (pass.halfRoots ? 0.5F : 1);
         const Index3& size = to.size;
         if (pass.axis == kX) {
-            spec.defines["ALONG_X"] = "1";
             const std::int64_t rows = size[kZ] * size[kY];
             context_.kernels().run(spec, {{1, 1, divideRoundingUp(rows, kLinesPerSet)}, pass.operations},
                                    {from, to, rows, pass.length, pass.radices, pass.roots, pass.places,
@@ -127,6 +147,12 @@ private:
     std::vector<LinePass> passes_;
 };
 
+void tryLines(Context& context, const Transform& lines) {
+    tryTransform(context, lines, [&](const DeviceArray& array) {
+        VectorPlan(context, lines).enqueue(context, array, array);
+    });
+}
+
 }  // namespace
 
 std::unique_ptr<FftPlan> planForCpu(Context& context, const Transform& transform) {
@@ -134,7 +160,9 @@ std::unique_ptr<FftPlan> planForCpu(Context& context, const Transform& transform
         const std::int64_t length = complexLength(transform, axis);
         return !transform.axes[axis] || (length <= kLongestLine && !radicesOf(length).empty());
     });
-    return hasLargeStacks(context) && takesAll ? std::make_unique<VectorPlan>(context, transform) : nullptr;
+    auto plan =
+        hasLargeStacks(context) && takesAll ? std::make_unique<VectorPlan>(context, transform) : nullptr;
+    return plan && plan->isAccepted() ? std::move(plan) : nullptr;
 }
 
 }  // namespace voxkiln

@@ -9,16 +9,38 @@
 
 #include "core/base/error.h"
 #include "core/base/plain_numbers.h"
+#include "core/device/launch_log.h"
 #include "core/device/memory_pool.h"
 #include "core/device/opencl.h"
 #include "core/fft/plan.h"
+
+namespace voxkiln {
+namespace {
+
+/// VkFFT neither asks how a launch ends nor tells why one fails, so its launches pass through here.
+struct VkFftLaunches {
+    static inline thread_local std::vector<cl::Event> events;
+    static inline thread_local cl_int failure = CL_SUCCESS;
+
+    static cl_int enqueue(cl_command_queue queue, cl_kernel kernel, cl_uint axes, const size_t* offset,
+                          const size_t* items, const size_t* group, cl_uint waits, const cl_event* after,
+                          cl_event* /*none*/) {
+        return failure = clEnqueueNDRangeKernel(queue, kernel, axes, offset, items, group, waits, after,
+                                                &events.emplace_back()());
+    }
+};
+
+}  // namespace
+}  // namespace voxkiln
 
 // VkFFT switches the locale of the whole process and restores it from a freed string; PlainNumbers does that
 // job for one thread. It also prints a kernel that fails to build to standard output, where results go.
 #define VKFFT_BACKEND 3
 #define setlocale(category, name) (static_cast<char*>(nullptr))
 #define printf(...) static_cast<void>(0)
+#define clEnqueueNDRangeKernel voxkiln::VkFftLaunches::enqueue
 #include <vkFFT.h>
+#undef clEnqueueNDRangeKernel
 #undef printf
 #undef setlocale
 
@@ -59,12 +81,11 @@ std::uint64_t bytesAcrossLines(const Transform& transform, const DeviceInfo& dev
 
 class VkFftPlan final : public FftPlan {
 public:
-    VkFftPlan(Context& context, const Transform& transform)
-        : context_(context),
-          inverse_(transform.inverse),
-          device_(context.openDevice().device()),
-          openContext_(context.openDevice().context()),
-          queue_(context.openDevice().compute()),
+    VkFftPlan(const OpenDevice& device, const Transform& transform)
+        : inverse_(transform.inverse),
+          device_(device.device()),
+          openContext_(device.context()),
+          queue_(device.compute()),
           bytes_(transform.bytes()),
           scratchBytes_(bytes_) {
         VkFFTConfiguration configuration{};
@@ -83,17 +104,20 @@ public:
             configuration.inputBuffer = &from_;
             configuration.inputBufferSize = &bytes_;
         }
-        configuration.coalescedMemory = bytesAcrossLines(transform, context.device());
+        configuration.coalescedMemory = bytesAcrossLines(transform, device.info);
         configuration.normalize = 1;
         configuration.useLUT = 1;  // or it calls native_sin, whose accuracy is up to the driver
         (inverse_ ? configuration.makeInversePlanOnly : configuration.makeForwardPlanOnly) = 1;
 
         const PlainNumbers plainNumbers;
         // After a failure VkFFT has cleaned up by itself.
-        if (const VkFFTResult result = initializeVkFFT(&application_, configuration);
-            result != VKFFT_SUCCESS) {
+        VkFftLaunches::failure = CL_SUCCESS;
+        const VkFFTResult result = initializeVkFFT(&application_, configuration);
+        VkFftLaunches::events.clear();
+        if (result != VKFFT_SUCCESS) {
             // Not a reason to take the other library, which rounds differently.
-            if (result == VKFFT_ERROR_FAILED_TO_ALLOCATE || result == VKFFT_ERROR_MALLOC_FAILED) {
+            if (result == VKFFT_ERROR_FAILED_TO_ALLOCATE || result == VKFFT_ERROR_MALLOC_FAILED ||
+                VkFftLaunches::failure == CL_MEM_OBJECT_ALLOCATION_FAILURE) {
                 throwTranslated(cl::Error(CL_MEM_OBJECT_ALLOCATION_FAILURE, "planning with VkFFT"));
             }
             throw DeviceError("VkFFT cannot plan a transform of " + formatSize(transform.size) +
@@ -105,23 +129,30 @@ public:
 
     ~VkFftPlan() override { deleteVkFFT(&application_); }
 
-    DeviceBuffer enqueue(const DeviceArray& from, const DeviceArray& to) override {
-        DeviceBuffer scratch = needsScratch_ ? context_.memory().allocateBytes(scratchBytes_) : nullptr;
+    DeviceBuffer enqueue(Context& context, const DeviceArray& from, const DeviceArray& to) override {
+        DeviceBuffer scratch = needsScratch_ ? context.memory().allocateBytes(scratchBytes_) : nullptr;
         from_ = from.buffer->buffer()();
         to_ = to.buffer->buffer()();
         scratch_ = scratch ? scratch->buffer()() : nullptr;
         VkFFTLaunchParams launch{};
         launch.commandQueue = &queue_;
-        if (const VkFFTResult result = VkFFTAppend(&application_, inverse_ ? 1 : -1, &launch);
-            result != VKFFT_SUCCESS) {
-            throw DeviceError("VkFFT could not start its kernels (error " + std::to_string(result) +
-                              "); free some device memory, or set library=clfft");
+        VkFftLaunches::failure = CL_SUCCESS;
+        const VkFFTResult result = VkFFTAppend(&application_, inverse_ ? 1 : -1, &launch);
+        const std::vector<cl::Event> launched = std::exchange(VkFftLaunches::events, {});
+        if (VkFftLaunches::failure != CL_SUCCESS) {
+            throwTranslated(cl::Error(VkFftLaunches::failure, "starting VkFFT's kernels"));
+        }
+        if (result != VKFFT_SUCCESS) {
+            throw DeviceError("VkFFT could not start its kernels on this device (error " +
+                              std::to_string(result) + ")");
+        }
+        for (const cl::Event& event : launched) {
+            context.openDevice().launches->add(event);
         }
         return scratch;
     }
 
 private:
-    Context& context_;
     bool inverse_;
     bool needsScratch_ = false;
     // VkFFT keeps pointers to all of these, and reads the buffers through them at each launch.
@@ -138,8 +169,8 @@ private:
 
 }  // namespace
 
-std::unique_ptr<FftPlan> planWithVkFft(Context& context, const Transform& transform) {
-    return std::make_unique<VkFftPlan>(context, transform);
+std::unique_ptr<FftPlan> planWithVkFft(const OpenDevice& device, const Transform& transform) {
+    return std::make_unique<VkFftPlan>(device, transform);
 }
 
 }  // namespace voxkiln

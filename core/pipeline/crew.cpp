@@ -4,7 +4,6 @@
 #include <thread>
 #include <utility>
 
-#include "core/device/images.h"
 #include "core/device/kernel_runner.h"
 #include "core/device/memory_pool.h"
 #include "core/device/quirks.h"
@@ -241,7 +240,7 @@ Report Crew::report() {
     for (Member& member : members_) {
         report.tiles += member.runner.tally().tiles;
         report.stepsComputed += member.runner.tally().stepsComputed;
-        const std::vector<std::string> notices = member.station.context.images().takeNotices();
+        const std::vector<std::string> notices = member.station.context.concludeJob();
         notices_.insert(notices.begin(), notices.end());
     }
     report.notices.assign(notices_.begin(), notices_.end());

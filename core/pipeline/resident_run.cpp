@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "core/device/images.h"
 #include "core/device/kernel_runner.h"
 #include "core/device/memory_pool.h"
 #include "core/device/transfers.h"
@@ -47,7 +46,7 @@ public:
     }
 
     std::vector<std::string> notices() {
-        std::vector<std::string> all = context_.images().takeNotices();
+        std::vector<std::string> all = context_.concludeJob();
         for (const auto& [node, flag] : clipFlags_) {
             std::int32_t clipped = 0;
             context_.transfers().read(flag, std::as_writable_bytes(std::span(&clipped, 1)));

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/base/text.h"
+#include "core/ops/engine/grids.h"
 #include "core/pipeline/evaluator.h"
 #include "core/volume/memory_source.h"
 #include "core/volume/table_cell.h"
@@ -10,20 +11,13 @@
 namespace voxkiln {
 namespace {
 
-template <class Visit>
-void forEachIndex(const Index3& size, Visit visit) {
-    for (std::int64_t i = 0; i < product(size); ++i) {
-        visit(Index3{i / size[kX] / size[kY], i / size[kX] % size[kY], i % size[kX]});
-    }
-}
-
 double valueAt(KnownAnswer::Formula formula, const Index3& index) {
     return formula(static_cast<double>(index[kZ]), static_cast<double>(index[kY]),
                    static_cast<double>(index[kX]));
 }
 
 /// Throws an Error that says what is wrong.
-void checkKnownAnswer(Evaluator& evaluator, const Registry& registry, const Operation& operation,
+void checkKnownAnswer(Context& context, const Registry& registry, const Operation& operation,
                       const std::stop_token& stop) {
     const KnownAnswer& answer = operation.knownAnswer;
     if (answer.input == nullptr || answer.result == nullptr) {
@@ -37,17 +31,18 @@ void checkKnownAnswer(Evaluator& evaluator, const Registry& registry, const Oper
     }
     Volume input(VolumeInfo::of({.space = known::kSize}, DType::UInt16, answer.spacing));
     auto voxel = input.voxels<std::uint16_t>().begin();
-    forEachIndex(known::kSize, [&](const Index3& index) {
+    forEachVoxelOf(Box3::of(known::kSize), [&](const Index3& index) {
         *voxel++ = static_cast<std::uint16_t>(valueAt(answer.input, index));
     });
 
     const Graph graph(registry, pipeline, std::make_shared<MemorySource>(input));
     const Node& node = graph.result();
-    const Evaluation result = evaluator.evaluate(node, Box::of(node.info.shape), {stop});
+    const Evaluation result = Evaluator(context, MemoryBudget::forDevice(context.device()))
+                                  .evaluate(node, Box::of(node.info.shape), {stop});
     const bool isTable = node.kind == ResultKind::Table;
     const Index3 size = isTable ? Index3{1, std::ssize(result.table.rows), std::ssize(result.table.columns)}
                                 : node.info.shape.space;
-    forEachIndex(size, [&](const Index3& index) {
+    forEachVoxelOf(Box3::of(size), [&](const Index3& index) {
         const double found =
             isTable ? cellNumber(result.table.rows.at(index[kY]).at(index[kX])).value_or(std::nan(""))
                     : result.volume.at({}, index);
@@ -61,19 +56,24 @@ void checkKnownAnswer(Evaluator& evaluator, const Registry& registry, const Oper
 
 }  // namespace
 
+SelfTestResult testOperation(Context& context, const Registry& registry, const Operation& operation,
+                             const std::stop_token& stop) {
+    try {
+        checkKnownAnswer(context, registry, operation, stop);
+        return {operation.name, true};
+    } catch (const Cancelled&) {
+        throw;
+    } catch (const Error& error) {
+        return {operation.name, false, error.what()};
+    }
+}
+
 std::vector<SelfTestResult> runSelfTest(Context& context, const Registry& registry, const JobControl& control,
                                         const std::function<void(const SelfTestResult&)>& onResult) {
-    Evaluator evaluator(context, MemoryBudget::forDevice(context.device()));
     std::vector<SelfTestResult> results;
     for (const Operation& operation : registry.operations()) {
-        SelfTestResult& result = results.emplace_back(SelfTestResult{operation.name, true});
-        try {
-            checkKnownAnswer(evaluator, registry, operation, control.stop);
-        } catch (const Cancelled&) {
-            throw;
-        } catch (const Error& error) {
-            result = {operation.name, false, error.what()};
-        }
+        const SelfTestResult& result =
+            results.emplace_back(testOperation(context, registry, operation, control.stop));
         if (control.onProgress) {
             control.onProgress(
                 {"Testing " + operation.name,

@@ -16,6 +16,9 @@ struct SelfTestResult {
     std::string detail;  ///< why it failed
 };
 
+SelfTestResult testOperation(Context& context, const Registry& registry, const Operation& operation,
+                             const std::stop_token& stop = {});
+
 /// Runs every operation on the device against known answers. A failure in one does not stop the others.
 /// `onResult` hears of each as it finishes.
 std::vector<SelfTestResult> runSelfTest(Context& context, const Registry& registry,

@@ -6,6 +6,8 @@
 
 #include "core/base/platform.h"
 #include "core/base/text.h"
+#include "core/device/kernel_runner.h"
+#include "core/device/proofs.h"
 #include "core/pipeline/evaluator.h"
 #include "core/pipeline/self_test.h"
 #include "gui/model/device_speed.h"
@@ -23,6 +25,7 @@ std::string imageFormatsOf(const DeviceInfo& device) {
 
 std::string deviceReport(const DeviceInfo& device) {
     const auto yesOrNo = [](bool value) { return std::string(value ? "yes" : "no"); };
+    const std::vector<std::string> setAside = kernelsSetAside(device);
     return join({"  Device " + describeDevice(device),
                  "Usable: " + (device.unusableBecause.empty() ? "yes" : "no, " + device.unusableBecause),
                  "Vendor: " + device.vendor, "Driver: " + device.driverVersion + ", " + device.openclVersion,
@@ -34,7 +37,8 @@ std::string deviceReport(const DeviceInfo& device) {
                  "Shares the host's memory: " + yesOrNo(device.sharesHostMemory),
                  "Double precision: " + yesOrNo(device.hasDoubles),
                  "Largest 3D image side: " + std::to_string(device.largestImage3d),
-                 "Image formats: " + imageFormatsOf(device)},
+                 "Image formats: " + imageFormatsOf(device),
+                 "Set aside: " + (setAside.empty() ? "nothing" : join(setAside, "\n      "))},
                 "\n    ");
 }
 
@@ -133,10 +137,13 @@ void Diagnostics::runSelfTest() {
                             (result.passed ? ": passed" : ": FAILED, " + result.detail));
             });
         };
-        Context context(device);
+        Context context(device, {.triesAnew = true});
         settings.applyTo(context);
         const std::vector<SelfTestResult> results =
             voxkiln::runSelfTest(context, registry_, {.stop = link.stop()}, tell);
+        for (const std::string& account : context.kernels().proofs().accounts()) {
+            link.post([this, account] { addTestLine("  Set aside: " + account); });
+        }
         const auto passed = std::ranges::count_if(results, &SelfTestResult::passed);
         return [this, verdict = std::to_string(passed) + " of " + std::to_string(results.size()) +
                                 " passed."] { addTestLine(verdict); };

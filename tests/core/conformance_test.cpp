@@ -1,5 +1,6 @@
 // Runs over every registered operation, with the kernels for CPUs and those for GPUs.
 
+#include "core/device/kernel_runner.h"
 #include "core/device/memory_pool.h"
 #include "core/pipeline/pipeline_json.h"
 #include "core/volume/memory_source.h"
@@ -80,6 +81,9 @@ protected:
         const Node& node = graph.result();
         const Evaluation whole = evaluate(context_, node);
         const std::uint64_t bytesForWhole = context_.memory().peakBytes();
+        for (const std::string& notice : whole.report.notices) {
+            EXPECT_EQ(notice.find("set aside"), std::string::npos) << notice;
+        }
         const Array voxels = Array::of(input);
         if (node.kind == ResultKind::Table) {
             expectTable(whole.table, tried.expected(voxels), tried);
@@ -133,6 +137,7 @@ TEST_P(Conformance, MatchesTheReferenceWholeCroppedAndTiled) {
         std::erase_if(cases, [](const ConformanceCase& tried) { return !tried.isSmall; });
     }
     ASSERT_FALSE(cases.empty()) << "add cases for " << operation << " to tests/core/cases";
+    const std::int64_t untried = context_.kernels().counts().untried;
     for (const ConformanceCase& tried : cases) {
         std::vector<std::string> steps = tried.before;
         steps.push_back(operation + " " + tried.settings);
@@ -142,6 +147,7 @@ TEST_P(Conformance, MatchesTheReferenceWholeCroppedAndTiled) {
         EXPECT_TRUE(reloaded == pipeline);
         check(tried, reloaded);
     }
+    EXPECT_EQ(context_.kernels().counts().untried, untried) << "give each kernel a trial that launches it";
     if (registry().get(operation).footprint != Footprint::Whole) {
         EXPECT_GT(casesTiled_, onlySmall_ ? 0 : cases.size() / 2);
     }

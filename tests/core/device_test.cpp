@@ -62,6 +62,17 @@ TEST_F(Choosing, EachWishBeatsTheWeakerOnes) {
     EXPECT_EQ(choice(), "large card by --device");
 }
 
+TEST_F(Choosing, WindowsOwnLayerComesAfterAnyRealDriverForAGpu) {
+    list_.devices.resize(2);
+    add(2, DeviceKind::Gpu, "OpenCLOn12 / card", 128, false);
+    add(2, DeviceKind::Cpu, "OpenCLOn12 / Microsoft Basic Render Driver", 128, true);
+    EXPECT_EQ(choice(), "integrated by the best GPU");
+    list_.devices[1].unusableBecause = "it is off";
+    EXPECT_EQ(choice(), "OpenCLOn12 / card by the best GPU");
+    list_.devices[2].unusableBecause = "it is off";
+    EXPECT_EQ(choice(), "cpu by the best CPU");
+}
+
 TEST_F(Choosing, GputoolsCanAskForTheCpu) {
     variables_["gputools_use_gpu"] = "0";
     EXPECT_EQ(choice(), "cpu by gputools_use_gpu");

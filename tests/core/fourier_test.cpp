@@ -132,13 +132,13 @@ TEST_F(Fourier, LinesOf1024TakeNoMoreScratchThanIsDeclared) {
     const Transform real{.size = {1, 1024, 20}, .axes = {false, true, true}, .real = true};
     const DeviceArray array = upload(randomVolume({.space = real.storedSize()}, DType::Complex64));
     ASSERT_EQ(real.scratchBytes(), 0U);
-    const auto plan = planWithVkFft(context_, real);
-    EXPECT_EQ(plan->enqueue(array, array), nullptr);
+    const auto plan = planWithVkFft(context_.openDevice(), real);
+    EXPECT_EQ(plan->enqueue(context_, array, array), nullptr);
     context_.finish();
 }
 
 TEST_F(Fourier, ClFftTakesOverIfVkFftFailsToPlan) {
-    FftPlans plans(context_, [](Context&, const Transform&) -> std::unique_ptr<FftPlan> {
+    FftPlans plans(context_, [](const OpenDevice&, const Transform&) -> std::unique_ptr<FftPlan> {
         throw DeviceError("no plan");
     });
     plans.prefer(FftLibrary::VkFft);
@@ -150,18 +150,20 @@ TEST_F(Fourier, ClFftTakesOverIfVkFftFailsToPlan) {
     transform.library = FftLibrary::VkFft;
     EXPECT_TRUE(failsWith<DeviceError>("no plan", [&] { plans.run(transform, array, array); }));
     const DeviceArray prime = context_.memory().allocate(DType::Complex64, {1, 1, 17});
-    EXPECT_TRUE(failsWith<DeviceError>("no plan, and clFFT cannot transform the 17 voxels along x",
-                                       [&] { plans.run({prime.size}, prime, prime); }));
+    EXPECT_TRUE(failsWith<DeviceError>("no plan", [&] { plans.run({prime.size}, prime, prime); }));
 }
 
 TEST_F(Fourier, APreferredLibraryIsTriedFirst) {
     const auto refusing = [](const std::string& name) {
-        return [name](Context&, const Transform&) -> std::unique_ptr<FftPlan> { throw DeviceError(name); };
+        return [name](const OpenDevice&, const Transform&) -> std::unique_ptr<FftPlan> {
+            throw DeviceError(name);
+        };
     };
     FftPlans plans(context_, refusing("VkFFT"), refusing("clFFT"));
     plans.prefer(FftLibrary::ClFft);
     const DeviceArray array = context_.memory().allocate(DType::Complex64, kBox);
-    EXPECT_TRUE(failsWith<DeviceError>("clFFT, and VkFFT", [&] { plans.run({kBox}, array, array); }));
+    EXPECT_TRUE(
+        failsWith<DeviceError>("cannot be used: clFFT, and VkFFT", [&] { plans.run({kBox}, array, array); }));
 }
 
 TEST_F(Fourier, APlanIsAnnouncedAndMadeOnce) {

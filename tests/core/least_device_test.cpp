@@ -131,9 +131,11 @@ TEST(LeastDevice, RunsTheKernelsForGpusAndRefusesWhatItLacks) {
                    "shared[get_local_id(0)] = 1; barrier(CLK_LOCAL_MEM_FENCE); out[ITEM_X] = "
                    "shared[origin.y]; }";
         };
-        context.kernels().run(
-            {"", "probe", {1, 1, group}, {{"TYPE", type}, {"COUNT", std::to_string(count)}}, source},
-            {{1, 1, group}, 1}, {context.memory().allocateBytes(4096)});
+        context.kernels().run({.name = "probe",
+                               .group = {1, 1, group},
+                               .defines = {{"TYPE", type}, {"COUNT", std::to_string(count)}},
+                               .generate = source},
+                              {{1, 1, group}, 1}, {context.memory().allocateBytes(4096)});
         context.finish();
     };
     EXPECT_NO_THROW(launch(256, "float", 4096));

@@ -4,8 +4,8 @@ if(NOT TARGET voxkiln_io OR NOT CMAKE_SYSTEM_NAME STREQUAL Linux)
 endif()
 find_package(OpenCL 1.2 REQUIRED)
 
-add_executable(voxkiln-engine-tests device_faults_test.cpp driver_fault.cpp several_devices_test.cpp
-                                    ../core/support/workshop.cpp)
+add_executable(voxkiln-engine-tests device_faults_test.cpp driver_fault.cpp planted_kernels_test.cpp
+                                    several_devices_test.cpp ../core/support/workshop.cpp)
 target_link_libraries(voxkiln-engine-tests PRIVATE voxkiln_io voxkiln_reference GTest::gtest_main OpenCL::OpenCL
                                                    ${CMAKE_DL_LIBS})
 if(TARGET voxkiln_gui_model)

@@ -14,6 +14,7 @@
 #include "core/base/text.h"
 #include "core/device/kernel_runner.h"
 #include "core/device/memory_pool.h"
+#include "core/device/proofs.h"
 #include "core/device/transfers.h"
 #include "core/volume/memory_source.h"
 #include "tests/core/support/workshop.h"
@@ -169,14 +170,10 @@ TEST_P(FaultyDriver, GivesTheRightResultOrAClearError) {
     expectAllSay(exhausted.errors, "memory");
     expectAllRight(exhausted.results);
 
-    // VkFFT does not say why a launch has failed, so only then may one allocation end the job.
-    // clFFT hides one failed upload, as docs/limits.md says.
-    if (GetParam().name != "clfft") {
-        const Outcomes hiccups = strikeEachCall<DeviceError>(OneAllocation);
-        EXPECT_GT(hiccups.results.size(), 3U);
-        expectAllSay(hiccups.errors, "VkFFT could not start");
-        expectAllRight(hiccups.results);
-    }
+    const Outcomes hiccups = strikeEachCall<DeviceError>(OneAllocation);
+    EXPECT_GT(hiccups.results.size(), 3U);
+    EXPECT_EQ(hiccups.errors, std::vector<std::string>());
+    expectAllRight(hiccups.results);
 
     for (const DriverFault::Kind kind : {LostDevice, SilentlyLostDevice}) {
         const Outcomes lost = strikeEachCall<DeviceError>(kind);
@@ -199,12 +196,23 @@ INSTANTIATE_TEST_SUITE_P(DISABLED_Thorough, FaultyDriver, ::testing::ValuesIn(th
 
 TEST(FailedBuild, IsReportedWithItsLogAndTriedAgainNextTime) {
     Context context(chosenDevice(), {fs::path()});
+    const Volume input = rowOf(DType::UInt16, {1, 5, 9});
+    const Graph graph = graphOf(input, {"threshold value=4"});
     {
         const DriverFault fault(context, OneBuild, 0);
-        EXPECT_TRUE(failsWith<DeviceError>("choose another device\n", [&] { dilatesRightly(context); }));
+        EXPECT_TRUE(
+            failsWith<DeviceError>("choose another device\n", [&] { evaluate(context, graph.result()); }));
     }
     EXPECT_EQ(context.memory().bytesInUse(), 0U);
+    EXPECT_TRUE(hasSameBits(evaluate(context, graph.result()).volume, rowOf(DType::UInt8, {0, 1, 1})));
+}
+
+TEST(FailedBuild, OfAVariantIsTriedOnceMoreBeforeThatIsSetAside) {
+    Context context(chosenDevice(), {fs::path()});
+    const DriverFault fault(context, OneBuild, 0);
     EXPECT_TRUE(dilatesRightly(context));
+    EXPECT_TRUE(DriverFault::hasStruck());
+    EXPECT_TRUE(context.kernels().proofs().accounts().empty());
 }
 
 class SharedPrograms : public ::testing::Test {

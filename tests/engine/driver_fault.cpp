@@ -3,8 +3,11 @@
 #include <dlfcn.h>
 
 #include <atomic>
+#include <condition_variable>
 #include <cstdlib>
 #include <cstring>
+#include <utility>
+#include <vector>
 
 #include "core/device/opencl.h"
 
@@ -21,6 +24,45 @@ struct Armed {
     bool hasStruck = false;
     std::atomic<std::int64_t> references = 0;
 } armed;
+
+struct Planted {
+    std::mutex mutex;
+    std::condition_variable lifted;
+    std::string name;  ///< empty if nothing is planted
+    PlantedKernel::Kind kind{};
+    std::string from;
+    std::string to;
+    std::map<std::string, int> launches;
+} planted;
+
+/// Returns what is planted for the kernel that is launched.
+std::optional<PlantedKernel::Kind> noteLaunch(cl_kernel kernel) {
+    const std::string name = cl::Kernel(kernel, true).getInfo<CL_KERNEL_FUNCTION_NAME>();
+    const std::lock_guard lock(planted.mutex);
+    ++planted.launches[name];
+    return name == planted.name ? std::optional(planted.kind) : std::nullopt;
+}
+
+std::string plantedIn(std::string source) {
+    std::unique_lock lock(planted.mutex);
+    // Our sources name their kernel in the first line. VkFFT's have no such line.
+    const std::size_t place = source.find(" " + planted.name + " ");
+    if (planted.name.empty() ||
+        (place > source.find('\n') && !(planted.name.starts_with("VkFFT") && place != std::string::npos))) {
+        return source;
+    }
+    planted.lifted.wait(
+        lock, [] { return planted.kind != PlantedKernel::Kind::BuildsForEver || planted.name.empty(); });
+    if (planted.kind == PlantedKernel::Kind::Miscompiled) {
+        source.replace(source.find(planted.from), planted.from.size(), planted.to);
+    }
+    return source;
+}
+
+bool isAnythingPlanted() {
+    const std::lock_guard lock(planted.mutex);
+    return !planted.name.empty();
+}
 
 /// What the call should return in place of doing its work.
 cl_int faultIn(cl_context context, Call call) {
@@ -95,6 +137,25 @@ std::int64_t DriverFault::memoryReferences() {
     return armed.references;
 }
 
+PlantedKernel::PlantedKernel(std::string name, Kind kind, std::string from, std::string to) {
+    const std::lock_guard lock(planted.mutex);
+    planted.name = std::move(name);
+    planted.kind = kind;
+    planted.from = std::move(from);
+    planted.to = std::move(to);
+}
+
+PlantedKernel::~PlantedKernel() {
+    const std::lock_guard lock(planted.mutex);
+    planted.name.clear();
+    planted.lifted.notify_all();
+}
+
+std::map<std::string, int> PlantedKernel::takeLaunches() {
+    const std::lock_guard lock(planted.mutex);
+    return std::exchange(planted.launches, {});
+}
+
 #define DRIVERS(function) reinterpret_cast<decltype(&::function)>(dlsym(RTLD_NEXT, #function))
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
@@ -110,6 +171,12 @@ cl_int clGetPlatformIDs(cl_uint room, cl_platform_id* platforms, cl_uint* count)
 }
 
 cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* host, cl_int* status) {
+    // Or a kernel that does nothing could seem right, by the answer that an earlier test left in this memory.
+    std::vector<std::byte> rubbish(host == nullptr && isAnythingPlanted() ? size : 0, std::byte{1});
+    if (!rubbish.empty()) {
+        flags |= CL_MEM_COPY_HOST_PTR;
+        host = rubbish.data();
+    }
     return isReported(faultIn(context, Call::Create), status)
                ? nullptr
                : counted(DRIVERS(clCreateBuffer)(context, flags, size, host, status));
@@ -131,6 +198,19 @@ cl_int clReleaseMemObject(cl_mem memory) {
     return DRIVERS(clReleaseMemObject)(memory);
 }
 
+cl_program clCreateProgramWithSource(cl_context context, cl_uint /*one*/, const char** texts,
+                                     const size_t* lengths, cl_int* status) {
+    const std::string source = plantedIn(lengths != nullptr ? std::string(texts[0], lengths[0]) : texts[0]);
+    const char* text = source.c_str();
+    return DRIVERS(clCreateProgramWithSource)(context, 1, &text, nullptr, status);
+}
+
+cl_int clSetMemObjectDestructorCallback(cl_mem memory, void(CL_CALLBACK* notify)(cl_mem, void*), void* data) {
+    return std::getenv("VOXKILN_TEST_NO_CALLBACKS") != nullptr
+               ? CL_INVALID_OPERATION
+               : DRIVERS(clSetMemObjectDestructorCallback)(memory, notify, data);
+}
+
 cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id* devices, const char* options,
                       void(CL_CALLBACK* notify)(cl_program, void*), void* data) {
     // A real failure, so that there is a log.
@@ -142,8 +222,14 @@ cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id* dev
 cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint axes, const size_t* offset,
                               const size_t* items, const size_t* group, cl_uint waits, const cl_event* after,
                               cl_event* event) {
-    const cl_int fault = faultIn(queue, Call::Launch);
-    if (fault == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) {
+    const std::optional<PlantedKernel::Kind> plant = noteLaunch(kernel);
+    if (plant == PlantedKernel::Kind::IsDropped) {
+        *event = clCreateUserEvent(contextOf(queue, clGetCommandQueueInfo, CL_QUEUE_CONTEXT), nullptr);
+        return clSetUserEventStatus(*event, CL_OUT_OF_RESOURCES);
+    }
+    const cl_int fault =
+        plant == PlantedKernel::Kind::IsRefused ? CL_INVALID_WORK_GROUP_SIZE : faultIn(queue, Call::Launch);
+    if (fault == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST || plant == PlantedKernel::Kind::DoesNothing) {
         return clEnqueueMarkerWithWaitList(queue, waits, after, event);
     }
     return fault != CL_SUCCESS ? fault

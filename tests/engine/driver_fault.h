@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <string>
 
 #include "core/device/context.h"
 
@@ -30,6 +32,28 @@ public:
     static bool hasStruck();
     /// References to buffers and images that the process has taken from the driver and not given back.
     static std::int64_t memoryReferences();
+};
+
+/// Makes the driver mistreat one kernel, on every context, for as long as it lives.
+class PlantedKernel {
+public:
+    enum class Kind {
+        Miscompiled,  ///< `from` in its source becomes `to`
+        DoesNothing,
+        IsRefused,  ///< at its launch
+        /// Its launch is accepted and ends in an error, and the commands after it run as if nothing had
+        /// happened.
+        IsDropped,
+        BuildsForEver,  ///< until this goes
+    };
+
+    PlantedKernel(std::string name, Kind kind, std::string from = {}, std::string to = {});
+    ~PlantedKernel();
+    PlantedKernel(const PlantedKernel&) = delete;
+    PlantedKernel& operator=(const PlantedKernel&) = delete;
+
+    /// How often each kernel has been launched since the last call.
+    static std::map<std::string, int> takeLaunches();
 };
 
 }  // namespace voxkiln::testing

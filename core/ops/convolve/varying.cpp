@@ -9,9 +9,23 @@
 #include "core/ops/engine/formula_map.h"
 #include "core/ops/engine/grids.h"
 #include "core/ops/engine/rows.h"
+#include "core/ops/engine/specimen.h"
 
 namespace voxkiln {
 namespace {
+
+void tryBlending(Context& context, const KernelSpec& kernel) {
+    const Specimen total(context, DType::Float32, kSpecimenSize, 100);
+    const Specimen part(context, DType::Float32, kSpecimenSize, 100, 1);
+    const Specimen factors(context, DType::Float32, {1, 1, kSpecimenSize[kX]}, 2, 2);
+    runOverRows(context, kernel, kSpecimenSize,
+                {total.array, kSpecimenSize, Index3{}, part.array, kSpecimenSize, factors.array,
+                 factors.array, factors.array});
+    expectVoxels(context, total.array, [&](const Index3& at) {
+        return total(at) +
+               part(at) * factors({0, 0, at[kZ]}) * factors({0, 0, at[kY]}) * factors({0, 0, at[kX]});
+    });
+}
 
 class KernelGrid {
 public:
@@ -51,7 +65,8 @@ public:
             const auto factors = [&](Axis axis) {
                 return context.memory().tableOf(weights(axis, cell[axis], reached[axis]));
             };
-            runOverRows(context, {"convolve/blend.cl", "blend_into"}, part.size,
+            runOverRows(context, {.file = "convolve/blend.cl", .name = "blend_into", .trial = tryBlending},
+                        part.size,
                         {total, total.size, reached.relativeTo(box).begin(), part, part.size, factors(kZ),
                          factors(kY), factors(kX)});
         }

@@ -6,6 +6,7 @@
 #include "core/ops/arithmetic/convert.h"
 #include "core/ops/denoise/noise_level.h"
 #include "core/ops/engine/rows.h"
+#include "core/ops/engine/specimen.h"
 
 namespace voxkiln {
 namespace {
@@ -13,6 +14,51 @@ namespace {
 /// News travels one voxel an iteration, so a false edge this far away is never felt.
 Index3 reachOf(std::int64_t iterations) {
     return {2 * iterations - 1, 2 * iterations - 1, 2 * iterations - 1};
+}
+
+void tryVariation(Context& context, const KernelSpec& kernel);
+
+DeviceArray iterateVariation(Context& context, const DeviceArray& noisy, std::int64_t iterations, float step,
+                             float stepPerWeight) {
+    const Index3& size = noisy.size;
+    std::array<DeviceArray, 4> arrays;
+    std::ranges::generate(arrays, [&] { return context.memory().allocate(DType::Float32, size); });
+    const auto& [image, pz, py, px] = arrays;
+    const auto kernel = [](const char* name) {
+        return KernelSpec{.file = "denoise/total_variation.cl", .name = name, .trial = tryVariation};
+    };
+    for (std::int64_t iteration = 1; iteration < iterations; ++iteration) {
+        runOverRows(
+            context, kernel("update_field"), size,
+            {iteration == 1 ? noisy : image, pz, py, px, size, step, stepPerWeight, iteration == 1 ? 1 : 0},
+            60);
+        runOverRows(context, kernel("update_image"), size, {noisy, image, pz, py, px, size}, 40);
+    }
+    return image;
+}
+
+void tryVariation(Context& context, const KernelSpec& /*kernel*/) {
+    constexpr float kStep = 0.125;
+    constexpr float kStepPerWeight = 0.03125;
+    constexpr std::array<Index3, 3> kAhead{{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
+    const Specimen noisy(context, DType::Float32, kSpecimenSize, 100);
+    const auto field = [&](Axis along, const Index3& at) {
+        Vector3 slope{};
+        for (const Axis axis : kAxes) {
+            slope[axis] = noisy.at(at + kAhead[axis], {BorderMode::Nearest}) - noisy(at);
+        }
+        return -kStep * slope[along] / (1 + kStepPerWeight * std::hypot(slope[kZ], slope[kY], slope[kX]));
+    };
+    const auto afterOneStep = [&](const Index3& at) {
+        double value = noisy(at);
+        for (const Axis axis : kAxes) {
+            Index3 behind = at;
+            value += (behind[axis]-- > 0 ? field(axis, behind) : 0) - field(axis, at);
+        }
+        return value;
+    };
+    expectVoxels(context, iterateVariation(context, noisy.array, 2, kStep, kStepPerWeight), afterOneStep,
+                 noisy.rounding());
 }
 
 /// `stackSize` sets the step, which must not change with a tile that is one voxel thick.
@@ -25,22 +71,11 @@ DeviceArray minimiseVariation(Context& context, const DeviceArray& input, const 
     const Box3 region = output.region.value_or(input.box());
     const Box3 box = intersection(windowsOver(region, reachOf(iterations)), input.box());
     const DeviceArray noisy = convert(context, input, {box, DType::Float32});
-    const Index3 size = box.size();
-    std::array<DeviceArray, 4> arrays;
-    std::ranges::generate(arrays, [&] { return context.memory().allocate(DType::Float32, size); });
-    const auto& [image, pz, py, px] = arrays;
-
     const auto dimensions = std::ranges::count_if(stackSize, [](std::int64_t length) { return length > 1; });
     const double step = 0.5 / std::max(static_cast<double>(dimensions), 1.0);
     const auto stepPerWeight = static_cast<float>(std::min<double>(step / weight, FLT_MAX));
-    for (std::int64_t iteration = 1; iteration < iterations; ++iteration) {
-        runOverRows(context, {"denoise/total_variation.cl", "update_field"}, size,
-                    {iteration == 1 ? noisy : image, pz, py, px, size, static_cast<float>(step),
-                     stepPerWeight, iteration == 1 ? 1 : 0},
-                    60);
-        runOverRows(context, {"denoise/total_variation.cl", "update_image"}, size,
-                    {noisy, image, pz, py, px, size}, 40);
-    }
+    const DeviceArray image =
+        iterateVariation(context, noisy, iterations, static_cast<float>(step), stepPerWeight);
     return convert(context, image, {region.relativeTo(box), output.dtype, output.clipFlag});
 }
 

@@ -2,9 +2,21 @@
 
 #include "core/device/memory_pool.h"
 #include "core/ops/engine/rows.h"
+#include "core/ops/engine/specimen.h"
 #include "core/ops/fourier/complex_part.h"
 
 namespace voxkiln {
+namespace {
+
+void tryJoining(Context& context, const KernelSpec& kernel) {
+    const Specimen real(context, DType::Float32, kSpecimenSize, 100);
+    const Specimen imaginary(context, DType::Float32, kSpecimenSize, 100, 1);
+    const DeviceArray result = context.memory().allocate(DType::Complex64, kSpecimenSize);
+    runOverRows(context, kernel, result.size, {real.array, imaginary.array, result, result.size});
+    expectVoxels(context, result, [&](const Index3& at) { return std::complex(real(at), imaginary(at)); });
+}
+
+}  // namespace
 
 DeviceArray onBothParts(Context& context, const Patch& input, const Output& output,
                         const RealFunction& function) {
@@ -21,8 +33,8 @@ DeviceArray onBothParts(Context& context, const Patch& input, const Output& outp
     const DeviceArray real = on(ComplexPart::Real);
     const DeviceArray imaginary = on(ComplexPart::Imaginary);
     DeviceArray result = context.memory().allocate(DType::Complex64, real.size);
-    runOverRows(context, {"resample/join_parts.cl", "join_parts"}, result.size,
-                {real, imaginary, result, result.size});
+    runOverRows(context, {.file = "resample/join_parts.cl", .name = "join_parts", .trial = tryJoining},
+                result.size, {real, imaginary, result, result.size});
     return result;
 }
 

@@ -1,15 +1,51 @@
 #include "core/ops/engine/direct_convolution.h"
 
+#include <numeric>
+
 #include "core/base/error.h"
 #include "core/device/images.h"
 #include "core/device/memory_pool.h"
 #include "core/ops/engine/padded_floats.h"
 #include "core/ops/engine/rows.h"
+#include "core/ops/engine/specimen.h"
 
 namespace voxkiln {
 namespace {
 
 constexpr Index3 kDirectBlock{1, 4, 1};
+
+void tryConvolving(Context& context, const KernelSpec& kernel);
+
+void convolvePadded(Context& context, const DeviceArray& padded, const DeviceArray& weights,
+                    const DeviceArray& result, const DeviceBuffer& clipFlag) {
+    const Index3& window = weights.size;
+    const Index3& size = result.size;
+    KernelSpec spec{
+        "convolve/direct.cl",
+        "convolve_directly",
+        rowGroup(context),
+        {{"IN", "float32"}, {"OUT", dtypeName(result.dtype)}, {"ROWS", std::to_string(kDirectBlock[kY])}},
+        tryConvolving};
+    const DeviceBuffer stored = context.images().storedFor(spec, padded);
+    context.kernels().run(spec,
+                          {{size[kZ], divideRoundingUp(size[kY], kDirectBlock[kY]),
+                            divideRoundingUp(size[kX], floatLanes(context))},
+                           static_cast<double>(product(window) + 10) * (context.prefersVectors() ? 48 : 16)},
+                          {stored, padded.size, weights, window, result, size, clipFlag});
+}
+
+void tryConvolving(Context& context, const KernelSpec& kernel) {
+    constexpr Index3 kWindow{2, 5, 3};
+    const DeviceArray result = context.memory().allocate(kernel.type("OUT"), {2, 7, 37});
+    const Specimen padded(context, DType::Float32, paddedSize(result.size, kWindow, kDirectBlock), 3);
+    const Specimen weights(context, DType::Float32, kWindow, 3, 1);
+    convolvePadded(context, padded.array, weights.array, result, {});
+    const std::vector<double> factors = weights.within(weights.array.box());
+    expectVoxels(context, result, [&](const Index3& at) {
+        return std::inner_product(factors.rbegin(), factors.rend(),
+                                  padded.within(Box3::at(at, kWindow)).begin(), 0.0);
+    });
+}
 
 }  // namespace
 
@@ -37,17 +73,7 @@ DeviceArray convolveDirectly(Context& context, const DeviceArray& input, const D
     const DeviceArray padded = paddedFloats(
         context, input,
         Box3::at(windowsOver(region, window, true).begin(), paddedSize(size, window, kDirectBlock)), border);
-    KernelSpec spec{
-        "convolve/direct.cl",
-        "convolve_directly",
-        rowGroup(context),
-        {{"IN", "float32"}, {"OUT", dtypeName(result.dtype)}, {"ROWS", std::to_string(kDirectBlock[kY])}}};
-    const DeviceBuffer stored = context.images().storedFor(spec, padded);
-    context.kernels().run(spec,
-                          {{size[kZ], divideRoundingUp(size[kY], kDirectBlock[kY]),
-                            divideRoundingUp(size[kX], floatLanes(context))},
-                           static_cast<double>(product(window) + 10) * (context.prefersVectors() ? 48 : 16)},
-                          {stored, padded.size, weights, window, result, size, output.clipFlag});
+    convolvePadded(context, padded, weights, result, output.clipFlag);
     return result;
 }
 

@@ -8,6 +8,7 @@
 #include "core/base/text.h"
 #include "core/device/memory_pool.h"
 #include "core/device/transfers.h"
+#include "core/ops/engine/formula_trials.h"
 #include "core/ops/engine/grids.h"
 #include "core/ops/engine/rows.h"
 
@@ -90,6 +91,7 @@ DeviceArray applyFormula(Context& context, const Formula& formula, const Formula
     of.spec.file = "elementwise/formula_map.cl";
     of.spec.name = "map_formula";
     of.spec.defines["OUT"] = dtypeName(result.dtype);
+    of.spec.trial = [&](Context& device, const KernelSpec& kernel) { tryFormula(device, kernel, formula); };
     runOverRows(context, of.spec, result.size,
                 {of.arrays[0], of.arrays[1], of.arrays[2], of.arrays[3], of.layouts, of.numbers,
                  inputs.box.begin(), result.size, result, output.clipFlag},
@@ -114,6 +116,9 @@ std::vector<double> reduceFormulas(Context& context, const std::vector<Formula>&
     of.spec.name = "reduce_formulas";
     of.spec.group = {1, 1, rowGroup(context)[kX]};
     of.spec.defines["REDUCTION"] = std::to_string(static_cast<int>(reduction));
+    of.spec.trial = [&](Context& device, const KernelSpec& kernel) {
+        tryReducing(device, kernel, formulas, reduction);
+    };
     const std::int64_t reducers = std::min(context.prefersVectors() ? 64 : kReducers, inputs.box.voxels());
     // A total and its rounding error, for each formula of each work-item.
     std::vector<std::array<float, 2>> parts(reducers * formulas.size());

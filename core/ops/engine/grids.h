@@ -10,6 +10,17 @@ inline Index3 rounded(const Vector3& vector) {
     return {std::llround(vector[kZ]), std::llround(vector[kY]), std::llround(vector[kX])};
 }
 
+template <class Visit>
+void forEachVoxelOf(const Box3& box, Visit visit) {
+    for (std::int64_t z = box[kZ].begin; z < box[kZ].end; ++z) {
+        for (std::int64_t y = box[kY].begin; y < box[kY].end; ++y) {
+            for (std::int64_t x = box[kX].begin; x < box[kX].end; ++x) {
+                visit(Index3{z, y, x});
+            }
+        }
+    }
+}
+
 /// In voxels, for an array without gaps.
 inline Index3 stridesOf(const Index3& size) {
     return {size[kY] * size[kX], size[kX], 1};

@@ -193,8 +193,9 @@ HostFormula::HostFormula(Formula formula) : formula_(std::move(formula)) {
     }
 }
 
-std::span<const double> HostFormula::evaluate(std::span<const std::vector<double>> variables,
-                                              std::vector<std::vector<double>>& rows) const {
+std::span<const double> HostFormula::evaluate(
+    std::span<const std::vector<double>> variables, std::vector<std::vector<double>>& rows,
+    const std::function<void(std::string_view function, std::span<double>)>& afterCall) const {
     rows.resize(formula_.terms.size());
     for (std::size_t index = 0; index < rows.size(); ++index) {
         const Formula::Term& term = formula_.terms[index];
@@ -211,6 +212,9 @@ std::span<const double> HostFormula::evaluate(std::span<const std::vector<double
             }
             rows[index].resize(length);
             functions_[index]->overRow(operands, rows[index]);
+            if (afterCall) {
+                afterCall(term.function, rows[index]);
+            }
         }
     }
     return rows.back();

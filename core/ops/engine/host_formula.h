@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 
 #include "core/ops/engine/formula.h"
@@ -14,8 +15,10 @@ public:
 
     const Formula& formula() const { return formula_; }
     /// Each variable is a row, or one number for the whole row; so is the result. `rows` is working space.
-    std::span<const double> evaluate(std::span<const std::vector<double>> variables,
-                                     std::vector<std::vector<double>>& rows) const;
+    /// `afterCall` may change what each function has returned.
+    std::span<const double> evaluate(
+        std::span<const std::vector<double>> variables, std::vector<std::vector<double>>& rows,
+        const std::function<void(std::string_view function, std::span<double>)>& afterCall = {}) const;
     /// Holds every value but NaN that it takes while the variables stay within these.
     Interval bounds(std::span<const Interval> variables) const;
 

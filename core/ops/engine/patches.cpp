@@ -10,6 +10,7 @@
 #include "core/ops/engine/grids.h"
 #include "core/ops/engine/padded_floats.h"
 #include "core/ops/engine/rows.h"
+#include "core/ops/engine/specimen.h"
 
 namespace voxkiln {
 namespace {
@@ -39,9 +40,22 @@ float reciprocalOf(double variance) {
     return static_cast<float>(variance * FLT_MAX > 1 ? 1 / variance : FLT_MAX);
 }
 
+void tryPatches(Context& context, const KernelSpec& kernel);
+
 /// For a CPU: the results of one work-item, and the largest patch radius for which it has room.
 constexpr Index3 kPatchBlock{8, 16, kMostFloatLanes};
 constexpr std::int64_t kLargestBlockedRadius = 8;
+
+KernelSpec kernelOfBlocks(DType result) {
+    return {.file = "denoise/patch_blocks.cl",
+            .name = "average_similar_blocks",
+            .defines = {{"IN", "float32"},
+                        {"OUT", dtypeName(result)},
+                        {"BLOCK_Z", std::to_string(kPatchBlock[kZ])},
+                        {"BLOCK_Y", std::to_string(kPatchBlock[kY])},
+                        {"LARGEST_RADIUS", std::to_string(kLargestBlockedRadius)}},
+            .trial = tryPatches};
+}
 
 void averageInBlocks(Context& context, const DeviceArray& padded, const PatchFilter& filter,
                      float perSquaredDifference, const DeviceArray& result, const DeviceBuffer& clipFlag) {
@@ -52,13 +66,7 @@ void averageInBlocks(Context& context, const DeviceArray& padded, const PatchFil
         differences *= static_cast<double>(std::min(kPatchBlock[axis], result.size[axis]) +
                                            2 * filter.patchRadius[axis]);
     }
-    context.kernels().run({.file = "denoise/patch_blocks.cl",
-                           .name = "average_similar_blocks",
-                           .defines = {{"IN", "float32"},
-                                       {"OUT", dtypeName(result.dtype)},
-                                       {"BLOCK_Z", std::to_string(kPatchBlock[kZ])},
-                                       {"BLOCK_Y", std::to_string(kPatchBlock[kY])},
-                                       {"LARGEST_RADIUS", std::to_string(kLargestBlockedRadius)}}},
+    context.kernels().run(kernelOfBlocks(result.dtype),
                           {items, differences * static_cast<double>(4 + filter.patchRadius[kX])},
                           {padded, padded.size, result, result.size, filter.patchRadius, filter.searchRadius,
                            perSquaredDifference, clipFlag});
@@ -98,18 +106,23 @@ KernelSpec kernelOfRuns(const std::string& file, const std::string& name, const 
     return {file,
             name,
             group,
-            {{"IN", "float32"}, {"OUT", dtypeName(result)}, {"RUN", std::to_string(kPatchRun)}}};
+            {{"IN", "float32"}, {"OUT", dtypeName(result)}, {"RUN", std::to_string(kPatchRun)}},
+            tryPatches};
+}
+
+KernelSpec kernelOfTiles(DType result) {
+    KernelSpec spec =
+        kernelOfRuns("denoise/patch_tiles.cl", "average_similar_tiles", {1, 1, kPatchTile}, result);
+    spec.defines["LARGEST_RADIUS"] = std::to_string(kLargestTiledRadius);
+    return spec;
 }
 
 void averageInTiles(Context& context, const DeviceArray& padded, const PatchFilter& filter,
                     float perSquaredDifference, const DeviceArray& result, const DeviceBuffer& clipFlag) {
     const auto turned = [&](const Index3& values) { return turnedFor(filter, values); };
-    KernelSpec spec =
-        kernelOfRuns("denoise/patch_tiles.cl", "average_similar_tiles", {1, 1, kPatchTile}, result.dtype);
-    spec.defines["LARGEST_RADIUS"] = std::to_string(kLargestTiledRadius);
     const Index3 size = turned(result.size);
     const PatchTiles tiles = patchTilesFor(size, turned(filter.patchRadius));
-    context.kernels().run(spec,
+    context.kernels().run(kernelOfTiles(result.dtype),
                           {{tiles.across, divideRoundingUp(size[kY], kPatchRun), tiles.alongX * kPatchTile},
                            kPatchRun * voxelsWithin(filter.searchRadius) * 40},
                           {padded, turned(stridesOf(padded.size)), result, turned(stridesOf(result.size)),
@@ -139,6 +152,55 @@ void averageInRuns(Context& context, const DeviceArray& padded, const PatchFilte
         {padded, turned(stridesOf(padded.size)), result, turned(stridesOf(result.size)), size,
          turned(filter.patchRadius), turned(filter.searchRadius), perSquaredDifference, perSquaredOffset,
          clipFlag});
+}
+
+void averagePadded(Context& context, const DeviceArray& padded, const PatchFilter& filter, double sigma,
+                   const DeviceArray& result, const DeviceBuffer& clipFlag) {
+    const float perSquaredDifference = reciprocalOf(sigma * sigma * voxelsWithin(filter.patchRadius));
+    if (hasLargeStacks(context) && !filter.sigmaInSpace &&
+        std::ranges::max(filter.patchRadius) <= kLargestBlockedRadius &&
+        context.kernels().accepts(kernelOfBlocks(result.dtype))) {
+        averageInBlocks(context, padded, filter, perSquaredDifference, result, clipFlag);
+    } else if (!context.prefersVectors() && !filter.sigmaInSpace &&
+               std::ranges::max(filter.patchRadius) <= kLargestTiledRadius &&
+               context.kernels().accepts(kernelOfTiles(result.dtype))) {
+        averageInTiles(context, padded, filter, perSquaredDifference, result, clipFlag);
+    } else {
+        averageInRuns(context, padded, filter, perSquaredDifference, result, clipFlag);
+    }
+}
+
+void tryPatches(Context& context, const KernelSpec& kernel) {
+    constexpr double kSigma = 50;
+    const bool isBilateral = kernel.defines.contains("BILATERAL");
+    const PatchFilter filter{isBilateral ? Index3{} : Index3{1, 1, 1},
+                             {1, 0, 1},
+                             isBilateral ? std::optional(Vector3{1, 1, 1}) : std::nullopt};
+    const DeviceArray result = context.memory().allocate(kernel.type("OUT"), {9, 3, 19});
+    const Specimen padded(context, DType::Float32, paddedSizeFor(filter, result.size), 100);
+    averagePadded(context, padded.array, filter, kSigma, result, {});
+
+    const auto around = [](const Index3& at, const Index3& radius) {
+        return Box3::at(at, {1, 1, 1}).grown(radius, radius);
+    };
+    const auto mean = [&](const Index3& at) {
+        const Index3 centre = at + filter.patchRadius + filter.searchRadius;
+        const std::vector<double> own = padded.within(around(centre, filter.patchRadius));
+        double sum = 0;
+        double weights = 0;
+        forEachVoxelOf(around({}, filter.searchRadius), [&](const Index3& offset) {
+            const std::vector<double> other = padded.within(around(centre + offset, filter.patchRadius));
+            double distance =
+                isBilateral ? static_cast<double>(offset[kZ] * offset[kZ] + offset[kX] * offset[kX]) / 2 : 0;
+            for (std::size_t i = 0; i < own.size(); ++i) {
+                distance += std::pow((own[i] - other[i]) / kSigma, 2) / voxelsWithin(filter.patchRadius);
+            }
+            sum += std::exp(-distance) * padded(centre + offset);
+            weights += std::exp(-distance);
+        });
+        return sum / weights;
+    };
+    expectVoxels(context, result, mean, 10 * padded.rounding());
 }
 
 }  // namespace
@@ -171,16 +233,7 @@ DeviceArray applyPatches(Context& context, const DeviceArray& input, const Patch
     const Box3 positions =
         Box3::at(windowsOver(region, filter.window()).begin(), paddedSizeFor(filter, region.size()));
     const DeviceArray padded = paddedFloats(context, input, positions, filter.border);
-    const float perSquaredDifference = reciprocalOf(sigma * sigma * voxelsWithin(filter.patchRadius));
-    if (hasLargeStacks(context) && !filter.sigmaInSpace &&
-        std::ranges::max(filter.patchRadius) <= kLargestBlockedRadius) {
-        averageInBlocks(context, padded, filter, perSquaredDifference, result, output.clipFlag);
-    } else if (!context.prefersVectors() && !filter.sigmaInSpace &&
-               std::ranges::max(filter.patchRadius) <= kLargestTiledRadius) {
-        averageInTiles(context, padded, filter, perSquaredDifference, result, output.clipFlag);
-    } else {
-        averageInRuns(context, padded, filter, perSquaredDifference, result, output.clipFlag);
-    }
+    averagePadded(context, padded, filter, sigma, result, output.clipFlag);
     return result;
 }
 

@@ -1,12 +1,15 @@
 #include "core/ops/engine/rank.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/base/error.h"
 #include "core/device/memory_pool.h"
+#include "core/device/transfers.h"
 #include "core/ops/engine/keys.h"
 #include "core/ops/engine/rows.h"
 #include "core/ops/engine/selection_network.h"
+#include "core/ops/engine/specimen.h"
 
 namespace voxkiln {
 namespace {
@@ -34,17 +37,54 @@ Index3 keySizeFor(const Index3& window, const Index3& resultSize) {
             roundUp(roundUp(resultSize[kX], kRowMultiple) + window[kX] - 1, kRowMultiple)};
 }
 
+void tryGathering(Context& context, const KernelSpec& kernel);
+
 DeviceArray gatherKeys(Context& context, const DeviceArray& input,
                        const std::array<std::vector<std::int32_t>, 3>& tables, std::uint64_t outside) {
     MemoryPool& memory = context.memory();
     DeviceArray keys = memory.allocate(
         input.dtype, {std::ssize(tables[kZ]), std::ssize(tables[kY]), std::ssize(tables[kX])});
     runOverRows(context,
-                {.file = "rank/pad.cl", .name = "pad_keys", .defines = {{"IN", dtypeName(input.dtype)}}},
+                {.file = "rank/pad.cl",
+                 .name = "pad_keys",
+                 .defines = {{"IN", dtypeName(input.dtype)}},
+                 .trial = tryGathering},
                 keys.size,
                 {input, input.size, keys, keys.size, memory.tableOf(tables[kZ]), memory.tableOf(tables[kY]),
                  memory.tableOf(tables[kX]), outside});
     return keys;
+}
+
+void tryGathering(Context& context, const KernelSpec& kernel) {
+    const Specimen in = Specimen::forKernel(context, kernel);
+    const DType type = in.array.dtype;
+    const Border border{BorderMode::Constant, 3};
+    const Box3 positions = Box3::at({-1, -1, -1}, in.array.size);
+    const DeviceArray keys = gatherKeys(context, in.array, indexTables(positions, in.array.size, border.mode),
+                                        keyOf(border.cval, type));
+    std::vector<std::byte> bytes(keys.bytes());
+    context.transfers().download(keys, bytes);
+    for (std::size_t offset = 0; const double voxel : in.within(positions, border)) {
+        std::uint64_t key = 0;
+        std::memcpy(&key, &bytes[std::exchange(offset, offset + byteSize(type))], byteSize(type));
+        expectNumber(valueOfKey(key, type), voxel);
+    }
+}
+
+/// Tuned kernels are made for one window and rank, which their trial must have too.
+KernelSpec::Trial rankTrial(const Index3& window, std::int64_t rank) {
+    return [=](Context& context, const KernelSpec& kernel) {
+        const Index3 size = product(window) > kLargestNetworkWindow ? Index3{1, 2, 75} : Index3{9, 9, 19};
+        const Specimen in(context, kernel.type("IN"), size + window,
+                          std::min(1.25 * highestValue(kernel.type("OUT")), 0x1p32));
+        const Index3 corner{window[kZ] / 2, window[kY] / 2, window[kX] / 2};
+        const Output output{Box3::at(corner, size), kernel.type("OUT")};
+        expectVoxels(context, applyRank(context, in.array, {window, rank}, output), [&](const Index3& at) {
+            std::vector<double> values = in.within(Box3::at(at, window));
+            std::ranges::nth_element(values, values.begin() + rank);
+            return values[rank];
+        });
+    };
 }
 
 std::string networkMacro(const SelectionNetwork& network) {
@@ -120,8 +160,9 @@ public:
                    {"LANES", std::to_string(lanes_)}} {}
 
     RankKernel generic() const {
-        return {{"rank/bisect.cl", "rank_by_bisection", rowGroup(context_), defines_},
-                inBlocks({1, 1, 1}, 4 * (8 * bytes_ + 1))};
+        return {
+            {"rank/bisect.cl", "rank_by_bisection", rowGroup(context_), defines_, rankTrial({3, 2, 3}, 7)},
+            inBlocks({1, 1, 1}, 4 * (8 * bytes_ + 1))};
     }
 
     std::optional<RankKernel> tuned() const {
@@ -143,9 +184,10 @@ private:
     RankKernel network() const {
         const Index3 block = blockFor(filter_.window);
         KernelSpec spec{"rank/network.cl", "rank_by_network", rowGroup(context_), defines_,
-                        [filter = filter_, block] {
-                            return networkMacro(SelectionNetwork::build(filter.window, filter.rank, block));
-                        }};
+                        rankTrial(filter_.window, filter_.rank)};
+        spec.generate = [filter = filter_, block] {
+            return networkMacro(SelectionNetwork::build(filter.window, filter.rank, block));
+        };
         spec.defines.insert(
             {{"BLOCK_Z", std::to_string(block[kZ])},
              {"BLOCK_Y", std::to_string(block[kY])},
@@ -160,7 +202,11 @@ private:
         if (words * window[kX] > kMostMaskWords || group < 2 * window[kX]) {
             return {};
         }
-        KernelSpec spec{"rank/bit_planes.cl", "rank_by_bit_planes", {1, 1, group}, defines_};
+        KernelSpec spec{"rank/bit_planes.cl",
+                        "rank_by_bit_planes",
+                        {1, 1, group},
+                        defines_,
+                        rankTrial(window, filter_.rank)};
         spec.defines.insert({{"WINDOW_Z", std::to_string(window[kZ])},
                              {"WINDOW_Y", std::to_string(window[kY])},
                              {"WINDOW_X", std::to_string(window[kX])}});
@@ -184,7 +230,9 @@ DeviceArray rankKeys(Context& context, const DeviceArray& keys, const RankFilter
     DeviceArray result = context.memory().allocate(output.dtype.value_or(keys.dtype), size);
     const RankKernels kernels(context, keys, filter, result);
     const std::optional<RankKernel> tuned = product(spread) == 1 ? kernels.tuned() : std::nullopt;
-    const RankKernel chosen = tuned && context.kernels().shouldRun(tuned->spec) ? *tuned : kernels.generic();
+    const bool isTuned =
+        tuned && context.kernels().isAtHand(tuned->spec) && context.kernels().accepts(tuned->spec);
+    const RankKernel chosen = isTuned ? *tuned : kernels.generic();
     context.kernels().run(chosen.spec, chosen.launch,
                           {keys, keys.size, result, size, filter.window, spread,
                            KernelArgument::toInt(filter.rank), output.clipFlag});

@@ -1,6 +1,8 @@
 #pragma once
 
 #include "core/device/context.h"
+#include "core/device/kernel_spec.h"
+#include "core/ops/engine/border.h"
 #include "core/ops/engine/output.h"
 
 namespace voxkiln {
@@ -26,6 +28,14 @@ struct AxisSamples {
 
 /// Cubic interpolation takes B-spline coefficients and not voxels. These weights make them, to within 1e-6.
 std::vector<float> cubicPrefilter();
+
+class Specimen;
+/// What the kernels should find at `place`, for their trials. Cubic interpolation takes the voxels for
+/// coefficients, except along an axis on which `place` is whole.
+double interpolateSpecimen(const Specimen& specimen, const Vector3& place, Interpolation interpolation,
+                           const Border& border);
+/// That of a resampling kernel, by its number of TAPS.
+Interpolation interpolationOf(const KernelSpec& kernel);
 
 /// Samples the input on a grid whose axes stay apart. Edges repeat. The output's region is not used.
 DeviceArray resampleAxes(Context& context, const DeviceArray& input,

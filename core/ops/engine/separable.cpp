@@ -9,6 +9,7 @@
 #include "core/ops/engine/grids.h"
 #include "core/ops/engine/keys.h"
 #include "core/ops/engine/rows.h"
+#include "core/ops/engine/specimen.h"
 
 namespace voxkiln {
 namespace {
@@ -91,13 +92,15 @@ struct AxisPass {
     std::uint64_t outside = 0;
 };
 
+KernelSpec::Trial legTrial(const Leg& leg, const Arithmetic& arithmetic);
+
 class SeparableRun {
 public:
     SeparableRun(Context& context, const DeviceArray& input, const SeparableFilter& filter,
-                 const Output& output)
+                 Arithmetic arithmetic, const Output& output)
         : context_(context),
           filter_(filter),
-          arithmetic_(arithmeticFor(filter, input.dtype)),
+          arithmetic_(std::move(arithmetic)),
           region_(output.region.value_or(input.box())),
           clipFlag_(output.clipFlag),
           hasIntegers_(isInteger(input.dtype)),
@@ -119,7 +122,19 @@ public:
     }
 
     DeviceArray run() {
-        for (const Leg& leg : chooseLegs()) {
+        std::vector<Leg> legs = chooseLegs();
+        const auto isUsable = [&](const Leg& leg) {
+            return !leg.isTuned || context_.kernels().accepts(leg.kernel);
+        };
+        if (!std::ranges::all_of(legs, isUsable)) {
+            mayTune_ = false;
+            legs = legsAlong(axes_);
+        }
+        return runLegs(legs);
+    }
+
+    DeviceArray runLegs(const std::vector<Leg>& legs) {
+        for (const Leg& leg : legs) {
             if (!leg.isTuned) {
                 foldAxis(leg);
             } else if (context_.prefersVectors()) {
@@ -167,8 +182,8 @@ private:
 
     /// A run would be wasted on a single result, as in a projection.
     bool isTuned(Axis axis) const {
-        return (!context_.prefersVectors() || hasLargeStacks(context_)) && passes_[axis].taps <= kChunk &&
-               (passes_[axis].taps == 1 || region_[axis].size() > 1);
+        return mayTune_ && (!context_.prefersVectors() || hasLargeStacks(context_)) &&
+               passes_[axis].taps <= kChunk && (passes_[axis].taps == 1 || region_[axis].size() > 1);
     }
 
     std::vector<Leg> legsAlong(const std::vector<Axis>& axes) const {
@@ -190,7 +205,7 @@ private:
     /// When a slider takes the window along z to 1, a later pass would have to convert the integers, in a
     /// kernel of its own. Rather than wait for that, a preview keeps the first pass, which changes no bit.
     std::vector<Leg> chooseLegs() {
-        const auto isAtHand = [&](const Leg& leg) { return context_.kernels().shouldRun(leg.kernel); };
+        const auto isAtHand = [&](const Leg& leg) { return context_.kernels().isAtHand(leg.kernel); };
         std::vector<Leg> legs = legsAlong(axes_);
         if (axes_.front() != kZ && hasIntegers_ && !std::ranges::all_of(legs, isAtHand)) {
             std::vector<Axis> longer = axes_;
@@ -271,6 +286,10 @@ private:
                 kernel.defines["DIVIDES"] = "1";
             }
         }
+        kernel.trial = legTrial(leg, arithmetic_);
+        // A CPU's kernel is one program, with x and without.
+        kernel.trialCase =
+            leg.isTuned && context_.prefersVectors() ? (leg.withX ? "along y and x" : "along one axis") : "";
         return kernel;
     }
 
@@ -391,12 +410,54 @@ private:
     Box3 region_;
     DeviceBuffer clipFlag_;
     bool hasIntegers_;
+    bool mayTune_ = true;
     Layer layer_;
     DeviceArray result_;
     std::array<AxisPass, 3> passes_;
     std::vector<Axis> axes_;  ///< those that need a pass
     Box3 wanted_;             ///< the part of the current layer that later passes read
 };
+
+/// The definition, for a trial.
+double foldedAt(const Specimen& in, const SeparableFilter& filter, const Index3& at) {
+    const std::vector<double> values =
+        in.within(windowsOver(Box3::at(at, {1, 1, 1}), filter.window), filter.border);
+    if (filter.copiesVoxels()) {
+        return filter.fold == Fold::Minimum ? std::ranges::min(values) : std::ranges::max(values);
+    }
+    double sum = 0;
+    auto value = values.begin();
+    forEachVoxelOf(Box3::of(filter.window), [&](const Index3& tap) {
+        const auto& weights = filter.weights;
+        sum += *value++ * (filter.fold == Fold::Weighted
+                               ? weights[kZ][tap[kZ]] * weights[kY][tap[kY]] * weights[kX][tap[kX]]
+                               : 1);
+    });
+    return filter.fold == Fold::Mean ? sum / static_cast<double>(values.size()) : sum;
+}
+
+KernelSpec::Trial legTrial(const Leg& leg, const Arithmetic& arithmetic) {
+    return [leg, arithmetic](Context& context, const KernelSpec& kernel) {
+        const bool isLinear = arithmetic.fold == "FOLD_WEIGHTED" || arithmetic.exactSums;
+        const Fold fold = !isLinear ? (arithmetic.fold == "FOLD_MINIMUM" ? Fold::Minimum : Fold::Maximum)
+                          : !arithmetic.exactSums              ? Fold::Weighted
+                          : kernel.defines.contains("DIVIDES") ? Fold::Mean
+                                                               : Fold::Sum;
+        SeparableFilter filter{fold, {1, 1, 1}, {{{1}, {1}, {1}}}, {BorderMode::Constant, 3}};
+        for (const Axis axis : {leg.axis, leg.withX ? kX : leg.axis}) {
+            filter.weights[axis] = {0.125, 0.5, -0.25, 0.375, 0.25};
+            filter.window[axis] = std::ssize(filter.weights[axis]);
+        }
+        // Longer than a run along the axis, and than a group's share of a row.
+        const Specimen in =
+            Specimen::forKernel(context, kernel, leg.axis == kZ ? Index3{19, 2, 299} : Index3{2, 19, 299});
+        const DeviceArray result =
+            SeparableRun(context, in.array, filter, arithmetic, {.dtype = kernel.type("OUT")})
+                .runLegs({{leg.axis, leg.withX, leg.isTuned, kernel}});
+        expectVoxels(
+            context, result, [&](const Index3& at) { return foldedAt(in, filter, at); }, in.rounding());
+    };
+}
 
 }  // namespace
 
@@ -427,7 +488,7 @@ DeviceArray applySeparable(Context& context, const DeviceArray& input, const Sep
             throw UsageError("a window of " + formatSize(filter.window) + " is empty or lacks weights");
         }
     }
-    return SeparableRun(context, input, filter, output).run();
+    return SeparableRun(context, input, filter, arithmeticFor(filter, input.dtype), output).run();
 }
 
 }  // namespace voxkiln

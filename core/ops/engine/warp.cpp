@@ -12,6 +12,7 @@
 #include "core/ops/engine/grids.h"
 #include "core/ops/engine/keys.h"
 #include "core/ops/engine/rows.h"
+#include "core/ops/engine/specimen.h"
 
 namespace voxkiln {
 namespace {
@@ -44,6 +45,13 @@ Range rangeSampled(const Range& positions, std::int64_t length, BorderMode mode)
     return {passes(0) ? 0 : std::min(first, last), passes(length - 1) ? length : std::max(first, last) + 1};
 }
 
+void tryFixedPoint(Context& context, const KernelSpec& kernel) {
+    const Specimen in = Specimen::forKernel(context, kernel);
+    const CoordinateField field = CoordinateField::of(context, in.array, in.array.box());
+    expectVoxels(context, {field.values, DType::Int64, field.size},
+                 [&](const Index3& at) { return in(at)*kFixedOne; });
+}
+
 }  // namespace
 
 std::int64_t CoordinateField::valueOf(double coordinate) {
@@ -61,7 +69,11 @@ CoordinateField CoordinateField::of(Context& context, const DeviceArray& coordin
     CoordinateField field{context.memory().allocateBytes(region.voxels() * sizeof(std::int64_t)),
                           region.size()};
     runOverRows(context,
-                {"resample/coordinates.cl", "to_fixed_point", {}, {{"IN", dtypeName(coordinates.dtype)}}},
+                {"resample/coordinates.cl",
+                 "to_fixed_point",
+                 {},
+                 {{"IN", dtypeName(coordinates.dtype)}},
+                 tryFixedPoint},
                 field.size, {coordinates, coordinates.size, region.begin(), field.values, field.size});
     return field;
 }
@@ -245,7 +257,8 @@ DeviceArray Warp::sample(Context& context, const Patch& input, const Box3& box, 
                      {"TAPS", std::to_string(count)},
                      {"PLANAR", isPlanar ? "1" : "0"},
                      {"PLANES", std::to_string(planes)},
-                     {"BATCH", std::to_string(batch)}}};
+                     {"BATCH", std::to_string(batch)}},
+                    trySampling};
     const DeviceBuffer stored = context.images().storedFor(spec, source.array);
     context.kernels().run(
         spec,
@@ -256,6 +269,29 @@ DeviceArray Warp::sample(Context& context, const Patch& input, const Box3& box, 
          broadcastStrides(fields[kZ].size), fields[kY].values, broadcastStrides(fields[kY].size),
          fields[kX].values, broadcastStrides(fields[kX].size), output.clipFlag});
     return result;
+}
+
+void Warp::trySampling(Context& context, const KernelSpec& kernel) {
+    constexpr Index3 kSize{5, 9, 37};
+    const Specimen in = Specimen::forKernel(context, kernel, {5, 7, 27});
+    const bool isPlanar = kernel.defines.at("PLANAR") == "1";
+    // No coordinate is whole or lies halfway, but for z if the map keeps planes.
+    const CoordinateMap map{{{{isPlanar ? std::array{1.0, 0.0, 0.0, 0.0} : std::array{0.75, 0.25, 0.0, -0.7},
+                               {0, 0.75, 0.25, -2.3},
+                               {0, -0.25, 0.75, 0.3}}}}};
+    const Interpolation interpolation = interpolationOf(kernel);
+    for (const Border border : {Border{BorderMode::Constant, 3}, Border{BorderMode::Reflect}}) {
+        Warp warp(in.array.size, kSize, map, {interpolation, border});
+        warp.prefilter_ = {};
+        warp.margin_ = {};
+        const auto answer = [&](const Index3& at) {
+            const Vector3 index{static_cast<double>(at[kZ]), static_cast<double>(at[kY]),
+                                static_cast<double>(at[kX])};
+            return interpolateSpecimen(in, map.matrix.apply(index), interpolation, border);
+        };
+        expectVoxels(context, warp.run(context, in.array, {.dtype = kernel.type("OUT")}), answer,
+                     in.rounding());
+    }
 }
 
 }  // namespace voxkiln

@@ -52,6 +52,7 @@ public:
     DeviceArray run(Context& context, const DeviceArray& input, const Output& output) const;
 
 private:
+    static void trySampling(Context& context, const KernelSpec& kernel);
     std::int64_t term(Axis of, Axis along, std::int64_t index) const;
     std::vector<std::int64_t> termsAlong(Axis along, const Box3& box, std::int64_t firstPlane) const;
     bool keepsPlanes() const;

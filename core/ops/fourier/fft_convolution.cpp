@@ -9,11 +9,10 @@
 #include "core/ops/engine/direct_convolution.h"
 #include "core/ops/engine/rows.h"
 #include "core/ops/fourier/real_fft.h"
+#include "core/ops/fourier/spectrum_kernels.h"
 
 namespace voxkiln {
 namespace {
-
-constexpr const char* kBlockKernels = "fourier/convolution.cl";
 
 /// Overlap-save: a block's circular convolution is right wherever the kernel does not reach around its end.
 class BlockConvolver {
@@ -43,16 +42,10 @@ public:
         }
         auto& plans = context_.attachment<FftPlans>();
         plans.run(blocks_.transform(false), work_, work_);
-        runOverRows(context_,
-                    {.file = kBlockKernels, .name = "multiply_spectra", .defines = {{"IN", "float32"}}},
-                    work_.size, {work_, transfer_, work_.size});
+        runOverRows(context_, multiplySpectraKernel(), work_.size, {work_, transfer_, work_.size});
         plans.run(blocks_.transform(true), work_, work_);
         runOverRows(
-            context_,
-            {.file = kBlockKernels,
-             .name = "store_block",
-             .defines = {{"IN", "float32"}, {"OUT", dtypeName(result.dtype)}}},
-            block.size(),
+            context_, storeBlockKernel(result.dtype), block.size(),
             {work_, floatsOf(work_).size, reach, result, result.size, corner, block.size(), clipFlag});
         return true;
     }
@@ -64,9 +57,7 @@ private:
             return context_.memory().tableOf(indexTable(positions[axis], from.size[axis], border.mode));
         };
         const Index3 size = floatsOf(to).size;
-        runOverRows(context_,
-                    {.file = kBlockKernels, .name = "load_block", .defines = {{"IN", dtypeName(from.dtype)}}},
-                    size,
+        runOverRows(context_, loadBlockKernel(from.dtype), size,
                     {from, from.size, table(kZ), table(kY), table(kX), positions.size(),
                      static_cast<float>(border.cval), to, size, spoiled_, ++loads_});
         std::int32_t lastSpoiled = 0;

@@ -4,6 +4,7 @@
 #include "core/ops/engine/rows.h"
 #include "core/ops/fourier/fftshift.h"
 #include "core/ops/fourier/parameters.h"
+#include "core/ops/fourier/spectrum_kernels.h"
 
 namespace voxkiln {
 namespace {
@@ -11,11 +12,8 @@ namespace {
 DeviceArray centredLogPower(Context& context, const DeviceArray& spectrum, const FftAxes& axes, DType dtype,
                             const DeviceBuffer& clipFlag) {
     DeviceArray result = context.memory().allocate(dtype, spectrum.size);
-    runOverRows(context,
-                {.file = "fourier/spectrum.cl",
-                 .name = "log_power",
-                 .defines = {{"IN", "complex64"}, {"OUT", dtypeName(dtype)}}},
-                result.size, {spectrum, result, result.size, fftShiftOf(result.size, axes, false), clipFlag});
+    runOverRows(context, logPowerKernel(dtype), result.size,
+                {spectrum, result, result.size, fftShiftOf(result.size, axes, false), clipFlag});
     return result;
 }
 

@@ -6,6 +6,7 @@
 #include "core/ops/arithmetic/convert.h"
 #include "core/ops/engine/rows.h"
 #include "core/ops/fourier/complex_part.h"
+#include "core/ops/fourier/spectrum_kernels.h"
 
 namespace voxkiln {
 namespace {
@@ -58,10 +59,8 @@ DeviceArray inverseRealFft(Context& context, const DeviceArray& spectrum, std::i
         return convert(context, floatsOf(work), {Box3::of(size)});
     }
     const DeviceArray whole = context.memory().allocate(DType::Complex64, size);
-    runOverRows(
-        context,
-        {.file = "fourier/spectrum.cl", .name = "complete_spectrum", .defines = {{"IN", "complex64"}}}, size,
-        {spectrum, whole, size, Index3{options.axes[kZ], options.axes[kY], 1}});
+    runOverRows(context, completeSpectrumKernel(), size,
+                {spectrum, whole, size, Index3{options.axes[kZ], options.axes[kY], 1}});
     inverseFftInPlace(context, whole, options);
     return complexPart(context, whole, ComplexPart::Real);
 }

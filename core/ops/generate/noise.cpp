@@ -5,10 +5,32 @@
 #include "core/ops/engine/formula_map.h"
 #include "core/ops/engine/grids.h"
 #include "core/ops/engine/rows.h"
+#include "core/ops/engine/specimen.h"
 #include "core/ops/generate/generator.h"
 
 namespace voxkiln {
 namespace {
+
+/// By the first two moments, within five standard errors. Poisson's two means take different methods.
+void tryDrawing(Context& context, const KernelSpec& kernel) {
+    const bool isPoisson = kernel.defines.contains("POISSON");
+    for (const double mean : {isPoisson ? 6.0 : 25.0, 64.0}) {
+        const Specimen means(context, DType::Float32, kSpecimenSize, [&](const Index3&) { return mean; });
+        const Output output{.dtype = kernel.type("OUT")};
+        const auto drawn =
+            voxelsOf(context, isPoisson ? poissonNoise(context, means.array, {}, output)
+                                        : gaussianNoise(context, means.array, std::sqrt(mean), {}, output));
+        const auto count = static_cast<double>(drawn.size());
+        double sum = 0;
+        double squares = 0;
+        for (const std::complex<double>& value : drawn) {
+            sum += value.real();
+            squares += std::norm(value - mean);
+        }
+        expectNumber(sum / count, mean, 5 * std::sqrt(mean / count));
+        expectNumber(squares / count, mean, 5 * mean * std::sqrt(2 / count));
+    }
+}
 
 DeviceArray drawNoise(Context& context, const char* law, const DeviceArray& means, double sigma,
                       const NoiseStream& stream, const Output& output) {
@@ -19,7 +41,8 @@ DeviceArray drawNoise(Context& context, const char* law, const DeviceArray& mean
     runOverRows(context,
                 {.file = "generate/noise.cl",
                  .name = "draw_noise",
-                 .defines = {{law, "1"}, {"IN", "float32"}, {"OUT", dtypeName(result.dtype)}}},
+                 .defines = {{law, "1"}, {"IN", "float32"}, {"OUT", dtypeName(result.dtype)}},
+                 .trial = tryDrawing},
                 result.size,
                 {means, result, result.size, stream.origin, std::uint64_t{stream.frame} << 32 | stream.seed,
                  static_cast<float>(sigma), output.clipFlag},

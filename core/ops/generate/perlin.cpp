@@ -5,6 +5,7 @@
 
 #include "core/device/memory_pool.h"
 #include "core/ops/engine/rows.h"
+#include "core/ops/engine/specimen.h"
 #include "core/ops/generate/generator.h"
 
 namespace voxkiln {
@@ -38,6 +39,24 @@ Task preparePerlin(const Arguments& arguments) {
     return task;
 }
 
+/// Along a line of the lattice, the noise blends the slopes at the two nearest points.
+void tryPerlin(Context& context, const KernelSpec& kernel) {
+    constexpr std::int64_t kCell = 4;
+    const auto order = perlinPermutation(0);
+    const auto gradients = perlinGradients(false);
+    const auto onLine = [&](const Index3& at) {
+        const auto slope = [&](std::int64_t cell) {
+            return gradients[order[(order[(order[cell % 256] + at[kY]) % 256] + at[kZ]) % 256] % 16][0];
+        };
+        const double t = static_cast<double>(at[kX] % kCell) / kCell;
+        return std::lerp(slope(at[kX] / kCell) * t, slope(at[kX] / kCell + 1) * (t - 1),
+                         t * t * t * (t * (6 * t - 15) + 10));
+    };
+    expectVoxels(context,
+                 perlin(context, {{1, 1, kCell}}, Box3::of(kSpecimenSize), {.dtype = kernel.type("OUT")}),
+                 onLine, 1e-5);
+}
+
 }  // namespace
 
 std::array<std::int32_t, 256> perlinPermutation(std::uint32_t seed) {
@@ -69,7 +88,8 @@ DeviceArray perlin(Context& context, const PerlinNoise& noise, const Box3& box, 
     runOverRows(context,
                 {.file = "generate/perlin.cl",
                  .name = "perlin",
-                 .defines = {{"IN", "float32"}, {"OUT", dtypeName(result.dtype)}}},
+                 .defines = {{"IN", "float32"}, {"OUT", dtypeName(result.dtype)}},
+                 .trial = tryPerlin},
                 result.size,
                 {result, result.size, places(kZ), places(kY), places(kX),
                  memory.tableOf(perlinPermutation(noise.seed)), memory.tableOf(perlinGradients(noise.isFlat)),

@@ -1,9 +1,12 @@
 #include "core/ops/measure/integral.h"
 
+#include <numeric>
+
 #include "core/base/error.h"
 #include "core/device/memory_pool.h"
 #include "core/ops/declare.h"
 #include "core/ops/engine/rows.h"
+#include "core/ops/engine/specimen.h"
 
 namespace voxkiln {
 namespace {
@@ -41,6 +44,15 @@ Task prepareIntegral(const Arguments& arguments) {
     return task;
 }
 
+void tryIntegrating(Context& context, const KernelSpec& kernel) {
+    const Specimen in(context, kernel.type("IN"), {2, 3, 139}, 100);
+    expectVoxels(context, integralImage(context, in.array, {.dtype = kernel.type("OUT")}),
+                 [&](const Index3& at) {
+                     const std::vector<double> values = in.within(Box3::of(at + Index3{1, 1, 1}));
+                     return std::accumulate(values.begin(), values.end(), 0.0);
+                 });
+}
+
 }  // namespace
 
 DeviceArray integralImage(Context& context, const DeviceArray& input, const Output& output) {
@@ -58,7 +70,8 @@ DeviceArray integralImage(Context& context, const DeviceArray& input, const Outp
     const std::int64_t run = context.prefersVectors() ? 128 : 1;
     KernelSpec spec{.file = "reduce/integral.cl",
                     .name = "sum_along_x",
-                    .group = {1, 1, context.prefersVectors() ? 1 : 64}};
+                    .group = {1, 1, context.prefersVectors() ? 1 : 64},
+                    .trial = tryIntegrating};
     spec.defines = {
         {"IN", dtypeName(input.dtype)}, {"OUT", dtypeName(result.dtype)}, {"RUN", std::to_string(run)}};
     const auto operations = [](std::int64_t voxels) { return 40 * static_cast<double>(voxels); };

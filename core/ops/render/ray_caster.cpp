@@ -10,6 +10,7 @@
 #include "core/device/kernel_runner.h"
 #include "core/device/memory_pool.h"
 #include "core/device/transfers.h"
+#include "core/ops/engine/specimen.h"
 
 namespace voxkiln {
 namespace {
@@ -59,6 +60,18 @@ std::vector<float> viewTable(const RayView& view) {
         }
     }
     return table;
+}
+
+void tryCasting(Context& context, const KernelSpec& kernel) {
+    constexpr Index3 kSize{5, 9, 19};
+    const Specimen in = Specimen::forKernel(context, kernel, kSize);
+    RayCaster caster(context, {.stackSize = kSize, .width = kSize[kX], .height = kSize[kY]}, {});
+    caster.add(in.array, {0, kSize[kZ]});
+    const std::vector<float> picture = caster.picture();
+    forEachVoxelOf(Box3::of({1, kSize[kY], kSize[kX]}), [&](const Index3& at) {
+        expectNumber(picture[offsetOf(at, kSize)],
+                     std::ranges::max(in.within(Box3::at(at, {kSize[kZ], 1, 1}))), in.rounding());
+    });
 }
 
 }  // namespace
@@ -113,7 +126,7 @@ void RayCaster::add(const DeviceArray& slab, const Range& planes, int sense) {
     }
     const double operationsPerSample = 100;
     context_.kernels().run(
-        {"render/ray_cast.cl", "cast_rays", {1, 8, 8}, {{"IN", dtypeName(slab.dtype)}}},
+        {"render/ray_cast.cl", "cast_rays", {1, 8, 8}, {{"IN", dtypeName(slab.dtype)}}, tryCasting},
         {rays_.size, 2 * operationsPerSample * static_cast<double>(std::ranges::max(slab.size))},
         {slab, size, KernelArgument::toInt(planes.begin), KernelArgument::toInt(planes.end),
          context_.memory().tableOf(viewTable(view_)), sense, light_.nearest ? 1 : 0,

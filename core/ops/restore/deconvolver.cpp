@@ -8,13 +8,11 @@
 #include "core/ops/fourier/complex_part.h"
 #include "core/ops/fourier/parameters.h"
 #include "core/ops/fourier/real_fft.h"
+#include "core/ops/fourier/spectrum_kernels.h"
+#include "core/ops/restore/deconvolution_kernels.h"
 
 namespace voxkiln {
 namespace {
-
-KernelSpec deconvolutionKernel(const std::string& name, DType input = DType::Float32) {
-    return {.file = "restore/deconvolution.cl", .name = name, .defines = {{"IN", dtypeName(input)}}};
-}
 
 Task laidOutIn(const OverlappingBlocks& blocks, const Task& bare, const Index3& psfSize, const Box3& psfImage,
                const FieldCount& fields) {
@@ -186,11 +184,7 @@ DeviceArray Deconvolver::eachBlock(const Output& output,
         const DeviceArray voxels =
             forward_.real ? floatsOf(field) : complexPart(context_, field, ComplexPart::Real);
         const Box3 kept = intersection(block, region);
-        runOverRows(context_,
-                    {.file = "fourier/convolution.cl",
-                     .name = "store_block",
-                     .defines = {{"IN", "float32"}, {"OUT", dtypeName(result.dtype)}}},
-                    kept.size(),
+        runOverRows(context_, storeBlockKernel(result.dtype), kept.size(),
                     {voxels, voxels.size, kept.relativeTo(window).begin(), result, result.size,
                      kept.relativeTo(region).begin(), kept.size(), output.clipFlag});
     }

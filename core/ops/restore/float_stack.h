@@ -5,6 +5,7 @@
 
 #include "core/device/context.h"
 #include "core/device/device_array.h"
+#include "core/ops/engine/grids.h"
 
 namespace voxkiln {
 
@@ -34,17 +35,6 @@ struct FloatStack {
 std::array<double, 4> catmullRomWeights(double fraction);
 /// The value that this share of `values` lies below. It reorders them.
 double quantileOf(std::vector<float>& values, double share);
-
-template <class Visit>
-void forEachVoxelOf(const Box3& box, Visit visit) {
-    for (std::int64_t z = box[kZ].begin; z < box[kZ].end; ++z) {
-        for (std::int64_t y = box[kY].begin; y < box[kY].end; ++y) {
-            for (std::int64_t x = box[kX].begin; x < box[kX].end; ++x) {
-                visit(Index3{z, y, x});
-            }
-        }
-    }
-}
 
 /// The voxels of a stack of this size that are at most `reach` from `index`.
 inline Box3 boxAround(const Index3& index, const Index3& reach, const Index3& size) {

@@ -45,8 +45,20 @@ public:
     }
 
 private:
-    static KernelSpec kernel(const std::string& name) {
-        return {.file = "segment/distance.cl", .name = name};
+    /// The trial takes the job's own way, so that it compiles nothing else: from a mask of this type, or else
+    /// from labels.
+    static KernelSpec kernel(const std::string& name, std::optional<DType> mask = {}) {
+        const auto trial = [mask](Context& context, const KernelSpec&) {
+            const Specimen blocks(context, mask.value_or(DType::UInt32), known::kBlocksSize,
+                                  known::byIndex(known::blocks));
+            const VoxelValues depth = known::byIndex(known::depthInBlock);
+            expectVoxels(
+                context,
+                mask ? distanceTransform(context, blocks.array)
+                     : distanceToOtherLabels(context, blocks.array, {1, 1, 1}),
+                [&](const Index3& at) { return mask || blocks(at) != 0 ? depth(at) : std::nan(""); }, 1e-5);
+        };
+        return {.file = "segment/distance.cl", .name = name, .trial = trial};
     }
     float weight(Axis axis) const { return static_cast<float>(std::pow(step_[axis] / unit_, 2)); }
     float unitAfter(Axis axis) const { return axis == axes_.back() ? static_cast<float>(unit_) : 0; }
@@ -57,10 +69,10 @@ private:
         const DeviceBuffer bits = packBits(context_, mask);
         const DeviceBuffer around =
             context_.memory().allocateBytes(product(words) * 2 * sizeof(std::int32_t));
-        runOverItems(context_, kernel("find_zeros"), rows, 40 * static_cast<double>(words[kX]),
+        runOverItems(context_, kernel("find_zeros", mask.dtype), rows, 40 * static_cast<double>(words[kX]),
                      {bits, KernelArgument::toInt(mask.size[kX]), rows, around});
         DeviceArray result = context_.memory().allocate(DType::Float32, mask.size);
-        runOverRows(context_, kernel("along_rows"), mask.size,
+        runOverRows(context_, kernel("along_rows", mask.dtype), mask.size,
                     {bits, around, weight(kX), unitAfter(kX), result, mask.size}, 40);
         return result;
     }

@@ -20,15 +20,20 @@ constexpr std::int64_t kMostLabels = std::numeric_limits<std::uint32_t>::max();
 constexpr std::int64_t kMostRuns = (std::int64_t{1} << 31) - 1024;
 constexpr std::uint64_t kLabelBytes = sizeof(std::uint32_t);
 
-KernelSpec runsKernel(const std::string& name) {
-    return {.file = "label/runs.cl", .name = name};
+/// The trial takes a mask of the job's own type, so that it compiles nothing else.
+KernelSpec runsKernel(const std::string& name, DType mask) {
+    const auto trial = [mask](Context& context, const KernelSpec&) {
+        const Specimen blocks(context, mask, known::kBlocksSize, known::byIndex(known::blocks));
+        expectVoxels(context, labelObjects(context, blocks.array, 3), known::byIndex(known::numberedBlocks));
+    };
+    return {.file = "label/runs.cl", .name = name, .trial = trial};
 }
 
 /// Replaces each value by the sum of those before it, and returns the sum of all.
-std::int32_t sumBefore(Context& context, const DeviceBuffer& values, std::int32_t count) {
+std::int32_t sumBefore(Context& context, const DeviceBuffer& values, std::int32_t count, DType mask) {
     const auto chunks = static_cast<std::int32_t>(divideRoundingUp(count, kScanChunk));
     const auto scan = [&](const DeviceBuffer& starts, const DeviceBuffer& sums) {
-        runOverItems(context, runsKernel("scan_chunks"), chunks, 10.0 * kScanChunk,
+        runOverItems(context, runsKernel("scan_chunks", mask), chunks, 10.0 * kScanChunk,
                      {values, count, starts, sums});
     };
     const DeviceBuffer sums = context.memory().allocateBytes(chunks * kLabelBytes);
@@ -37,7 +42,7 @@ std::int32_t sumBefore(Context& context, const DeviceBuffer& values, std::int32_
         return readInt(context, sums);
     }
     scan(nullptr, sums);
-    const std::int32_t total = sumBefore(context, sums, chunks);
+    const std::int32_t total = sumBefore(context, sums, chunks, mask);
     scan(sums, nullptr);
     return total;
 }
@@ -67,26 +72,28 @@ Labelled labelFrom(Context& context, const DeviceArray& mask, int connectivity, 
     const Index3 words = wordsOf(mask.size);
     const DeviceBuffer firstRuns = context.memory().allocateBytes(product(words) * kLabelBytes);
     const DeviceBuffer bits = packBits(context, mask, firstRuns);
-    const std::int32_t runs = sumBefore(context, firstRuns, KernelArgument::toInt(product(words)));
+    const std::int32_t runs =
+        sumBefore(context, firstRuns, KernelArgument::toInt(product(words)), mask.dtype);
     Labelled result{context.memory().allocate(DType::UInt32, mask.size)};
     DeviceBuffer roots;
     DeviceBuffer numbers;
     if (runs > 0) {
         roots = context.memory().allocateBytes(runs * kLabelBytes);
         numbers = context.memory().allocateBytes(runs * kLabelBytes);
-        runOverItems(context, runsKernel("mark_runs"), runs, 10, {DeviceBuffer{}, runs, roots});
-        runOverItems(context, runsKernel("join_runs"), product(words), 2000,
+        runOverItems(context, runsKernel("mark_runs", mask.dtype), runs, 10, {DeviceBuffer{}, runs, roots});
+        runOverItems(context, runsKernel("join_runs", mask.dtype), product(words), 2000,
                      {bits, firstRuns, words, connectivity, roots});
         DeviceBuffer unfinished;
         do {
             unfinished = zeroInt(context);
-            runOverItems(context, runsKernel("climb"), runs, 100, {roots, runs, numbers, unfinished});
+            runOverItems(context, runsKernel("climb", mask.dtype), runs, 100,
+                         {roots, runs, numbers, unfinished});
             std::swap(roots, numbers);
         } while (readInt(context, unfinished) != 0);
-        runOverItems(context, runsKernel("mark_runs"), runs, 10, {roots, runs, numbers});
-        result.count = sumBefore(context, numbers, runs);
+        runOverItems(context, runsKernel("mark_runs", mask.dtype), runs, 10, {roots, runs, numbers});
+        result.count = sumBefore(context, numbers, runs, mask.dtype);
     }
-    runOverRows(context, runsKernel("write_labels"), mask.size,
+    runOverRows(context, runsKernel("write_labels", mask.dtype), mask.size,
                 {bits, firstRuns, roots, numbers, firstLabel, result.labels, mask.size});
     return result;
 }

@@ -5,6 +5,7 @@
 #include "core/device/transfers.h"
 #include "core/ops/composition.h"
 #include "core/ops/engine/distribution.h"
+#include "core/ops/engine/specimen.h"
 #include "core/ops/filter/gaussian.h"
 #include "core/ops/measure/object_tally.h"
 #include "core/ops/segment/host_labels.h"
@@ -40,6 +41,8 @@ Spot spotAt(const ListedPeak& peak, const Index3& origin) {
     return spot;
 }
 
+void tryListing(Context& context, const KernelSpec& kernel);
+
 /// `response` holds `box` and its surroundings, as far as they are in the stack.
 std::vector<Spot> spotsIn(Context& context, const Patch& response, const Box3& box, double threshold,
                           const Index3& separation) {
@@ -48,11 +51,12 @@ std::vector<Spot> spotsIn(Context& context, const Patch& response, const Box3& b
         capacity = peaks.size();
         const DeviceBuffer count = zeroInt(context);
         const DeviceBuffer listed = context.memory().bufferHolding(std::as_bytes(std::span(peaks)));
-        context.kernels().run({.file = "segment/peaks.cl", .name = "list_peaks", .group = {1, 4, 32}},
-                              {box.size(), 50 + static_cast<double>(product(separation))},
-                              {response.array, response.array.size, box.relativeTo(response.box).begin(),
-                               box.size(), separation, static_cast<float>(threshold), count,
-                               KernelArgument::toInt(std::ssize(peaks)), listed});
+        context.kernels().run(
+            {.file = "segment/peaks.cl", .name = "list_peaks", .group = {1, 4, 32}, .trial = tryListing},
+            {box.size(), 50 + static_cast<double>(product(separation))},
+            {response.array, response.array.size, box.relativeTo(response.box).begin(), box.size(),
+             separation, static_cast<float>(threshold), count, KernelArgument::toInt(std::ssize(peaks)),
+             listed});
         context.transfers().read(listed, std::as_writable_bytes(std::span(peaks)));
         peaks.resize(readInt(context, count));
     }
@@ -61,6 +65,23 @@ std::vector<Spot> spotsIn(Context& context, const Patch& response, const Box3& b
                            [&](const ListedPeak& peak) { return spotAt(peak, response.box.begin()); });
     std::ranges::sort(spots, {}, &Spot::voxel);
     return spots;
+}
+
+void tryListing(Context& context, const KernelSpec& /*kernel*/) {
+    const Specimen response(context, DType::Float32, kSpecimenSize, 1e6);
+    const Box3 box = response.array.box();
+    const std::vector<Spot> spots = spotsIn(context, {response.array, box}, box, 0, {1, 1, 1});
+    std::size_t count = 0;
+    forEachVoxelOf(box, [&](const Index3& at) {
+        const Box3 around = Box3::at(at, {1, 1, 1}).grown({1, 1, 1}, {1, 1, 1});
+        if (response(at) == std::ranges::max(response.within(intersection(around, box))) &&
+            count++ < spots.size()) {
+            expectNumber(static_cast<double>(offsetOf(spots[count - 1].voxel, box.size())),
+                         static_cast<double>(offsetOf(at, box.size())));
+            expectNumber(spots[count - 1].strength, response(at));
+        }
+    });
+    expectNumber(static_cast<double>(spots.size()), static_cast<double>(count));
 }
 
 /// The step, over one frame.

@@ -13,6 +13,8 @@
 namespace voxkiln {
 namespace {
 
+void tryFollowing(Context& context, const KernelSpec& kernel);
+
 /// One ray through one stack.
 class StarRay {
 public:
@@ -42,11 +44,12 @@ public:
     std::optional<DeviceArray> follow(Context& context, const Patch& labels, const Box3& box) const {
         const DeviceArray result = context.memory().allocate(DType::Float32, box.size());
         const DeviceBuffer beyond = zeroInt(context);
-        context.kernels().run({.file = "segment/star.cl", .name = "follow_ray", .group = {1, 4, 32}},
-                              {box.size(), 10 * static_cast<double>(steps_.size())},
-                              {asLabels(context, labels.array), labels.box.begin(), labels.box.size(), stack_,
-                               reach(box, 0).begin(), grid_, context.memory().tableOf(steps_),
-                               context.memory().tableOf(distances_), result, box.size(), beyond});
+        context.kernels().run(
+            {.file = "segment/star.cl", .name = "follow_ray", .group = {1, 4, 32}, .trial = tryFollowing},
+            {box.size(), 10 * static_cast<double>(steps_.size())},
+            {asLabels(context, labels.array), labels.box.begin(), labels.box.size(), stack_,
+             reach(box, 0).begin(), grid_, context.memory().tableOf(steps_),
+             context.memory().tableOf(distances_), result, box.size(), beyond});
         return labels.box == Box3::of(stack_) || readInt(context, beyond) == 0 ? std::optional(result)
                                                                                : std::nullopt;
     }
@@ -79,6 +82,15 @@ private:
     std::vector<std::array<std::int32_t, 4>> steps_;  ///< as kernels/segment/star.cl takes them
     std::vector<float> distances_;
 };
+
+void tryFollowing(Context& context, const KernelSpec& /*kernel*/) {
+    const Specimen labels(context, DType::UInt32, known::kBlocksSize, known::byIndex(known::numberedBlocks));
+    const Box3 box = labels.array.box();
+    const auto found = StarRay({0, 0, 1}, box.size(), {1, 1, 1}).follow(context, {labels.array, box}, box);
+    expectVoxels(context, found.value_or(labels.array), [&](const Index3& at) {
+        return labels(at) != 0 ? static_cast<double>(7 - at[kX] % 10) : 0;
+    });
+}
 
 Index3 sizeOnGrid(Index3 size, const Index3& grid) {
     for (const Axis axis : kAxes) {

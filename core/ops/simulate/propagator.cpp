@@ -7,6 +7,7 @@
 #include "core/device/transfers.h"
 #include "core/fft/plans.h"
 #include "core/ops/engine/rows.h"
+#include "core/ops/simulate/beam_kernels.h"
 
 namespace voxkiln {
 namespace {
@@ -17,15 +18,6 @@ constexpr std::int64_t kLongestBeamGrid = 32768;
 /// angle.
 constexpr double kMarginDamping = 12;
 constexpr double kWaveOperations = 150;
-
-/// As Grid in kernels/simulate/beam.cl. Pairs are x, y.
-struct GridNumbers {
-    std::array<float, 2> ratio, inverse, margin, last, dk, damping, scale;
-};
-
-KernelSpec beamKernel(const std::string& name, DType input = DType::Complex64) {
-    return {.file = "simulate/beam.cl", .name = name, .defines = {{"IN", dtypeName(input)}}};
-}
 
 /// Runs a kernel that leaves two sums for each column in `sums`, and adds them up.
 std::array<double, 2> sumOverColumns(Context& context, KernelSpec spec, const Index3& size,

@@ -1,11 +1,14 @@
 #include "core/ops/transform/bin.h"
 
+#include <numeric>
+
 #include "core/base/error.h"
 #include "core/device/kernel_runner.h"
 #include "core/device/memory_pool.h"
 #include "core/ops/declare.h"
 #include "core/ops/engine/both_parts.h"
 #include "core/ops/engine/grids.h"
+#include "core/ops/engine/specimen.h"
 #include "core/ops/transform/warp_task.h"
 
 namespace voxkiln {
@@ -36,6 +39,8 @@ Box3 blocksOf(Box3 box, const Index3& block) {
     return box;
 }
 
+void tryBinning(Context& context, const KernelSpec& kernel);
+
 DeviceArray binReal(Context& context, const Patch& input, const Box3& box, const Index3& block,
                     Binning method, const Output& output) {
     const Box3 read = blocksOf(box, block).relativeTo(input.box);
@@ -48,10 +53,25 @@ DeviceArray binReal(Context& context, const Patch& input, const Box3& box, const
         {"resample/bin.cl",
          "bin_blocks",
          {1, context.prefersVectors() ? 1 : 4, 32},
-         {{"IN", dtypeName(input.array.dtype)}, {"OUT", dtypeName(result.dtype)}}},
+         {{"IN", dtypeName(input.array.dtype)}, {"OUT", dtypeName(result.dtype)}},
+         tryBinning},
         {result.size, 20 + 8 * static_cast<double>(product(block))},
         {input.array, input.array.size, read.begin(), block, divisor, result, result.size, output.clipFlag});
     return result;
+}
+
+void tryBinning(Context& context, const KernelSpec& kernel) {
+    constexpr Index3 kBlock{1, 2, 3};
+    const Specimen in = Specimen::forKernel(context, kernel);
+    const Box3 box = Box3::of(binnedSize(in.array.size, kBlock));
+    const auto mean = [&](const Index3& at) {
+        const std::vector<double> values = in.within(blocksOf(Box3::at(at, {1, 1, 1}), kBlock));
+        return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
+    };
+    expectVoxels(context,
+                 binReal(context, {in.array, in.array.box()}, box, kBlock, Binning::Mean,
+                         {.dtype = kernel.type("OUT")}),
+                 mean, in.rounding());
 }
 
 DeviceArray binBox(Context& context, const Patch& input, const Box3& box, const Index3& block, Binning method,
