@@ -17,6 +17,7 @@ set(data ${CMAKE_INSTALL_DATADIR})
 install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION ${data}/doc/voxkiln)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION ${data}/doc/voxkiln)
 
+install(TARGETS voxkiln-helper)
 if(TARGET voxkiln)
     install(TARGETS voxkiln)
 endif()

@@ -14,6 +14,7 @@ find_package(nlohmann_json REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(voxkiln ${sources})
 target_link_libraries(voxkiln PRIVATE voxkiln_io CLI11::CLI11 nlohmann_json::nlohmann_json)
+add_dependencies(voxkiln voxkiln-helper)
 if(NOT MSVC)
     # These two run once and briefly, and optimising their libraries would double their build time.
     set_source_files_properties(command_line.cpp json_output.cpp PROPERTIES COMPILE_OPTIONS -O0)

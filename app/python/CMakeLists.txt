@@ -55,17 +55,23 @@ foreach(file IN LISTS files)
         COMMENT "Copying ${file}")
     list(APPEND copies ${package}/${file})
 endforeach()
+set(helper ${package}/voxkiln-helper${CMAKE_EXECUTABLE_SUFFIX})
+add_custom_command(
+    OUTPUT ${helper}
+    COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_FILE:voxkiln-helper> ${helper}
+    DEPENDS voxkiln-helper
+    COMMENT "Copying the helper")
 add_custom_command(
     OUTPUT ${package}/operations.pyi
     COMMAND Python::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/write_stubs.py ${package}
     DEPENDS voxkiln_core_module write_stubs.py ${copies}
     COMMENT "Writing the type stubs")
-add_custom_target(voxkiln_python ALL DEPENDS ${package}/operations.pyi)
+add_custom_target(voxkiln_python ALL DEPENDS ${package}/operations.pyi ${helper})
 set_target_properties(voxkiln_python PROPERTIES INTERPRETER ${Python_EXECUTABLE})
 
 if(SKBUILD)
     # Libraries outside the system's folders, as in a conda environment, are found where they were at the build.
-    set_target_properties(voxkiln_core_module PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
-    install(TARGETS voxkiln_core_module DESTINATION voxkiln COMPONENT python)
+    set_target_properties(voxkiln_core_module voxkiln-helper PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+    install(TARGETS voxkiln_core_module voxkiln-helper DESTINATION voxkiln COMPONENT python)
     install(FILES ${package}/operations.pyi DESTINATION voxkiln COMPONENT python)
 endif()

@@ -30,15 +30,14 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 file(GLOB itk_sources CONFIGURE_DEPENDS itk/*.cpp)
 list(REMOVE_ITEM sources ${itk_sources})
 voxkiln_layer(io USES pipeline SOURCES ${sources})
-target_include_directories(voxkiln_io SYSTEM PRIVATE ${HDF5_INCLUDE_DIRS} ${codec_includes})
+target_include_directories(voxkiln_io SYSTEM PRIVATE ${codec_includes})
 target_link_libraries(voxkiln_io PRIVATE TIFF::TIFF pugixml::pugixml nlohmann_json::nlohmann_json ZLIB::ZLIB PNG::PNG
-                                         ${HDF5_C_LIBRARIES} ${codec_libraries})
+                                         ${codec_libraries})
 
 if(VOXKILN_ITK)
-    # ITK_USE_FILE is left out: it would apply to the whole directory, and we need none of its factories.
-    find_package(ITK 5.2 REQUIRED COMPONENTS ITKCommon ITKIOImageBase ITKIONIFTI ITKIONRRD)
+    # Only for the layout of a header. What calls ITK is in the helper.
+    find_package(ITK 5.2 REQUIRED COMPONENTS ITKIONIFTI)
     target_sources(voxkiln_io PRIVATE ${itk_sources})
     target_include_directories(voxkiln_io SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})
-    target_link_libraries(voxkiln_io PRIVATE ${ITK_LIBRARIES})
     target_compile_definitions(voxkiln_io PUBLIC VOXKILN_ITK)
 endif()

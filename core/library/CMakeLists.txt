@@ -9,10 +9,12 @@ foreach(layer IN ITEMS base volume device fft ops pipeline io)
     target_sources(voxkiln_core PRIVATE $<TARGET_OBJECTS:voxkiln_${layer}>)
 endforeach()
 target_link_libraries(voxkiln_core PRIVATE voxkiln_io)
+add_dependencies(voxkiln_core voxkiln-helper)
 target_compile_features(voxkiln_core PUBLIC cxx_std_20)
 # Sources stay compatible for ever, binaries within a minor version. On Windows, voxkiln.lib is the program's.
 set_target_properties(voxkiln_core PROPERTIES
     OUTPUT_NAME voxkiln-core EXPORT_NAME core WINDOWS_EXPORT_ALL_SYMBOLS ON
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR}  # from where it finds the helper
     VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 
 # Each of these must keep working for ever. They are installed side by side, in voxkiln/.

@@ -64,7 +64,7 @@ protected:
 
 TEST_F(Planting, AWrongVariantGivesWayWithOneNoticeAndIsNotTriedAgain) {
     const PlantedKernel wrong("fold_rows", Plant::Miscompiled, "((a) > (b) ? (a) : (b))",
-                              "(((a) | 1) > (b) ? (a) : (b) & ~1)");
+                              "((a) > (b) ? (a) : (b) & (key_t)0xFFFE)");
     const Evaluation first = runAnew("maximum size=3", 24'000);
     EXPECT_GT(first.report.tiles, 1);
     EXPECT_TRUE(isMaximum(first));
@@ -114,6 +114,7 @@ TEST_F(Planting, IfNoVariantIsRightTheJobEndsAndNoKernelIsBlamed) {
         const PlantedKernel wrong("fold_rows", Plant::DoesNothing);
         runAnew("maximum size=3");
     }
+    options_.triesAnew = true;
     const PlantedKernel alsoWrong("fold_axis", Plant::DoesNothing);
     EXPECT_TRUE(failsWith<DeviceError>("computes wrongly: in a test, the kernel fold_axis",
                                        [&] { runAnew("maximum size=3"); }));

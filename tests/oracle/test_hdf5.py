@@ -8,7 +8,18 @@ import h5py
 import numcodecs
 import numpy as np
 import pytest
-from support import BAD_USAGE, DTYPES, FAILED, as_tczyx, assert_same, assert_spacing, cut, noise
+from support import (
+    BAD_USAGE,
+    DATA,
+    DTYPES,
+    FAILED,
+    as_tczyx,
+    assert_same,
+    assert_spacing,
+    cut,
+    noise,
+    read_tiff,
+)
 
 
 def write(voxels, attributes=(), path="a.h5", **options):
@@ -250,6 +261,28 @@ def test_a_damaged_heap_of_texts_is_refused(voxkiln, offset, damage):
     data[start : start + len(damage)] = damage
     Path("a.h5").write_bytes(data)
     voxkiln.fails(FAILED, "info", "a.h5", saying="damaged")
+
+
+@pytest.mark.parametrize("kind", ["built", "real"])
+def test_a_file_that_crashes_hdf5_does_not_end_a_batch(voxkiln, kind):
+    if kind == "built":
+        write(noise((3, 5, 7)), {"axes": "zyx"})
+        data = bytearray(Path("a.h5").read_bytes())
+        data[data.index(b"GCOL") + 27] = 0x7F
+    elif DATA is None:
+        pytest.skip("VOXKILN_TEST_DATA is not set")
+    else:
+        for file in (DATA / "imaris_linked").iterdir():
+            Path(file.name).write_bytes(file.read_bytes())
+        data = bytearray(Path("image.ims").read_bytes())
+        data[13121] = 0
+    Path("bad.ims").write_bytes(data)
+    voxels = noise((3, 5, 7), seed=1)
+    write(voxels, path="good.h5")
+    result = voxkiln.call("batch", "bad.ims", "good.h5", "out")
+    assert result.returncode == FAILED
+    assert "'bad.ims': it is damaged" in result.stderr
+    assert_same(read_tiff("out/good.ome.tif")[0, 0], voxels)
 
 
 def test_chunks_that_have_lost_their_filter_are_refused(voxkiln):

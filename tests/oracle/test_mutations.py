@@ -13,9 +13,9 @@ import seeds
 MUTATIONS = 60
 
 
-def replay(target, seed, folder, mutations=MUTATIONS):
+def replay(target, seed, folder):
     (folder / "seed").write_bytes(seed)
-    command = [BINARY.with_name("voxkiln-fuzz-replay"), target, folder / "seed", "0", str(mutations)]
+    command = [BINARY.with_name("voxkiln-fuzz-replay"), target, folder / "seed", "0", str(MUTATIONS)]
     result = subprocess.run(
         command, capture_output=True, text=True, errors="replace", timeout=300, check=False
     )
@@ -29,10 +29,9 @@ def replay(target, seed, folder, mutations=MUTATIONS):
 def test_stacks(tmp_path, kind):
     samples.write(kind, tmp_path / "stack")
     [(target, seed)] = seeds.of_files(tmp_path / "stack")
-    # What the HDF5 library does with a damaged file is not ours to promise.
-    outcomes = replay(target, seed, tmp_path, 0 if target == "hdf5" else MUTATIONS)
+    outcomes = replay(target, seed, tmp_path)
     assert outcomes.startswith("0 read\n")
-    assert target == "hdf5" or "refused" in outcomes
+    assert "refused" in outcomes
 
 
 def test_text(tmp_path):

@@ -9,7 +9,8 @@ install_missing "${build_packages[@]}" g++-mingw-w64-x86-64-posix
 
 native=/usr/include/$(g++ -dumpmachine)
 flags=(-std=c++20 -fsyntax-only -Wall -Wextra -Werror -Wno-missing-field-initializers -Wno-subobject-linkage
-    -I. -DNOMINMAX '-DVOXKILN_VERSION="0"' -DCL_TARGET_OPENCL_VERSION=120)
+    -I. -DNOMINMAX '-DVOXKILN_VERSION="0"' '-DVOXKILN_HELPER="0"' '-DVOXKILN_LIBRARY_TO_PROGRAMS="0"'
+    -DCL_TARGET_OPENCL_VERSION=120)
 for folder in /usr/include /usr/include/hdf5/serial "$native" "$native"/qt6{,/Qt{Core,Gui,Widgets,Svg,OpenGL}}; do
     flags+=(-idirafter "$folder")
 done
@@ -18,7 +19,7 @@ status=0
 for layer in core/*/ gui/model/ "gui/main_window.cpp gui/[!m]*" app/cli/; do
     echo "$layer"
     # shellcheck disable=SC2086 # a pattern
-    find $layer -name '*.cpp' -not -path '*/itk/*' -not -exec grep -qE '#include <(vtk|vkFFT)' {} ';' -print |
+    find $layer -name '*.cpp' -not -path '*/itk/*' -not -exec grep -qE '#include <(vtk|vkFFT|itk)' {} ';' -print |
         sed 's/.*/#include "&"/' | x86_64-w64-mingw32-g++-posix "${flags[@]}" -x c++ - || status=1
 done
 exit $status

@@ -17,8 +17,7 @@ struct Hdf5Filter {
 /// Whether undoFilters knows this one.
 bool canUndo(const Hdf5Filter& filter);
 
-/// Decodes a stored chunk to at most `size` bytes, without HDF5 and so without its lock. Bit n of `skipped`
-/// says that filter n was not applied.
+/// Decodes a stored chunk to at most `size` bytes. Bit n of `skipped` says that filter n was not applied.
 std::vector<std::byte> undoFilters(const std::vector<Hdf5Filter>& filters, unsigned skipped,
                                    std::vector<std::byte> chunk, std::size_t size,
                                    const std::filesystem::path& file);

@@ -1,6 +1,6 @@
 #include "core/base/files.h"
 #include "core/io/formats.h"
-#include "core/io/hdf5/readers.h"
+#include "core/io/hdf5/sources.h"
 #include "core/io/signatures.h"
 
 namespace voxkiln {
@@ -32,11 +32,13 @@ std::unique_ptr<FileSource> openHdf5WithAxes(const fs::path& path, const OpenOpt
                                                             "Imaris 5.5; convert it with ImarisFileConverter"
                                                           : "it is not an HDF5 file, or it is cut short");
     }
-    const Hdf5Object root = Hdf5Object::root(file, options.reach);
-    if (inner.empty() && hasImarisLayout(root)) {
-        return options.axes.empty() ? openImaris(root, options.series) : nullptr;
-    }
-    return openPlainHdf5(root, inner, options.series, options.axes);
+    const ParserCalls library("the HDF5 library", file);
+    auto stack = library.ask<std::optional<Hdf5Stack>>(kDescribeHdf5, {{"file", file},
+                                                                       {"inner", inner},
+                                                                       {"series", options.series},
+                                                                       {"axes", options.axes},
+                                                                       {"reach", options.reach}});
+    return stack ? openDescribedHdf5(file, library, std::move(*stack), options.reach) : nullptr;
 }
 
 std::unique_ptr<FileSource> openHdf5(const fs::path& path, const OpenOptions& options) {

@@ -2,13 +2,12 @@
 
 #include <bit>
 #include <cstdint>
-#include <filesystem>
-#include <span>
 #include <vector>
 
+#include "core/io/parser_calls.h"
 #include "core/volume/dtype.h"
 
-// ITK's NRRD reader, behind plain types so that one file includes ITK. Failures throw FileError.
+// ITK's NRRD reader, which runs in the helper.
 
 namespace voxkiln {
 
@@ -20,10 +19,11 @@ struct ArrayHeader {
     std::endian byteOrder = std::endian::native;  ///< in the file
 };
 
-/// If `standIn` is given, that is read, and `path` only names the file in errors.
-ArrayHeader readItkHeader(const std::filesystem::path& path, const std::filesystem::path& standIn = {});
-/// Fills `out` with the whole array, in the host's byte order.
-void readItkVoxels(const std::filesystem::path& path, std::span<std::byte> out,
-                   const std::filesystem::path& standIn = {});
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ArrayHeader, sizes, steps, components, dtype, byteOrder)
+
+/// {file, read}: the ArrayHeader of `read`. `file` names it in errors.
+inline constexpr const char* kDescribeNrrd = "describe-nrrd";
+/// {file, read, bytes}: the whole array, in the host's byte order.
+inline constexpr const char* kDecodeNrrd = "decode-nrrd";
 
 }  // namespace voxkiln

@@ -47,9 +47,9 @@ void requireSafeForItk(const fs::path& path, const TextHeader& text) {
 class NrrdForItk {
 public:
     NrrdForItk(fs::path path, const TextHeader& text, const std::vector<fs::path>& dataFiles)
-        : path_(std::move(path)) {
+        : path_(std::move(path)), itk_("ITK's NRRD reader", path_) {
         try {
-            header_ = readItkHeader(path_);
+            readHeader(path_);
             return;
         } catch (const FileError&) {
             if (dataFiles.size() != 1 || text.bytes() > kLongestTypedHeader) {
@@ -63,20 +63,29 @@ public:
         }
         std::error_code ignored;
         tidy_ += "data file: " + pathToUtf8(fs::absolute(dataFiles.front(), ignored)) + "\n";
-        withTidyCopy([&](const fs::path& copy) { header_ = readItkHeader(path_, copy); });
+        withTidyCopy([&](const fs::path& copy) { readHeader(copy); });
     }
 
     const ArrayHeader& header() const { return header_; }
 
     void readVoxels(std::span<std::byte> out) const {
+        const auto decode = [&](const fs::path& file) {
+            const std::string voxels =
+                itk_.askForBytes(kDecodeNrrd, {{"file", path_}, {"read", file}, {"bytes", out.size()}});
+            voxels.copy(reinterpret_cast<char*>(out.data()), out.size());
+        };
         if (tidy_.empty()) {
-            readItkVoxels(path_, out);
+            decode(path_);
         } else {
-            withTidyCopy([&](const fs::path& copy) { readItkVoxels(path_, out, copy); });
+            withTidyCopy(decode);
         }
     }
 
 private:
+    void readHeader(const fs::path& file) {
+        header_ = itk_.ask<ArrayHeader>(kDescribeNrrd, {{"file", path_}, {"read", file}});
+    }
+
     void withTidyCopy(const std::function<void(const fs::path&)>& read) const {
         std::error_code ignored;
         const TemporaryFile copy(fs::temp_directory_path(ignored), ".nhdr");
@@ -85,6 +94,7 @@ private:
     }
 
     fs::path path_;
+    ParserCalls itk_;
     ArrayHeader header_;
     std::string tidy_;
 };

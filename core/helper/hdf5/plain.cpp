@@ -3,10 +3,9 @@
 #include <numeric>
 
 #include "core/base/text.h"
-#include "core/io/bytes.h"
+#include "core/helper/hdf5/attributes.h"
+#include "core/helper/hdf5/readers.h"
 #include "core/io/chunks.h"
-#include "core/io/hdf5/attributes.h"
-#include "core/io/hdf5/readers.h"
 
 namespace voxkiln {
 namespace {
@@ -74,15 +73,11 @@ std::string assumedHdf5Axes(const std::string& axes, const Hdf5Extent& shape) {
     return "The data set does not name its axes, so " + join(lengths, " x ") + " is read as " + letters + ".";
 }
 
-ChunkGrid hdf5Grid(const Hdf5DataSet& data, const std::string& axes) {
-    return {axes, data.shape(), data.block(), byteSize(data.dtype()), {}};
-}
-
 /// Adds all but the series.
 void describeHdf5(const Hdf5Object& root, const std::string& path, const Hdf5DataSet& data,
                   const std::string& axes, FileContents& contents) {
-    contents.shape = hdf5Grid(data, axes).volumeShape();
-    contents.dtype = data.dtype();
+    contents.shape = ChunkGrid{axes, data.shape()}.volumeShape();
+    contents.dtype = data.layout().dtype;
     contents.spacing = statedSpacing(data.object(), axes);
     for (std::string above = path; contents.spacing == Spacing{} && !above.empty();) {
         above.erase(above.rfind('/'));
@@ -93,7 +88,7 @@ void describeHdf5(const Hdf5Object& root, const std::string& path, const Hdf5Dat
     std::ranges::copy_if(axes, std::back_inserter(contents.storedAxes),
                          [](char letter) { return letter != '-'; });
     if (data.isChunked()) {
-        contents.chunk = ChunkGrid{axes, data.block(), {}, 1, {}}.volumeShape().space;
+        contents.chunk = ChunkGrid{axes, data.layout().block}.volumeShape().space;
     }
     contents.companions.assign(data.object().files().begin() + 1, data.object().files().end());
     const double written = data.writtenFraction(data.shape());
@@ -107,60 +102,10 @@ void describeHdf5(const Hdf5Object& root, const std::string& path, const Hdf5Dat
     }
 }
 
-class Hdf5Source final : public FileSource {
-public:
-    Hdf5Source(const std::filesystem::path& file, const std::string& path, FileContents contents,
-               Hdf5DataSet data, const std::string& axes)
-        : FileSource(file, axes + path, std::move(contents)),
-          data_(std::move(data)),
-          chunks_(file, hdf5Grid(data_, axes),
-                  [this](const ChunkIndex& index) { return data_.readBlock(index, data_.block()); }) {
-        const std::size_t y = axes.find('Y');
-        if (data_.plainOffset() && (axes.substr(y) == "YX" || axes.substr(y) == "YXC")) {
-            plainFile_.emplace(data_.object().file(), RandomAccessFile::Mode::Read);
-        }
-    }
-
-private:
-    /// In values; 0 for an axis that the data set lacks.
-    std::int64_t stride(char letter) const {
-        const std::size_t place = chunks_.grid().axes.find(letter);
-        if (place == std::string::npos) {
-            return 0;
-        }
-        const std::span faster = std::span(data_.shape()).subspan(place + 1);
-        return std::accumulate(faster.begin(), faster.end(), std::int64_t{1}, std::multiplies());
-    }
-
-    void readVoxels(Frame frame, const Box3& box, int /*level*/, std::span<std::byte> out) const override {
-        if (!plainFile_) {
-            chunks_.read(frame, box, out);
-            return;
-        }
-        const auto valueBytes = static_cast<std::int64_t>(byteSize(data_.dtype()));
-        const std::size_t planeBytes = out.size() / box[kZ].size();
-        for (std::int64_t z = box[kZ].begin; z < box[kZ].end; ++z) {
-            const std::int64_t first = frame.t * stride('T') + frame.c * stride('C') + z * stride('Z') +
-                                       box[kY].begin * stride('Y') + box[kX].begin * stride('X');
-            readRows(*plainFile_,
-                     {data_.plainOffset().value() + first * valueBytes, stride('Y') * valueBytes, stride('X'),
-                      box[kY].size(), box[kX].size(), valueBytes},
-                     out.subspan((z - box[kZ].begin) * planeBytes, planeBytes));
-        }
-        if (data_.byteOrder() != std::endian::native) {
-            swapBytes(out, valueBytes);
-        }
-    }
-
-    Hdf5DataSet data_;
-    ChunkedArray chunks_;
-    std::optional<RandomAccessFile> plainFile_;
-};
-
 }  // namespace
 
-std::unique_ptr<FileSource> openPlainHdf5(const Hdf5Object& root, const std::string& inner, int series,
-                                          const std::string& axes) {
+std::optional<Hdf5Stack> describePlainHdf5(const Hdf5Object& root, const std::string& inner, int series,
+                                           const std::string& axes) {
     const std::filesystem::path& file = root.file();
     FileContents contents;
     const Hdf5Object named = root.open(inner);
@@ -171,11 +116,11 @@ std::unique_ptr<FileSource> openPlainHdf5(const Hdf5Object& root, const std::str
     std::ranges::transform(paths, names.begin(), validUtf8);
     contents.setSeries(std::move(names), series);
 
-    Hdf5DataSet data(root.open(paths[series]));
+    const Hdf5DataSet data(root.open(paths[series]));
     std::optional<std::string> letters =
         axes.empty() ? statedAxes(data.object(), data.shape()) : fitAxes(axes, data.shape());
     if (!letters && !axes.empty()) {
-        return nullptr;
+        return {};
     }
     if (!letters) {
         letters = guessedAxes(data.shape());
@@ -185,7 +130,7 @@ std::unique_ptr<FileSource> openPlainHdf5(const Hdf5Object& root, const std::str
         contents.assumedAxes = assumedHdf5Axes(*letters, data.shape());
     }
     describeHdf5(root, paths[series], data, *letters, contents);
-    return std::make_unique<Hdf5Source>(file, paths[series], std::move(contents), std::move(data), *letters);
+    return Hdf5Stack{std::move(contents), *letters + paths[series], data.layout(), *letters};
 }
 
 }  // namespace voxkiln

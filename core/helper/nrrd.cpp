@@ -1,4 +1,4 @@
-#include "core/io/itk/image_io.h"
+// ITK's NRRD reader.
 
 // Debian's ITK knows only the compiler that built it, and would turn away clang and clang-tidy.
 #if defined(__clang__) && __has_include(<itk_compiler_detection.h>)
@@ -14,12 +14,11 @@
 
 #include <itkNrrdImageIO.h>
 
-#include <mutex>
-
 #include "core/base/files.h"
-#include "core/base/plain_numbers.h"
 #include "core/base/text.h"
+#include "core/helper/services.h"
 #include "core/io/file_source.h"
+#include "core/io/itk/image_io.h"
 
 namespace voxkiln {
 namespace {
@@ -51,10 +50,6 @@ std::string causeOf(const itk::ExceptionObject& error) {
 /// Runs `work`, and turns ITK's failures into a FileError of one line that starts with `failure`.
 void withImageIo(const fs::path& path, const std::string& failure,
                  const std::function<void(itk::ImageIOBase&)>& work) {
-    // The NRRD library keeps global state.
-    static std::mutex oneAtATime;
-    const std::lock_guard lock(oneAtATime);
-    const PlainNumbers plainNumbers;
     try {
         const itk::ImageIOBase::Pointer io = itk::NrrdImageIO::New().GetPointer();
         io->SetFileName(pathToUtf8(path));
@@ -72,13 +67,12 @@ void selectWholeImage(itk::ImageIOBase& io) {
     io.SetIORegion(region);
 }
 
-}  // namespace
-
-ArrayHeader readItkHeader(const fs::path& path, const fs::path& standIn) {
+std::string describeNrrd(const JsonValue& question) {
+    const fs::path path = question.at("file");
     ArrayHeader header;
     const std::string failure =
         cannotRead(path, "its header is cut short, damaged or of another format").what();
-    withImageIo(standIn.empty() ? path : standIn, failure, [&](itk::ImageIOBase& io) {
+    withImageIo(question.at("read"), failure, [&](itk::ImageIOBase& io) {
         io.ReadImageInformation();
         const auto type =
             std::ranges::find(kTypes, io.GetComponentType(), &std::pair<Component, DType>::first);
@@ -98,12 +92,14 @@ ArrayHeader readItkHeader(const fs::path& path, const fs::path& standIn) {
             header.steps.push_back(io.GetSpacing(axis));
         }
     });
-    return header;
+    return parserAnswer(header);
 }
 
-void readItkVoxels(const fs::path& path, std::span<std::byte> out, const fs::path& standIn) {
+std::string decodeNrrd(const JsonValue& question) {
+    const fs::path path = question.at("file");
+    std::string out(question.at("bytes").get<std::size_t>(), 0);
     const std::string failure = cannotRead(path, "its data is cut short or damaged").what();
-    withImageIo(standIn.empty() ? path : standIn, failure, [&](itk::ImageIOBase& io) {
+    withImageIo(question.at("read"), failure, [&](itk::ImageIOBase& io) {
         io.ReadImageInformation();
         if (static_cast<std::size_t>(io.GetImageSizeInBytes()) != out.size()) {
             throw changedWhileOpen(path);
@@ -111,6 +107,13 @@ void readItkVoxels(const fs::path& path, std::span<std::byte> out, const fs::pat
         selectWholeImage(io);
         io.Read(out.data());
     });
+    return out;
+}
+
+}  // namespace
+
+ParserServices nrrdServices() {
+    return {{kDescribeNrrd, describeNrrd}, {kDecodeNrrd, decodeNrrd}};
 }
 
 }  // namespace voxkiln

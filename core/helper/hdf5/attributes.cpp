@@ -1,4 +1,4 @@
-#include "core/io/hdf5/attributes.h"
+#include "core/helper/hdf5/attributes.h"
 
 #include <algorithm>
 

@@ -1,10 +1,10 @@
-#include "core/io/hdf5/data_set.h"
+#include "core/helper/hdf5/data_set.h"
 
 #include <algorithm>
 #include <numeric>
 
 #include "core/base/text.h"
-#include "core/io/bytes.h"
+#include "core/helper/hdf5/file_driver.h"
 #include "core/io/file_source.h"
 
 namespace voxkiln {
@@ -38,7 +38,6 @@ std::optional<std::pair<DType, hid_t>> voxelTypeOf(hid_t type) {
 }  // namespace
 
 Hdf5Extent numericShape(const Hdf5Object& object) {
-    const Hdf5Lock lock;
     if (!object.isDataSet()) {
         return {};
     }
@@ -55,14 +54,13 @@ Hdf5Extent numericShape(const Hdf5Object& object) {
 }
 
 Hdf5DataSet::Hdf5DataSet(Hdf5Object object)
-    : object_(std::move(object)), fileBytes_(fileSize(object_.file())), shape_(numericShape(object_)) {
-    if (shape_.size() < 2) {
+    : object_(std::move(object)), layout_{object_.files(), object_.path(), numericShape(object_)} {
+    if (layout_.shape.size() < 2) {
         throw refusal("is not an image: that takes plain numbers in two or more dimensions");
     }
-    if (std::ranges::min(shape_) < 1) {
+    if (std::ranges::min(layout_.shape) < 1) {
         throw refusal("is empty");
     }
-    const Hdf5Lock lock;
     readType();
     readLayout();
 }
@@ -83,10 +81,10 @@ void Hdf5DataSet::readType() {
     requireSoundNumberType(values.id(), file);
     const bool boolean = named && type->first == DType::Int8 && H5Tget_nmembers(stored.id()) == 2 &&
                          H5Tget_member_index(stored.id(), "TRUE") >= 0;
-    dtype_ = boolean ? DType::UInt8 : type->first;
+    layout_.dtype = boolean ? DType::UInt8 : type->first;
     memoryType_ = std::make_unique<Hdf5Handle>(H5Tcopy(type->second), file);
     const bool big = H5Tget_order(values.id()) == H5T_ORDER_BE;
-    byteOrder_ = big ? std::endian::big : std::endian::little;
+    layout_.byteOrder = big ? std::endian::big : std::endian::little;
     const Hdf5Handle plain(H5Tcopy(type->second), file);
     H5Tset_order(plain.id(), big ? H5T_ORDER_BE : H5T_ORDER_LE);
     plainValues_ = H5Tequal(plain.id(), values.id()) > 0;
@@ -104,35 +102,35 @@ void Hdf5DataSet::readLayout() {
     }
     chunked_ = layout == H5D_CHUNKED;
     if (chunked_) {
-        std::vector<hsize_t> chunk(shape_.size());
+        std::vector<hsize_t> chunk(layout_.shape.size());
         hdf5Checked(H5Pget_chunk(properties.id(), static_cast<int>(chunk.size()), chunk.data()), file);
-        block_.assign(chunk.begin(), chunk.end());
+        layout_.block.assign(chunk.begin(), chunk.end());
         readFilters(properties.id());
         return;
     }
-    block_ = shape_;
+    layout_.block = layout_.shape;
     std::int64_t room = kUnchunkedBlockValues;
-    for (std::size_t i = block_.size(); i-- > 0; room /= block_[i]) {
-        block_[i] = std::min(block_[i], room);
+    for (std::size_t i = layout_.block.size(); i-- > 0; room /= layout_.block[i]) {
+        layout_.block[i] = std::min(layout_.block[i], room);
     }
     if (H5Dget_storage_size(object_.id()) == 0) {
         return;
     }
-    const double bytes = std::accumulate(shape_.begin(), shape_.end(), 1.0, std::multiplies()) *
-                         static_cast<double>(plainValues_ ? byteSize(dtype_) : 1);
+    const double bytes = std::accumulate(layout_.shape.begin(), layout_.shape.end(), 1.0, std::multiplies()) *
+                         static_cast<double>(plainValues_ ? byteSize(layout_.dtype) : 1);
     const haddr_t offset = layout == H5D_CONTIGUOUS ? H5Dget_offset(object_.id()) : 0;
-    if (static_cast<double>(offset) + bytes > static_cast<double>(fileBytes_)) {
+    if (static_cast<double>(offset) + bytes > static_cast<double>(fileSize(file))) {
         throw cannotRead(file, "the file is cut short");
     }
     if (plainValues_ && layout == H5D_CONTIGUOUS) {
-        plainOffset_ = offset;
+        layout_.plainOffset = offset;
     }
 }
 
 void Hdf5DataSet::readFilters(hid_t properties) {
     unsigned options = 0;
     H5Pget_chunk_opts(properties, &options);
-    decodedByUs_ = plainValues_ && (options & H5D_CHUNK_DONT_FILTER_PARTIAL_CHUNKS) == 0;
+    layout_.hasPlainChunks = plainValues_ && (options & H5D_CHUNK_DONT_FILTER_PARTIAL_CHUNKS) == 0;
     for (int i = 0; i < H5Pget_nfilters(properties); ++i) {
         std::array<unsigned, 8> parameters{};
         std::size_t count = parameters.size();
@@ -140,13 +138,14 @@ void Hdf5DataSet::readFilters(hid_t properties) {
         const int id = hdf5Checked(H5Pget_filter2(properties, i, nullptr, &count, parameters.data(),
                                                   name.size() - 1, name.data(), nullptr),
                                    object_.file());
-        filters_.push_back({id,
-                            split(validUtf8(name.data()), ';').front(),
-                            {parameters.begin(), parameters.begin() + std::min(count, parameters.size())}});
+        layout_.filters.push_back(
+            {id,
+             split(validUtf8(name.data()), ';').front(),
+             {parameters.begin(), parameters.begin() + std::min(count, parameters.size())}});
     }
-    decodedByUs_ = decodedByUs_ && std::ranges::all_of(filters_, canUndo);
+    layout_.hasPlainChunks = layout_.hasPlainChunks && std::ranges::all_of(layout_.filters, canUndo);
     // A filter that nobody knows is named before one that only HDF5 lacks.
-    std::vector<Hdf5Filter> needed = decodedByUs_ ? std::vector<Hdf5Filter>() : filters_;
+    std::vector<Hdf5Filter> needed = layout_.hasPlainChunks ? std::vector<Hdf5Filter>() : layout_.filters;
     std::ranges::stable_sort(needed, {}, canUndo);
     for (const Hdf5Filter& filter : needed) {
         if (H5Zfilter_avail(filter.id) <= 0) {
@@ -158,7 +157,6 @@ void Hdf5DataSet::readFilters(hid_t properties) {
 }
 
 double Hdf5DataSet::writtenFraction(std::span<const std::int64_t> size) const {
-    const Hdf5Lock lock;
     if (!chunked_) {
         return H5Dget_storage_size(object_.id()) > 0 ? 1 : 0;
     }
@@ -167,78 +165,64 @@ double Hdf5DataSet::writtenFraction(std::span<const std::int64_t> size) const {
     hdf5Checked(H5Dget_num_chunks(object_.id(), space.id(), &written), object_.file());
     // If damage has cost a data set its filters, HDF5 reads chunks of any size into room for plain ones.
     const Hdf5Handle type(H5Dget_type(object_.id()), object_.file());
-    const hsize_t plainBytes =
-        std::accumulate(block_.begin(), block_.end(), hsize_t{H5Tget_size(type.id())}, std::multiplies());
-    if (filters_.empty() && H5Dget_storage_size(object_.id()) != written * plainBytes) {
+    const hsize_t plainBytes = std::accumulate(layout_.block.begin(), layout_.block.end(),
+                                               hsize_t{H5Tget_size(type.id())}, std::multiplies());
+    if (layout_.filters.empty() && H5Dget_storage_size(object_.id()) != written * plainBytes) {
         throw refusal("is damaged: its chunks do not have the size that it states");
     }
     double chunks = 1;
-    for (std::size_t i = 0; i < shape_.size(); ++i) {
-        const std::int64_t count = (size[i] - 1) / std::max<std::int64_t>(block_[i], 1) + 1;
+    for (std::size_t i = 0; i < layout_.shape.size(); ++i) {
+        const std::int64_t count = (size[i] - 1) / std::max<std::int64_t>(layout_.block[i], 1) + 1;
         chunks *= static_cast<double>(count);
     }
     return static_cast<double>(written) / chunks;
 }
 
-std::vector<std::byte> Hdf5DataSet::readBlock(const Hdf5Extent& index, const Hdf5Extent& size) const {
-    std::vector<hsize_t> start(index.size());
-    std::ranges::transform(index, size, start.begin(), std::multiplies());
-    const std::size_t bytes = std::accumulate(size.begin(), size.end(), byteSize(dtype_), std::multiplies());
-    if (decodedByUs_ && size == block_) {
-        if (std::optional<std::vector<std::byte>> chunk = readChunk(start, bytes)) {
-            return std::move(*chunk);
-        }
+Hdf5ChunkPlace Hdf5DataSet::locate(std::int64_t number) const {
+    Hdf5Extent corner(layout_.shape.size());
+    for (std::size_t i = corner.size(); i-- > 0;) {
+        const std::int64_t count = divideRoundingUp(layout_.shape[i], layout_.block[i]);
+        corner[i] = number % count * layout_.block[i];
+        number /= count;
     }
-    return readThroughLibrary(start, size, bytes);
-}
-
-std::optional<std::vector<std::byte>> Hdf5DataSet::readChunk(const std::vector<hsize_t>& start,
-                                                             std::size_t bytes) const {
-    std::vector<std::byte> chunk;
-    std::uint32_t skipped = 0;
-    {
-        const Hdf5Lock lock;
-        hsize_t stored = 0;
-        if (H5Dget_chunk_storage_size(object_.id(), start.data(), &stored) < 0 || stored == 0) {
-            return std::nullopt;
-        }
-        if (stored > fileBytes_) {
-            throw refusal("has a damaged chunk, which is larger than the file");
-        }
-        chunk.resize(stored);
-        hdf5Checked(H5Dread_chunk(object_.id(), H5P_DEFAULT, start.data(), &skipped, chunk.data()),
+    Hdf5ChunkPlace place;
+    const std::vector<hsize_t> start(corner.begin(), corner.end());
+    if (number > 0) {
+        return place;
+    }
+    // The call fails alike for a chunk that is absent and for a damaged index. Reading tells them apart.
+    if (hsize_t stored = 0;
+        H5Dget_chunk_storage_size(object_.id(), start.data(), &stored) < 0 || stored == 0) {
+        read(corner, Hdf5Extent(corner.size(), 1), place.fill);
+        return place;
+    }
+    // H5Dget_chunk_info_by_coord would walk the whole index for each chunk.
+    std::tie(place.offset, place.bytes) = placeOfRead([&](void* room) {
+        hdf5Checked(H5Dread_chunk(object_.id(), H5P_DEFAULT, start.data(), &place.skipped, room),
                     object_.file());
+    });
+    if (place.bytes == 0) {
+        throw refusal("has a damaged chunk, which is nowhere in the file");
     }
-    chunk = undoFilters(filters_, skipped, std::move(chunk), bytes, object_.file());
-    if (chunk.size() != bytes) {
-        throw refusal("has a damaged chunk, which does not decode to the right size");
-    }
-    if (byteOrder_ != std::endian::native) {
-        swapBytes(chunk, byteSize(dtype_));
-    }
-    return chunk;
+    return place;
 }
 
-std::vector<std::byte> Hdf5DataSet::readThroughLibrary(const std::vector<hsize_t>& start,
-                                                       const Hdf5Extent& size, std::size_t bytes) const {
+void Hdf5DataSet::read(const Hdf5Extent& first, const Hdf5Extent& size, std::span<std::byte> out) const {
+    const std::vector<hsize_t> start(first.begin(), first.end());
     const std::vector<hsize_t> whole(size.begin(), size.end());
     const std::vector<hsize_t> corner(size.size(), 0);
     std::vector<hsize_t> count(size.size());
     for (std::size_t i = 0; i < count.size(); ++i) {
-        count[i] = std::min<hsize_t>(whole[i], shape_[i] - start[i]);
+        count[i] = std::min<hsize_t>(whole[i], layout_.shape[i] - start[i]);
     }
-    std::vector<std::byte> values(bytes);
     const std::filesystem::path& file = object_.file();
-    const Hdf5Lock lock;
     const Hdf5Handle from(H5Dget_space(object_.id()), file);
     const Hdf5Handle to(H5Screate_simple(static_cast<int>(whole.size()), whole.data(), nullptr), file);
     hdf5Checked(H5Sselect_hyperslab(from.id(), H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr),
                 file);
     hdf5Checked(H5Sselect_hyperslab(to.id(), H5S_SELECT_SET, corner.data(), nullptr, count.data(), nullptr),
                 file);
-    hdf5Checked(H5Dread(object_.id(), memoryType_->id(), to.id(), from.id(), H5P_DEFAULT, values.data()),
-                file);
-    return values;
+    hdf5Checked(H5Dread(object_.id(), memoryType_->id(), to.id(), from.id(), H5P_DEFAULT, out.data()), file);
 }
 
 }  // namespace voxkiln

@@ -1,12 +1,10 @@
 #include <algorithm>
 #include <cmath>
-#include <map>
 #include <set>
 
 #include "core/base/text.h"
-#include "core/io/chunks.h"
-#include "core/io/hdf5/data_set.h"
-#include "core/io/hdf5/readers.h"
+#include "core/helper/hdf5/data_set.h"
+#include "core/helper/hdf5/readers.h"
 #include "core/io/units.h"
 
 // Voxels are in /DataSet/ResolutionLevel L/TimePoint T/Channel C/Data, padded to whole chunks, and all else
@@ -20,12 +18,6 @@ namespace fs = std::filesystem;
 const std::string kImarisLevel = "ResolutionLevel ";
 const std::string kImarisTimePoint = "TimePoint ";
 const std::string kImarisChannel = "Channel ";
-
-struct ImarisLevel {
-    Hdf5Object group;
-    Index3 size;
-    Hdf5Extent chunk;
-};
 
 std::string imarisSuffix(std::size_t series) {
     return series == 0 ? "" : std::to_string(series);
@@ -75,16 +67,17 @@ void requireImarisFrames(const Hdf5Object& level, const Shape& shape, std::set<f
     }
 }
 
-Hdf5DataSet openImarisFrame(const ImarisLevel& level, Frame frame, std::optional<DType> dtype) {
-    Hdf5DataSet data(level.group.open(imarisFramePath(frame) + "/Data"));
+Hdf5DataSet openImarisFrame(const Hdf5Object& root, const ImarisLevel& level, Frame frame,
+                            std::optional<DType> dtype) {
+    Hdf5DataSet data(root.open(level.group + "/" + imarisFramePath(frame) + "/Data"));
     const auto refuse = [&](const std::string& cause) {
         throw cannotRead(data.object().file(), quote(data.object().name()) + " " + cause);
     };
     if (!std::ranges::equal(data.shape(), level.size, std::greater_equal())) {
         refuse("does not hold the " + formatSize(level.size) + " voxels that the file promises");
     }
-    if (dtype && data.dtype() != *dtype) {
-        refuse("is " + dtypeName(data.dtype()) + ", but the first channel is " + dtypeName(*dtype));
+    if (dtype && data.layout().dtype != *dtype) {
+        refuse("is " + dtypeName(data.layout().dtype) + ", but the first channel is " + dtypeName(*dtype));
     }
     if (data.writtenFraction(level.size) == 0) {
         refuse("was never written: the file is incomplete");
@@ -93,9 +86,10 @@ Hdf5DataSet openImarisFrame(const ImarisLevel& level, Frame frame, std::optional
 }
 
 /// `image` stands in for sizes that the level does not state.
-ImarisLevel readImarisLevel(const Hdf5Object& group, const std::optional<Hdf5Object>& image) {
-    ImarisLevel level{group, {}, {}};
-    const Hdf5Object first = group.open(imarisFramePath({}));
+ImarisLevel readImarisLevel(const Hdf5Object& root, const std::string& group,
+                            const std::optional<Hdf5Object>& image) {
+    ImarisLevel level{group};
+    const Hdf5Object first = root.open(group + "/" + imarisFramePath({}));
     for (const Axis axis : kAxes) {
         const std::string letter(1, "ZYX"[axis]);
         const std::int64_t stated = imarisCount(first, "ImageSize" + letter);
@@ -104,7 +98,7 @@ ImarisLevel readImarisLevel(const Hdf5Object& group, const std::optional<Hdf5Obj
             throw cannotRead(first.file(), quote(first.name()) + " does not say how large the image is");
         }
     }
-    level.chunk = openImarisFrame(level, {}, std::nullopt).block();
+    level.chunk = openImarisFrame(root, level, {}, std::nullopt).layout().block;
     return level;
 }
 
@@ -152,64 +146,16 @@ void readImarisChannels(const std::optional<Hdf5Object>& info, FileContents& con
     }
 }
 
-class ImarisSource final : public FileSource {
-public:
-    ImarisSource(const fs::path& file, int series, FileContents contents, std::vector<ImarisLevel> levels)
-        : FileSource(file, std::to_string(series), std::move(contents)), levels_(std::move(levels)) {
-        for (std::size_t number = 0; number < levels_.size(); ++number) {
-            const Index3& size = levels_[number].size;
-            const Hdf5Extent& chunk = levels_[number].chunk;
-            ChunkGrid grid{"TCZYX",
-                           {info().shape.t, info().shape.c, size[kZ], size[kY], size[kX]},
-                           {1, 1, chunk[kZ], chunk[kY], chunk[kX]},
-                           byteSize(info().dtype),
-                           {}};
-            arrays_.push_back(std::make_unique<ChunkedArray>(
-                file, std::move(grid), [this, number](const ChunkIndex& index) {
-                    return frameData(number, {index[0], index[1]})
-                        ->readBlock({index[2], index[3], index[4]}, levels_[number].chunk);
-                }));
-        }
-    }
-
-private:
-    std::shared_ptr<const Hdf5DataSet> frameData(std::size_t level, Frame frame) const {
-        constexpr std::size_t kMostOpenFrames = 32;  // each may be a file of its own
-        const Hdf5Lock lock;
-        const std::tuple key(level, frame.t, frame.c);
-        if (!openFrames_.contains(key)) {
-            if (openFrames_.size() == kMostOpenFrames) {
-                openFrames_.clear();
-            }
-            openFrames_.emplace(key, std::make_shared<const Hdf5DataSet>(
-                                         openImarisFrame(levels_[level], frame, info().dtype)));
-        }
-        return openFrames_.at(key);
-    }
-
-    std::vector<fs::path> companionsOf(Frame frame, const Box3& /*box*/, int level) const override {
-        return contents().companions.empty() ? std::vector<fs::path>()
-                                             : frameData(level, frame)->object().files();
-    }
-
-    void readVoxels(Frame frame, const Box3& box, int level, std::span<std::byte> out) const override {
-        arrays_[level]->read(frame, box, out);
-    }
-
-    std::vector<ImarisLevel> levels_;
-    std::vector<std::unique_ptr<ChunkedArray>> arrays_;
-    mutable std::map<std::tuple<std::size_t, std::int64_t, std::int64_t>, std::shared_ptr<const Hdf5DataSet>>
-        openFrames_;
-};
-
-/// Coarser levels only speed up the display, so the file opens without those that are broken.
-void addCoarserImarisLevels(const Hdf5Object& dataSet, std::vector<ImarisLevel>& levels,
-                            FileContents& contents, std::set<fs::path>& files) {
+/// Coarser levels only speed up the display, so the file opens without those that are incomplete.
+void addCoarserImarisLevels(const Hdf5Object& root, const std::string& dataSet,
+                            std::vector<ImarisLevel>& levels, FileContents& contents,
+                            std::set<fs::path>& files) {
     try {
         while (const std::optional<Hdf5Object> group =
-                   imarisMember(dataSet, kImarisLevel + std::to_string(levels.size()))) {
+                   imarisMember(root.open(dataSet), kImarisLevel + std::to_string(levels.size()))) {
             requireImarisFrames(*group, contents.shape, files);
-            ImarisLevel level = readImarisLevel(*group, std::nullopt);
+            ImarisLevel level = readImarisLevel(
+                root, dataSet + "/" + kImarisLevel + std::to_string(levels.size()), std::nullopt);
             if (level.size == levels.back().size ||
                 !std::ranges::equal(level.size, levels.back().size, std::less_equal())) {
                 return;
@@ -217,6 +163,8 @@ void addCoarserImarisLevels(const Hdf5Object& dataSet, std::vector<ImarisLevel>&
             contents.coarserLevels.push_back({contents.shape.t, contents.shape.c, level.size});
             levels.push_back(std::move(level));
         }
+    } catch (const Hdf5Failure&) {
+        throw;  // what has damaged this part may have reached voxels, which have no checksum
     } catch (const FileError& error) {
         contents.notices.push_back("Resolution level " + std::to_string(levels.size()) +
                                    " is left out: " + error.what() + ".");
@@ -229,7 +177,11 @@ bool hasImarisLayout(const Hdf5Object& root) {
     return root.has("DataSet") && root.open("DataSet").has(kImarisLevel + "0");
 }
 
-std::unique_ptr<FileSource> openImaris(const Hdf5Object& root, int series) {
+Hdf5Layout describeImarisFrame(const Hdf5Object& root, const ImarisLevel& level, Frame frame, DType dtype) {
+    return openImarisFrame(root, level, frame, dtype).layout();
+}
+
+Hdf5Stack describeImaris(const Hdf5Object& root, int series) {
     std::vector<std::string> names;
     while (root.has("DataSet" + imarisSuffix(names.size()))) {
         names.push_back("Image " + std::to_string(names.size() + 1));
@@ -238,10 +190,11 @@ std::unique_ptr<FileSource> openImaris(const Hdf5Object& root, int series) {
     FileContents contents;
     contents.setSeries(std::move(names), series);
 
-    const Hdf5Object dataSet = root.open("DataSet" + imarisSuffix(series));
+    const std::string dataSet = "DataSet" + imarisSuffix(series);
     const std::optional<Hdf5Object> info = imarisMember(root, "DataSetInfo" + imarisSuffix(series));
     const std::optional<Hdf5Object> image = imarisMember(info, "Image");
-    const Hdf5Object finest = dataSet.open(kImarisLevel + "0");
+    const std::string finestGroup = dataSet + "/" + kImarisLevel + "0";
+    const Hdf5Object finest = root.open(finestGroup);
     contents.shape.t = std::max(countNumbered(finest, kImarisTimePoint),
                                 imarisCount(imarisMember(info, "TimeInfo"), "FileTimePoints"));
     for (std::int64_t t = 0; t < contents.shape.t; ++t) {
@@ -251,12 +204,13 @@ std::unique_ptr<FileSource> openImaris(const Hdf5Object& root, int series) {
     std::set<fs::path> files;
     requireImarisFrames(finest, contents.shape, files);
 
-    std::vector<ImarisLevel> levels{readImarisLevel(finest, image)};
+    std::vector<ImarisLevel> levels{readImarisLevel(root, finestGroup, image)};
     contents.shape.space = levels.front().size;
-    contents.dtype = openImarisFrame(levels.front(), {}, std::nullopt).dtype();
+    contents.dtype = openImarisFrame(root, levels.front(), {}, std::nullopt).layout().dtype;
     // An interrupted writer leaves its gaps at the end.
     const Frame last{contents.shape.t - 1, contents.shape.c - 1};
-    if (openImarisFrame(levels.front(), last, contents.dtype).writtenFraction(contents.shape.space) < 1) {
+    if (openImarisFrame(root, levels.front(), last, contents.dtype).writtenFraction(contents.shape.space) <
+        1) {
         contents.notices.emplace_back(
             "Parts of the last frame were never written, and are blank: the file may be incomplete.");
     }
@@ -265,10 +219,10 @@ std::unique_ptr<FileSource> openImaris(const Hdf5Object& root, int series) {
         contents.spacing = imarisSpacing(*image, contents.shape.space);
     }
     readImarisChannels(info, contents);
-    addCoarserImarisLevels(dataSet, levels, contents, files);
+    addCoarserImarisLevels(root, dataSet, levels, contents, files);
     files.erase(root.file());
     contents.companions.assign(files.begin(), files.end());
-    return std::make_unique<ImarisSource>(root.file(), series, std::move(contents), std::move(levels));
+    return {.contents = std::move(contents), .variant = std::to_string(series), .levels = std::move(levels)};
 }
 
 }  // namespace voxkiln

@@ -3,19 +3,15 @@
 #include <hdf5.h>
 
 #include <filesystem>
-#include <mutex>
 
 #include "core/base/error.h"
 
 namespace voxkiln {
 
-/// Held during every call into HDF5, most builds of which are not thread-safe. One thread may hold it twice.
-class Hdf5Lock {
+/// The library itself has found fault with the file, such as a wrong checksum.
+class Hdf5Failure : public FileError {
 public:
-    Hdf5Lock();
-
-private:
-    std::unique_lock<std::recursive_mutex> lock_;
+    explicit Hdf5Failure(const FileError& error) : FileError(error) {}
 };
 
 /// Describes the HDF5 call that has just failed.
@@ -25,7 +21,7 @@ FileError hdf5Failure(const std::filesystem::path& file);
 template <class Result>
 Result hdf5Checked(Result result, const std::filesystem::path& file) {
     if (result < 0) {
-        throw hdf5Failure(file);
+        throw Hdf5Failure(hdf5Failure(file));
     }
     return result;
 }
@@ -34,16 +30,15 @@ Result hdf5Checked(Result result, const std::filesystem::path& file) {
 /// takes on trust when it converts.
 void requireSoundNumberType(hid_t type, const std::filesystem::path& file);
 
-/// For reading, as it is now: HDF5 itself would go on with what it has cached of a file that is open already.
-/// Objects of an earlier version of the file fail from then on.
+/// For reading.
 hid_t openHdf5File(const std::filesystem::path& file);
 
 /// Owns an identifier of any kind.
 class Hdf5Handle {
 public:
     /// Throws FileError if the call that gave `id` failed.
-    Hdf5Handle(hid_t id, const std::filesystem::path& file);
-    ~Hdf5Handle();
+    Hdf5Handle(hid_t id, const std::filesystem::path& file) : id_(hdf5Checked(id, file)) {}
+    ~Hdf5Handle() { H5Idec_ref(id_); }
     Hdf5Handle(const Hdf5Handle&) = delete;
     Hdf5Handle& operator=(const Hdf5Handle&) = delete;
 

@@ -6,12 +6,13 @@
 #include <string>
 #include <vector>
 
-#include "core/io/hdf5/library.h"
+#include "core/base/text.h"
+#include "core/helper/hdf5/library.h"
 #include "core/io/open.h"
 
 namespace voxkiln {
 
-/// A group or data set, which keeps its file open. Every method takes the lock, and throws FileError.
+/// A group or data set, which keeps its file open. Every method throws FileError.
 ///
 /// Links are followed here and never by HDF5, which would open any file that a link names.
 class Hdf5Object {
@@ -24,8 +25,10 @@ public:
     const std::filesystem::path& file() const { return files_.back(); }
     /// Every file on the way here.
     const std::vector<std::filesystem::path>& files() const { return files_; }
-    /// The path inside file(), for messages.
-    std::string name() const { return name_.empty() ? "/" : name_; }
+    /// Inside file(), through no link.
+    std::string path() const { return path_.empty() ? "/" : path_; }
+    /// The same, for messages.
+    std::string name() const { return validUtf8(path()); }
 
     bool isGroup() const;
     bool isDataSet() const;
@@ -65,7 +68,7 @@ private:
 
     std::shared_ptr<const Hdf5Handle> handle_;
     std::vector<std::filesystem::path> files_;
-    std::string name_;
+    std::string path_;
     Reach reach_ = Reach::OwnFolder;
 };
 

@@ -1,4 +1,4 @@
-#include "core/io/hdf5/object.h"
+#include "core/helper/hdf5/object.h"
 
 #include <algorithm>
 
@@ -7,7 +7,6 @@
 #include "core/base/text.h"
 #include "core/io/companions.h"
 #include "core/io/file_source.h"
-#include "core/io/hdf5/heap.h"
 
 namespace voxkiln {
 
@@ -62,7 +61,6 @@ Hdf5Object Hdf5Object::root(const fs::path& file, Reach reach) {
 
 Hdf5Object Hdf5Object::rootOf(const fs::path& path) const {
     const RandomAccessFile readable(path, RandomAccessFile::Mode::Read);  // for a plain "Permission denied"
-    const Hdf5Lock lock;
     const Hdf5Handle opened(openHdf5File(path), path);
     Hdf5Object group;
     group.handle_ = std::make_shared<const Hdf5Handle>(H5Gopen2(opened.id(), "/", H5P_DEFAULT), path);
@@ -73,22 +71,18 @@ Hdf5Object Hdf5Object::rootOf(const fs::path& path) const {
 }
 
 bool Hdf5Object::isGroup() const {
-    const Hdf5Lock lock;
     return H5Iget_type(id()) == H5I_GROUP;
 }
 
 bool Hdf5Object::isDataSet() const {
-    const Hdf5Lock lock;
     return H5Iget_type(id()) == H5I_DATASET;
 }
 
 bool Hdf5Object::has(const std::string& member) const {
-    const Hdf5Lock lock;
     return isGroup() && hdf5Checked(H5Lexists(id(), member.c_str(), H5P_DEFAULT), file()) > 0;
 }
 
 std::vector<std::string> Hdf5Object::members() const {
-    const Hdf5Lock lock;
     std::vector<std::string> names;
     requireAllListed(H5Literate(id(), H5_INDEX_NAME, H5_ITER_INC, nullptr, collectHdf5Name<true>, &names),
                      file());
@@ -96,16 +90,14 @@ std::vector<std::string> Hdf5Object::members() const {
 }
 
 std::vector<std::string> Hdf5Object::descendants() const {
-    const Hdf5Lock lock;
     std::vector<std::string> names;
     requireAllListed(H5Lvisit(id(), H5_INDEX_NAME, H5_ITER_INC, collectHdf5Name<false>, &names), file());
     return names;
 }
 
 std::optional<Hdf5Object::Link> Hdf5Object::linkOf(const std::string& member) const {
-    const Hdf5Lock lock;
     if (!has(member)) {
-        throw cannotRead(file(), "it has no " + quote(validUtf8(name_ + "/" + member)));
+        throw cannotRead(file(), "it has no " + quote(validUtf8(path_ + "/" + member)));
     }
     H5L_info_t link{};
     hdf5Checked(H5Lget_info(id(), member.c_str(), &link, H5P_DEFAULT), file());
@@ -129,10 +121,9 @@ std::optional<fs::path> Hdf5Object::linkedFile(const std::string& member) const 
 }
 
 Hdf5Object Hdf5Object::hardLinked(const std::string& member) const {
-    const Hdf5Lock lock;
     Hdf5Object object = *this;
     object.handle_ = std::make_shared<const Hdf5Handle>(H5Oopen(id(), member.c_str(), H5P_DEFAULT), file());
-    object.name_ = member == "/" ? "" : name_ + "/" + validUtf8(member);
+    object.path_ = member == "/" ? "" : path_ + "/" + member;
     return object;
 }
 
@@ -166,7 +157,6 @@ Hdf5Object Hdf5Object::follow(const std::string& path, int& linksLeft) const {
 }
 
 std::vector<std::string> Hdf5Object::rawTexts(const std::string& attribute) const {
-    const Hdf5Lock lock;
     if (H5Aexists(id(), attribute.c_str()) <= 0) {
         return {};
     }
@@ -174,10 +164,16 @@ std::vector<std::string> Hdf5Object::rawTexts(const std::string& attribute) cons
     if (H5Tget_class(found.type.id()) != H5T_STRING || found.count == 0) {
         return {};
     }
-    if (H5Tis_variable_str(found.type.id()) > 0) {
-        return readHeapTexts(*this, found.handle.id(), found.count);
-    }
     std::vector<std::string> all;
+    if (H5Tis_variable_str(found.type.id()) > 0) {
+        std::vector<char*> texts(found.count);
+        hdf5Checked(H5Aread(found.handle.id(), found.type.id(), static_cast<void*>(texts.data())), file());
+        for (char* text : texts) {
+            all.emplace_back(text != nullptr ? text : "");
+            H5free_memory(text);
+        }
+        return all;
+    }
     std::string bytes(found.count * found.valueBytes, '\0');
     hdf5Checked(H5Aread(found.handle.id(), found.type.id(), bytes.data()), file());
     for (std::size_t i = 0; i < found.count; ++i) {
@@ -198,7 +194,6 @@ std::string Hdf5Object::text(const std::string& attribute) const {
 }
 
 std::vector<double> Hdf5Object::numbers(const std::string& attribute) const {
-    const Hdf5Lock lock;
     if (H5Aexists(id(), attribute.c_str()) <= 0) {
         return {};
     }

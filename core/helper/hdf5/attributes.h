@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/io/hdf5/data_set.h"
+#include "core/helper/hdf5/data_set.h"
 #include "core/volume/placement.h"
 
 // HDF5 itself knows nothing of images. These read the attributes that common tools add.

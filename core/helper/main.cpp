@@ -1,0 +1,29 @@
+// voxkiln-helper, which Voxkiln starts by itself: see core/base/helper_process.h.
+
+#include <iostream>
+
+#include "core/base/platform.h"
+#include "core/device/compile_service.h"
+#include "core/helper/services.h"
+
+int main(int argc, char** /*argv*/) {
+    using namespace voxkiln;
+    if (argc > 1 || standardErrorIsTerminal()) {
+        std::cerr << "voxkiln-helper is started by Voxkiln itself; the command is voxkiln\n";
+        return 2;
+    }
+    try {
+        ParserServices services = hdf5Services();
+#ifdef VOXKILN_ITK
+        services.merge(nrrdServices());
+#endif
+        serveHelperRequests([&](const HelperRequest& request) {
+            return request.service == kCompileService
+                       ? serveCompiling(request.argument)
+                       : serveParserCall(request, services.at(request.service));
+        });
+        return 0;
+    } catch (const std::exception&) {
+        return 1;  // the asker takes it for a crash
+    }
+}
