@@ -7,27 +7,15 @@
 #include "app/cli/steps.h"
 #include "core/base/files.h"
 #include "core/base/text.h"
+#include "core/io/batch_inputs.h"
 #include "core/io/glob.h"
 
 namespace voxkiln {
 namespace {
 
-std::vector<std::filesystem::path> inputsMatching(std::span<const std::string> patterns) {
-    std::vector<std::filesystem::path> inputs;
-    for (const std::string& pattern : patterns) {
-        const std::filesystem::path path = pathFromUtf8(pattern);
-        const std::vector<std::filesystem::path> matches =
-            isPattern(path) ? expandGlob(path) : std::vector{path};
-        if (matches.empty()) {
-            throw FileError("no file matches " + quote(pattern));
-        }
-        inputs.insert(inputs.end(), matches.begin(), matches.end());
-    }
-    return inputs;
-}
-
 void reportOutcome(const BatchOutcome& outcome, ConsoleJob& job) {
-    const std::string input = quotePath(outcome.input);
+    const std::string input =
+        quotePath(outcome.input) + (outcome.series > 0 ? ", series " + std::to_string(outcome.series) : "");
     if (outcome.status == BatchOutcome::Status::Failed) {
         job.tellNow(outcome.problem.find(input) == std::string::npos ? input + ": " + outcome.problem
                                                                      : outcome.problem);
@@ -50,28 +38,40 @@ void execute(const BatchCommand& command) {
     const Registry registry = Registry::builtIn();
     const RequestedSteps steps(registry, command.steps);
     ComputeDevice device(command.compute);
-    StepFiles files(openOptionsOf(command.input).reach);
+    StepFiles files(openOptionsOf(command.input));
     const std::string format = lowercase(trim(command.format));
-    const BatchRequest request{
-        .inputs = inputsMatching(std::span(command.paths).first(command.paths.size() - 1)),
-        .folder = pathFromUtf8(command.paths.back()),
-        .extension = format.empty() || format.starts_with('.') ? format : "." + format,
-        .open = openOptionsOf(command.input),
-        .overwrite = command.overwrite,
-        .compress = command.compress,
-        .pipelineFor = [&](const std::shared_ptr<const Source>& source) {
-            return steps.pipelineFor(source, files);
-        }};
+    BatchRequest request{.folder = pathFromUtf8(command.paths.back()),
+                         .extension = format.empty() || format.starts_with('.') ? format : "." + format,
+                         .open = openOptionsOf(command.input),
+                         .everySeries = !command.input.series,
+                         .alsoRead = steps.filesRead(),
+                         .overwrite = command.overwrite,
+                         .compress = command.compress,
+                         .pipelineFor = [&](const std::shared_ptr<const Source>& source) {
+                             return steps.pipelineFor(source, files);
+                         }};
+    std::vector<std::filesystem::path> patterns(command.paths.size() - 1);
+    std::transform(command.paths.begin(), command.paths.end() - 1, patterns.begin(), pathFromUtf8);
+    MatchedInputs matched = matchBatchInputs(patterns, request.folder, request.extension);
+    request.inputs = std::move(matched.inputs);
 
     ConsoleJob job;
-    const std::vector<BatchOutcome> outcomes =
-        runBatch(steps.needDevice() ? &device.open(job) : nullptr, registry, request, job.control(),
-                 [&](std::size_t, const BatchOutcome& outcome) { reportOutcome(outcome, job); });
+    if (matched.ownResults > 0) {
+        job.tellNow("Earlier results in " + quotePath(request.folder) + " are not taken as inputs (" +
+                    std::to_string(matched.ownResults) + " left out).");
+    }
+    std::size_t stacks = 0;
+    std::size_t failed = 0;
+    runBatch(steps.needDevice() ? &device.open(job) : nullptr, registry, request, job.control(),
+             [&](std::size_t, const BatchOutcome& outcome) {
+                 ++stacks;
+                 failed += outcome.status == BatchOutcome::Status::Failed ? 1 : 0;
+                 reportOutcome(outcome, job);
+             });
     device.tellTally(job);
     job.finish();
-    if (const auto failed =
-            std::ranges::count(outcomes, BatchOutcome::Status::Failed, &BatchOutcome::status)) {
-        throw FileError(std::to_string(failed) + " of " + std::to_string(outcomes.size()) + " inputs failed");
+    if (failed > 0) {
+        throw FileError(std::to_string(failed) + " of " + std::to_string(stacks) + " inputs failed");
     }
 }
 

@@ -26,14 +26,14 @@ void addOption(CLI::App& app, const std::string& name, std::optional<std::string
 }
 
 void addInputOptions(CLI::App& app, InputOptions& input) {
-    app.add_option("--series", input.series, "Which stack of a file that holds several, from 0")
-        ->type_name("N");
+    addOption(app, "--series", input.series, "N", "Which stack of a file that holds several, from 0");
     app.add_option("--axes", input.axes, "Names for the file's axes, slowest first, such as TYX")
         ->type_name("ZCYX");
     addOption(app, "--spacing", input.spacing, "z,y,x",
               "The voxel size in micrometres, in place of the file's");
     app.add_flag("--allow-outside-files", input.allowOutsideFiles,
                  "Read the files that a stack names outside its own folder");
+    app.add_flag("--allow-gaps", input.allowGaps, "Join numbered files even where a number is skipped");
 }
 
 void addDeviceOption(CLI::App& app, std::optional<std::string>& device) {
@@ -116,7 +116,9 @@ void declare(CLI::App& app, BatchCommand& command) {
     app.add_option("--format", command.format, "The extension of the results; by default that of each input")
         ->type_name(".ome.zarr");
     addInputOptions(app, command.input);
-    app.footer("Example:\n  voxkiln batch \"raw/*.tif\" filtered --pipeline denoise.json");
+    app.footer(
+        "Without --series, every series of each file is done.\n\nExample:\n  voxkiln batch \"raw/*.tif\" "
+        "filtered --pipeline denoise.json");
 }
 
 void declare(CLI::App& app, GenerateCommand& command) {

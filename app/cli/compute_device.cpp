@@ -17,6 +17,7 @@ ComputeDevice::ComputeDevice(const ComputeOptions& options) : device_(options.de
             throw UsageError("--memory " + quote(*options.memory) + " must be a size such as 256M or 4G");
         }
     }
+    readCaches_.emplace(settings_.readCacheBytes());
     if (options.storage) {
         const std::optional<Storage> storage = parseStorage(lowercase(trim(*options.storage)));
         if (!storage) {

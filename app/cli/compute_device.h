@@ -4,6 +4,7 @@
 
 #include "app/cli/console.h"
 #include "app/cli/options.h"
+#include "core/base/read_cache_limit.h"
 #include "core/io/device_team.h"
 
 namespace voxkiln {
@@ -27,6 +28,7 @@ private:
     std::optional<std::string> device_;
     ComputeSettings settings_;
     std::string preferencesProblem_;
+    std::optional<ReadCacheLimit> readCaches_;
     std::optional<Context> context_;
     std::optional<DeviceTeam> team_;
 };

@@ -37,12 +37,13 @@ Spacing parseSpacing(const std::string& text) {
 }  // namespace
 
 OpenOptions openOptionsOf(const InputOptions& options) {
-    const std::int64_t series = parseInteger(options.series).value_or(-1);
+    const std::int64_t series = parseInteger(options.series.value_or("0")).value_or(-1);
     if (series < 0 || series > std::numeric_limits<int>::max()) {
-        throw UsageError("--series " + quote(options.series) + " must be a whole number from 0");
+        throw UsageError("--series " + quote(options.series.value_or("")) + " must be a whole number from 0");
     }
     OpenOptions open{static_cast<int>(series), options.axes};
     open.reach = options.allowOutsideFiles ? Reach::Anywhere : Reach::OwnFolder;
+    open.allowGaps = options.allowGaps;
     if (options.spacing) {
         open.spacing = parseSpacing(*options.spacing);
     }

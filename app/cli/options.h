@@ -14,10 +14,11 @@ namespace voxkiln {
 
 struct InputOptions {
     std::string file;
-    std::string series = "0";
+    std::optional<std::string> series;
     std::string axes;
     std::optional<std::string> spacing;
     bool allowOutsideFiles = false;
+    bool allowGaps = false;
 };
 
 struct StepOptions {

@@ -59,7 +59,7 @@ void execute(const RenderCommand& command) {
     const RequestedSteps steps(registry, command.steps);
     ComputeDevice device(command.compute);
     const std::shared_ptr<const Source> source = openInput(command.input);
-    StepFiles files(openOptionsOf(command.input).reach);
+    StepFiles files(openOptionsOf(command.input));
     const Graph graph(registry, steps.pipelineFor(source, files), source, files.resolver());
     request.file.inputs = files.paths();
     std::ranges::move(source->origin().files, std::back_inserter(request.file.inputs));

@@ -58,12 +58,12 @@ ExportRequest exportRequestOf(const RunCommand& command, const Graph& graph, con
 void runPipeline(const RunCommand& command, const Registry& registry, const RequestedSteps& steps,
                  const std::shared_ptr<const Source>& source) {
     ComputeDevice device(command.compute);
-    StepFiles files(openOptionsOf(command.input).reach);
+    StepFiles files(openOptionsOf(command.input));
     const Pipeline pipeline = steps.pipelineFor(source, files);
     const Graph graph(registry, pipeline, source, files.resolver());
     const Node& result = graph.result();
     ExportRequest request = exportRequestOf(command, graph, files);
-    request.pipelineJson = pipelineRecord(registry, pipeline);
+    request.pipelineJson = pipelineRecord(registry, pipeline, request.path);
     if (request.part) {
         requireNoBarrier(registry, pipeline, graph);
     }

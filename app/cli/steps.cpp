@@ -48,7 +48,8 @@ RequestedSteps::RequestedSteps(const Registry& registry, const StepOptions& opti
     : registry_(registry), converts_(options.dtype), dtype_(parseResultType(options.dtype.value_or("same"))) {
     preset_ = options.pipeline ? presetNamed(*options.pipeline) : nullptr;
     if (options.pipeline && preset_ == nullptr) {
-        pipeline_ = loadOrRecoverPipeline(registry, pathFromUtf8(*options.pipeline));
+        filesRead_ = {pathFromUtf8(*options.pipeline)};
+        pipeline_ = loadOrRecoverPipeline(registry, filesRead_.front());
     }
     if (holdsUserCode(registry, pipeline_) && !options.allowCustomKernels) {
         throw UsageError(

@@ -18,11 +18,14 @@ public:
     /// Whether there may be anything to compute.
     bool needDevice() const;
     Pipeline pipelineFor(const std::shared_ptr<const Source>& source, StepFiles& files) const;
+    /// The file that the steps have come from, which may be a stack.
+    const std::vector<std::filesystem::path>& filesRead() const { return filesRead_; }
 
 private:
     const Registry& registry_;
     const Preset* preset_ = nullptr;  ///< its steps come first, and depend on the stack
     Pipeline pipeline_;
+    std::vector<std::filesystem::path> filesRead_;
     bool converts_;
     std::optional<DType> dtype_;  ///< unset for "same"
 };

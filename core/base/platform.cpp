@@ -202,7 +202,8 @@ fs::path cacheDirectory() {
 
 std::uint64_t usableMemory() {
     const auto physical = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
-    return std::min(physical, controlGroupLimit());
+    static const std::uint64_t kAllowed = controlGroupLimit();  // reading it takes several files
+    return std::min(physical, kAllowed);
 }
 
 #endif

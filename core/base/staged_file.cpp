@@ -1,6 +1,8 @@
 #include "core/base/staged_file.h"
 
 #include <chrono>
+#include <map>
+#include <mutex>
 #include <span>
 
 #include "core/base/error.h"
@@ -14,8 +16,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int kTriesToLock = 8;
-/// Keeps a batch that fills one folder from taking quadratic time.
-constexpr int kMostEntriesSearched = 10000;
 /// Some network drives keep locks on each machine apart, so another machine's say nothing.
 constexpr std::chrono::days kAgeOfAbandoned{7};
 
@@ -48,6 +48,26 @@ void removeUnlessLocked(const fs::path& lockFile) {
     }
 }
 
+/// A batch fills one folder, so a search before each file would take quadratic time. The more entries the
+/// last search has seen, the more files are written before the next.
+struct Searches {
+    static constexpr std::int64_t kEntriesForEachFile = 16;
+
+    std::mutex mutex;
+    std::map<fs::path, std::int64_t> entriesOwed;
+};
+
+Searches& searches() {
+    static Searches all;
+    return all;
+}
+
+bool isDueForSearch(const fs::path& folder) {
+    const std::lock_guard lock(searches().mutex);
+    const auto found = searches().entriesOwed.find(folder);
+    return found == searches().entriesOwed.end() || (found->second -= Searches::kEntriesForEachFile) <= 0;
+}
+
 /// The system's words. The hidden name before them would mean nothing to the user.
 std::string causeIn(const FileError& error) {
     const std::string message = error.what();
@@ -59,7 +79,9 @@ std::string causeIn(const FileError& error) {
 StagedFile::StagedFile(fs::path target)
     : target_(std::move(target)), folder_(target_.has_parent_path() ? target_.parent_path() : ".") {
     takeLock();
-    removeAbandoned();
+    if (isDueForSearch(folder_)) {
+        removeAbandoned();
+    }
 }
 
 StagedFile::~StagedFile() {
@@ -116,8 +138,8 @@ void StagedFile::removeAbandoned() const {
     const std::string ownSuffix = lockSuffix();
     std::error_code failure;
     fs::directory_iterator entry(folder_, failure);
-    for (int seen = 0; entry != fs::directory_iterator() && seen < kMostEntriesSearched;
-         entry.increment(failure), ++seen) {
+    std::int64_t seen = 0;
+    for (; entry != fs::directory_iterator(); entry.increment(failure), ++seen) {
         const fs::path& file = entry->path();
         const std::string name = pathToUtf8(file.filename());
         if (name.starts_with(".voxkiln-") && name.ends_with(".lock") &&
@@ -126,6 +148,8 @@ void StagedFile::removeAbandoned() const {
             removeUnlessLocked(file);
         }
     }
+    const std::lock_guard lock(searches().mutex);
+    searches().entriesOwed[folder_] = seen;
 }
 
 void StagedFile::fail(const std::string& cause) const {

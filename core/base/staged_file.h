@@ -11,7 +11,7 @@ namespace voxkiln {
 
 /// A file that is written under a hidden name, and takes its own only once it is whole and on the disk.
 ///
-/// A locked file beside it shows that its writer lives. What a killed writer has left is removed by the next
+/// A locked file beside it shows that its writer lives. What a killed writer has left is removed by a later
 /// StagedFile in that folder. Failures throw a FileError that names the target.
 class StagedFile {
 public:

@@ -2,15 +2,20 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "core/base/files.h"
+#include "core/base/text.h"
+#include "core/io/batch_inputs.h"
 #include "core/io/batch_names.h"
 #include "core/io/formats.h"
 #include "core/io/job_key.h"
+#include "core/io/job_manifest.h"
 #include "core/io/paths.h"
 #include "core/io/progress.h"
 #include "core/io/provenance.h"
 #include "core/io/step_files.h"
+#include "core/io/tiff/tiff.h"
 #include "core/io/zarr/zarr.h"
 
 namespace voxkiln {
@@ -18,36 +23,48 @@ namespace {
 
 namespace fs = std::filesystem;
 
-fs::path trueNameOf(const fs::path& path) {
-    std::error_code ignored;
-    return withoutTrailingSlash(fs::weakly_canonical(fs::absolute(path, ignored), ignored));
-}
-
 class BatchRun {
 public:
     BatchRun(Evaluator* evaluator, const Registry& registry, const BatchRequest& request)
         : evaluator_(evaluator), registry_(registry), request_(request), stems_(outputStems(request.inputs)) {
-        if (!request.extension.empty()) {
+        if (!request.extension.empty() && request.extension != ".csv") {
             formatToWrite(pathFromUtf8("NAME" + request.extension));
         }
         if (isZarrStore(request.folder)) {
             throw cannotWrite(request.folder, "it is a Zarr store; name a plain folder for the results");
         }
-        for (const fs::path& input : request.inputs) {
+        const fs::path folder = trueNameOf(request.folder);
+        for (std::size_t index = 0; index < request.inputs.size(); ++index) {
+            const fs::path& input = request.inputs[index];
             if (isInside(request.folder, input)) {
                 throw cannotWrite(request.folder, "it lies inside the input " + quotePath(input));
             }
-            inputs_.insert(trueNameOf(input));
+            const fs::path& name = *inputs_.insert(trueNameOf(input)).first;
+            folderAsInput_ = name == folder ? std::optional(index) : folderAsInput_;
+            takenStems_.insert(lowercase(stems_[index]));
         }
         createFolders(request.folder);
     }
 
-    BatchOutcome process(std::size_t index, const JobControl& control) {
-        BatchOutcome outcome{request_.inputs[index]};
+    /// `source` is null unless that series is open already.
+    BatchOutcome process(std::size_t index, int series, std::shared_ptr<const Source> source,
+                         const JobControl& control) {
+        BatchOutcome outcome{.input = request_.inputs[index], .series = series};
+        const std::string stem =
+            series > 0 && request_.everySeries ? stemOfSeries(index, series) : stems_[index];
+        const auto outputAs = [&](const std::string& extension) {
+            return request_.folder / pathFromUtf8(stem + extension);
+        };
         outcome.output =
-            outputOf(index, request_.extension.empty() ? keptExtension(outcome.input) : request_.extension);
+            outputAs(request_.extension.empty() ? keptExtension(outcome.input) : request_.extension);
         try {
-            outcome.status = exportInput(index, outcome, control);
+            source = source ? source : openSource(outcome.input, request_.optionsFor(series));
+            const Pipeline pipeline = request_.pipelineFor ? request_.pipelineFor(source) : request_.pipeline;
+            const Graph graph(registry_, pipeline, source, files_.resolver());
+            if (graph.result().kind == ResultKind::Table) {
+                outcome.output = outputAs(".csv");
+            }
+            outcome.status = exportGraph(index, pipeline, graph, outcome, control);
             outputs_.insert(trueNameOf(outcome.output));
         } catch (const Cancelled&) {
             throw;
@@ -60,28 +77,29 @@ public:
     }
 
 private:
-    fs::path outputOf(std::size_t index, const std::string& extension) const {
-        return request_.folder / pathFromUtf8(stems_[index] + extension);
+    std::string stemOfSeries(std::size_t index, int series) const {
+        const std::string plain = stems_[index] + "_series" + std::to_string(series);
+        std::string stem = plain;
+        for (int number = 2; takenStems_.contains(lowercase(stem)); ++number) {
+            stem = plain + "_" + std::to_string(number);
+        }
+        return stem;
     }
 
-    BatchOutcome::Status exportInput(std::size_t index, BatchOutcome& outcome, const JobControl& control) {
-        const std::shared_ptr<const Source> source = openSource(outcome.input, request_.open);
-        const Pipeline pipeline = request_.pipelineFor ? request_.pipelineFor(source) : request_.pipeline;
-        const Graph graph(registry_, pipeline, source, files_.resolver());
-        if (graph.result().kind == ResultKind::Table) {
-            outcome.output = outputOf(index, ".csv");
-        }
+    BatchOutcome::Status exportGraph(std::size_t index, const Pipeline& pipeline, const Graph& graph,
+                                     BatchOutcome& outcome, const JobControl& control) {
         ExportRequest request{.path = outcome.output,
                               .overwrite = request_.overwrite,
-                              .pipelineJson = pipelineRecord(registry_, pipeline),
+                              .pipelineJson = pipelineRecord(registry_, pipeline, outcome.output),
                               .inputs = files_.paths(),
                               .compress = request_.compress};
+        requireFittingName(graph.result(), request.path);
         request.job = jobKey(graph.result(), request);
         if (isResultOfJob(request.path, request.job)) {
             return BatchOutcome::Status::Skipped;
         }
-        requireFreeName(request.path);
-        for (const auto& notices : {source->notices(), files_.notices(), graph.notices(),
+        requireFreeName(index, request.path, pipeline, control);
+        for (const auto& notices : {graph.source().source->notices(), files_.notices(), graph.notices(),
                                     exportResult(evaluator_, graph.result(), request, control).notices}) {
             outcome.notices.insert(outcome.notices.end(), notices.begin(), notices.end());
         }
@@ -89,17 +107,38 @@ private:
         return BatchOutcome::Status::Done;
     }
 
-    void requireFreeName(const fs::path& output) const {
+    void requireFreeName(std::size_t index, const fs::path& output, const Pipeline& pipeline,
+                         const JobControl& control) {
+        const auto requireUnread = [&](const fs::path& path) {
+            if (std::error_code ignored; !fs::exists(path, ignored)) {
+                return;
+            }
+            // Finding out means opening every input, so it waits until something would be replaced.
+            if (!filesRead_) {
+                filesRead_.emplace(registry_, request_, pipeline, control);
+            }
+            if (filesRead_->mayInclude(path)) {
+                throw cannotWrite(path,
+                                  "it is an input or belongs to one, and inputs are never changed; choose "
+                                  "another folder");
+            }
+        };
         if (inputs_.contains(trueNameOf(output))) {
             throw cannotWrite(output, "it is an input, and inputs are never changed; choose another folder");
         }
         if (outputs_.contains(trueNameOf(output))) {
             throw cannotWrite(output, "it is the result of another input; rename one of them");
         }
+        requireUnread(output);
+        requireUnread(JobManifest::folderFor(output));
+        if (folderAsInput_.value_or(index) != index && hasTiffExtension(output)) {
+            throw cannotWrite(output, "it would count as a plane of the input " + quotePath(request_.folder) +
+                                          "; choose another folder");
+        }
         if (std::error_code ignored; !request_.overwrite && fs::exists(output, ignored)) {
             throw cannotWrite(output,
-                              "it exists, but was not made from this input by these steps; choose another "
-                              "folder, or use --overwrite");
+                              "it exists, but is not the whole result of these steps on this input; choose "
+                              "another folder, or use --overwrite");
         }
     }
 
@@ -107,31 +146,36 @@ private:
     const Registry& registry_;
     const BatchRequest& request_;
     std::vector<std::string> stems_;
+    std::set<std::string> takenStems_;
     std::set<fs::path> inputs_;
     std::set<fs::path> outputs_;
-    StepFiles files_{request_.open.reach};
+    std::optional<std::size_t> folderAsInput_;
+    std::optional<FilesReadByBatch> filesRead_;
+    StepFiles files_{request_.open};
 };
 
 }  // namespace
 
-std::vector<BatchOutcome> runBatch(
-    Evaluator* evaluator, const Registry& registry, const BatchRequest& request, const JobControl& control,
-    const std::function<void(std::size_t index, const BatchOutcome&)>& onOutcome) {
+void runBatch(Evaluator* evaluator, const Registry& registry, const BatchRequest& request,
+              const JobControl& control,
+              const std::function<void(std::size_t input, const BatchOutcome&)>& onOutcome) {
     BatchRun batch(evaluator, registry, request);
-    const double share = 1 / static_cast<double>(std::max<std::size_t>(request.inputs.size(), 1));
-    std::vector<BatchOutcome> outcomes;
+    const auto inputs = static_cast<double>(request.inputs.size());
     for (std::size_t index = 0; index < request.inputs.size(); ++index) {
-        control.throwIfCancelled();
-        const double begin = share * static_cast<double>(index);
-        outcomes.push_back(batch.process(index, portionOf(control, begin, begin + share)));
-        if (outcomes.back().status == BatchOutcome::Status::Failed) {
-            control.throwIfCancelled();  // the failure may be a part of stopping
-        }
-        if (onOutcome) {
-            onOutcome(index, outcomes.back());
+        SeriesOfInput wanted = seriesToDo(request, request.inputs[index]);
+        const double share = 1 / inputs / (wanted.end - wanted.begin);
+        double begin = static_cast<double>(index) / inputs;
+        for (int series = wanted.begin; series < wanted.end; ++series) {
+            control.throwIfCancelled();
+            const BatchOutcome outcome = batch.process(index, series, std::exchange(wanted.first, nullptr),
+                                                       portionOf(control, begin, begin + share));
+            if (outcome.status == BatchOutcome::Status::Failed) {
+                control.throwIfCancelled();  // the failure may be a part of stopping
+            }
+            onOutcome(index, outcome);
+            begin += share;
         }
     }
-    return outcomes;
 }
 
 }  // namespace voxkiln

@@ -17,10 +17,18 @@ struct BatchRequest {
     std::string extension;
     Pipeline pipeline;
     OpenOptions open;
+    bool everySeries = true;                      ///< or only that of `open`
+    std::vector<std::filesystem::path> alsoRead;  ///< never overwritten, as is all that inputs and steps read
     bool overwrite = false;  ///< replaces outputs that this job has not made; its own are skipped anyway
     bool compress = false;
     /// If set, it gives each input its own steps, in place of `pipeline`.
     std::function<Pipeline(const std::shared_ptr<const Source>&)> pipelineFor;
+
+    OpenOptions optionsFor(int series) const {
+        OpenOptions options = open;
+        options.series = series;
+        return options;
+    }
 };
 
 struct BatchOutcome {
@@ -28,6 +36,7 @@ struct BatchOutcome {
 
     std::filesystem::path input;
     std::filesystem::path output;
+    int series = 0;
     Status status = Status::Failed;
     std::string problem;  ///< why it failed
     std::vector<std::string> notices;
@@ -35,11 +44,10 @@ struct BatchOutcome {
 
 /// Exports one input after another, and goes on after one that fails. An output is skipped if the same steps
 /// have made it from the same input. `evaluator` may be null if no step is enabled. Progress is that of the
-/// whole batch, and `onOutcome` is called after each input. Throws Cancelled, or before it starts for a bad
-/// folder or extension.
-std::vector<BatchOutcome> runBatch(
-    Evaluator* evaluator, const Registry& registry, const BatchRequest& request,
-    const JobControl& control = {},
-    const std::function<void(std::size_t index, const BatchOutcome&)>& onOutcome = {});
+/// whole batch, and `onOutcome` is called after each series of each input. Throws Cancelled, or before it
+/// starts for a bad folder or extension.
+void runBatch(Evaluator* evaluator, const Registry& registry, const BatchRequest& request,
+              const JobControl& control,
+              const std::function<void(std::size_t input, const BatchOutcome&)>& onOutcome);
 
 }  // namespace voxkiln

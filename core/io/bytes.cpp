@@ -58,6 +58,33 @@ void copyValues(const std::byte* from, std::size_t fromStep, std::byte* to, std:
     });
 }
 
+void transposeValues(std::span<const std::byte> from, std::span<std::byte> to, std::size_t rows,
+                     std::size_t valueBytes) {
+    // In squares that stay in the processor's cache, copied along their longer side.
+    constexpr std::size_t kValuesInSquare = 1024;
+    const std::size_t columns = from.size() / valueBytes / rows;
+    const std::size_t narrow = std::min<std::size_t>({rows, columns, 16});
+    const std::size_t height = rows <= columns ? narrow : kValuesInSquare / narrow;
+    const std::size_t width = kValuesInSquare / height;
+    for (std::size_t top = 0; top < rows; top += height) {
+        for (std::size_t left = 0; left < columns; left += width) {
+            const std::size_t down = std::min(height, rows - top);
+            const std::size_t across = std::min(width, columns - left);
+            const std::byte* source = &from[(top * columns + left) * valueBytes];
+            std::byte* target = &to[(left * rows + top) * valueBytes];
+            for (std::size_t line = 0; line < std::min(down, across); ++line) {
+                if (down <= across) {
+                    copyValues(source + line * columns * valueBytes, 1, target + line * valueBytes, rows,
+                               across, valueBytes);
+                } else {
+                    copyValues(source + line * valueBytes, columns, target + line * rows * valueBytes, 1,
+                               down, valueBytes);
+                }
+            }
+        }
+    }
+}
+
 void readRows(const RandomAccessFile& file, const StoredRows& stored, std::span<std::byte> out) {
     const auto& [start, rowBytes, step, rows, columns, valueBytes] = stored;
     const std::int64_t wantedBytes = columns * valueBytes;

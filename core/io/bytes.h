@@ -19,6 +19,10 @@ void swapBytes(std::span<std::byte> values, std::size_t valueBytes);
 void copyValues(const std::byte* from, std::size_t fromStep, std::byte* to, std::size_t toStep,
                 std::size_t count, std::size_t valueBytes);
 
+/// Turns `rows` rows of values into as many columns.
+void transposeValues(std::span<const std::byte> from, std::span<std::byte> to, std::size_t rows,
+                     std::size_t valueBytes);
+
 /// A rectangle of values within a larger array.
 struct StoredRows {
     std::uint64_t start = 0;    ///< the offset of the first value

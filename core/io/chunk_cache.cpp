@@ -2,12 +2,29 @@
 
 #include <algorithm>
 #include <chrono>
+#include <mutex>
 #include <thread>
 
 #include "core/base/platform.h"
+#include "core/base/read_cache_limit.h"
 #include "core/base/worker_pool.h"
 
 namespace voxkiln {
+namespace {
+
+struct AllCaches {
+    std::mutex mutex;  ///< also for what is in each
+    std::list<ChunkCache*> idlestFirst;
+    std::uint64_t bytes = 0;
+};
+
+/// Never destroyed, because another thread may still read at exit.
+AllCaches& allCaches() {
+    static auto* const kCaches = new AllCaches;
+    return *kCaches;
+}
+
+}  // namespace
 
 /// Counts the threads of one call as busy: its own, and a helper for each further missing chunk and idle
 /// core.
@@ -15,7 +32,7 @@ class ChunkCache::Visit {
 public:
     Visit(ChunkCache& cache, std::size_t count, const IndexOf& indexOf) : cache_(cache) {
         static const std::size_t kCores = std::max(std::thread::hardware_concurrency(), 1U);
-        const std::lock_guard lock(cache_.mutex_);
+        const std::lock_guard lock(allCaches().mutex);
         std::size_t missing = 0;
         for (std::size_t item = 0; item < count && missing + cache_.busyThreads_ < kCores; ++item) {
             missing += cache_.entries_.contains(indexOf(item)) ? 0 : 1;
@@ -24,7 +41,7 @@ public:
         cache_.busyThreads_ += threads_;
     }
     ~Visit() {
-        const std::lock_guard lock(cache_.mutex_);
+        const std::lock_guard lock(allCaches().mutex);
         cache_.busyThreads_ -= threads_;
     }
     Visit(const Visit&) = delete;
@@ -36,6 +53,17 @@ private:
     ChunkCache& cache_;
     std::size_t threads_ = 1;
 };
+
+ChunkCache::ChunkCache(std::uint64_t capacity) : capacity_(capacity) {
+    const std::lock_guard lock(allCaches().mutex);
+    turn_ = allCaches().idlestFirst.insert(allCaches().idlestFirst.end(), this);
+}
+
+ChunkCache::~ChunkCache() {
+    const std::lock_guard lock(allCaches().mutex);
+    allCaches().idlestFirst.erase(turn_);
+    allCaches().bytes -= bytes_;
+}
 
 std::uint64_t ChunkCache::capacityFor(double layerBytes) {
     constexpr double kLeast = 64 << 20;
@@ -67,7 +95,7 @@ void ChunkCache::forEach(std::size_t count, const IndexOf& indexOf, const Decode
 }
 
 ChunkCache::Chunk ChunkCache::fetch(const ChunkIndex& index, const Decode& decode) {
-    std::unique_lock lock(mutex_);
+    std::unique_lock lock(allCaches().mutex);
     if (const auto found = entries_.find(index); found != entries_.end()) {
         if (found->second.bytes > 0) {
             oldestFirst_.splice(oldestFirst_.end(), oldestFirst_, found->second.age);
@@ -93,19 +121,32 @@ ChunkCache::Chunk ChunkCache::fetch(const ChunkIndex& index, const Decode& decod
 void ChunkCache::keep(const ChunkIndex& index, std::uint64_t bytes) {
     constexpr std::uint64_t kBookkeepingBytes = 384;
     std::vector<Chunk> dropped;  // freed outside the lock
-    const std::lock_guard lock(mutex_);
+    const std::lock_guard lock(allCaches().mutex);
     Entry& entry = entries_.at(index);
     entry.age = oldestFirst_.insert(oldestFirst_.end(), index);
     entry.bytes = bytes + kBookkeepingBytes;
     bytes_ += entry.bytes;
+    AllCaches& all = allCaches();
+    all.bytes += entry.bytes;
+    all.idlestFirst.splice(all.idlestFirst.end(), all.idlestFirst, turn_);
     // The newest stays even if it alone is too large: the next plane will want it again.
     while (bytes_ > capacity_ && oldestFirst_.size() > 1) {
-        const auto oldest = entries_.find(oldestFirst_.front());
-        bytes_ -= oldest->second.bytes;
-        dropped.push_back(std::move(oldest->second.chunk));
-        entries_.erase(oldest);
-        oldestFirst_.pop_front();
+        dropped.push_back(dropOldest());
     }
+    const std::uint64_t limit = ReadCacheLimit::now();
+    for (auto cache = all.idlestFirst.begin(); cache != all.idlestFirst.end() && all.bytes > limit; ++cache) {
+        while (all.bytes > limit && (*cache)->oldestFirst_.size() > (*cache == this ? 1U : 0U)) {
+            dropped.push_back((*cache)->dropOldest());
+        }
+    }
+}
+
+ChunkCache::Chunk ChunkCache::dropOldest() {
+    Entry oldest = std::move(entries_.extract(oldestFirst_.front()).mapped());
+    oldestFirst_.pop_front();
+    bytes_ -= oldest.bytes;
+    allCaches().bytes -= oldest.bytes;
+    return std::move(oldest.chunk);
 }
 
 }  // namespace voxkiln

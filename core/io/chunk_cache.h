@@ -6,7 +6,6 @@
 #include <future>
 #include <list>
 #include <map>
-#include <mutex>
 #include <span>
 #include <vector>
 
@@ -15,14 +14,19 @@ namespace voxkiln {
 /// A chunk's place in its grid, or any other numbers that name it.
 using ChunkIndex = std::vector<std::int64_t>;
 
-/// Decoded chunks, the least recently used being dropped first. Many threads may use it at once.
+/// Decoded chunks, the least recently used being dropped first. All caches together obey the
+/// ReadCacheLimit. Many threads may use one at once.
 class ChunkCache {
 public:
     using IndexOf = std::function<ChunkIndex(std::size_t item)>;
     using Decode = std::function<std::vector<std::byte>(const ChunkIndex& index)>;
     using Use = std::function<void(const ChunkIndex& index, std::span<const std::byte> chunk)>;
 
-    explicit ChunkCache(std::uint64_t capacity) : capacity_(capacity) {}
+    explicit ChunkCache(std::uint64_t capacity);
+    ~ChunkCache();
+    ChunkCache(const ChunkCache&) = delete;
+    ChunkCache& operator=(const ChunkCache&) = delete;
+
     /// A capacity for reading plane by plane, given the decoded bytes of the chunks that one plane touches.
     static std::uint64_t capacityFor(double layerBytes);
 
@@ -42,9 +46,10 @@ private:
     /// Decodes the chunk, unless it is here or another thread is at it.
     Chunk fetch(const ChunkIndex& index, const Decode& decode);
     void keep(const ChunkIndex& index, std::uint64_t bytes);
+    Chunk dropOldest();
 
     std::uint64_t capacity_;
-    std::mutex mutex_;
+    std::list<ChunkCache*>::iterator turn_;  ///< among all caches, by when they last took a chunk
     std::map<ChunkIndex, Entry> entries_;
     std::list<ChunkIndex> oldestFirst_;
     std::uint64_t bytes_ = 0;

@@ -6,6 +6,7 @@
 #include <zstd_errors.h>
 
 #include <algorithm>
+#include <array>
 #include <memory>
 #include <optional>
 
@@ -67,6 +68,15 @@ std::optional<std::size_t> decodeZstd(PackedBytes packed, std::span<std::byte> o
     return written;
 }
 
+/// No checksum covers Blosc's header, so we end a chunk with a copy of it and this mark.
+constexpr std::string_view kBloscTrailerMark = "Voxkiln1";
+
+bool agreesWithItsTrailer(PackedBytes chunk) {
+    const std::string_view text(reinterpret_cast<const char*>(chunk.data()), chunk.size());
+    return !text.ends_with(kBloscTrailerMark) || text.substr(0, text.size() - kBloscTrailerMark.size())
+                                                     .ends_with(text.substr(0, BLOSC_MIN_HEADER_LENGTH));
+}
+
 std::optional<std::size_t> decodeBlosc(PackedBytes packed, std::span<std::byte> out,
                                        const std::filesystem::path& file) {
     // Blosc trusts the length in its header, and its own check wants that length to be exact.
@@ -76,7 +86,8 @@ std::optional<std::size_t> decodeBlosc(PackedBytes packed, std::span<std::byte> 
     if (packed.size() >= BLOSC_MIN_HEADER_LENGTH) {
         blosc_cbuffer_sizes(packed.data(), &size, &packedSize, &blockSize);
     }
-    if (packedSize > packed.size() || blosc_cbuffer_validate(packed.data(), packedSize, &size) != 0) {
+    if (packedSize > packed.size() || blosc_cbuffer_validate(packed.data(), packedSize, &size) != 0 ||
+        !agreesWithItsTrailer(packed.first(packedSize))) {
         throw damagedBlock(file, "Blosc");
     }
     if (size > out.size()) {
@@ -109,8 +120,16 @@ std::vector<std::byte> deflateBlock(std::span<const std::byte> data, int level, 
 }
 
 std::vector<std::byte> encodeZstd(std::span<const std::byte> data, int level) {
+    thread_local const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> kEncoder(ZSTD_createCCtx(),
+                                                                                     ZSTD_freeCCtx);
+    if (!kEncoder) {
+        throw noRoomForCodec();
+    }
+    ZSTD_CCtx_setParameter(kEncoder.get(), ZSTD_c_compressionLevel, level);
+    ZSTD_CCtx_setParameter(kEncoder.get(), ZSTD_c_checksumFlag, 1);
     std::vector<std::byte> packed(ZSTD_compressBound(data.size()));
-    const std::size_t size = ZSTD_compress(packed.data(), packed.size(), data.data(), data.size(), level);
+    const std::size_t size =
+        ZSTD_compress2(kEncoder.get(), packed.data(), packed.size(), data.data(), data.size());
     if (ZSTD_isError(size) != 0) {
         throw noRoomForCodec();
     }
@@ -118,18 +137,70 @@ std::vector<std::byte> encodeZstd(std::span<const std::byte> data, int level) {
     return packed;
 }
 
-std::vector<std::byte> encodeBlosc(std::span<const std::byte> data, int level, std::size_t valueBytes) {
-    std::vector<std::byte> packed(data.size() + BLOSC_MAX_OVERHEAD);
-    const int size = blosc_compress_ctx(level, BLOSC_SHUFFLE, valueBytes, data.size(), data.data(),
-                                        packed.data(), packed.size(), BLOSC_ZSTD_COMPNAME, 0, 1);
-    if (size <= 0) {
-        throw Error("the Blosc library cannot compress with zstd");
+template <class Size>
+void separateBytes(const std::byte* __restrict from, std::byte* __restrict to, std::size_t count, Size size) {
+    for (std::size_t i = 0; i < count; ++i) {
+        for (std::size_t byte = 0; byte < size; ++byte) {
+            to[byte * count + i] = from[i * size + byte];
+        }
     }
-    packed.resize(size);
-    return packed;
 }
 
-/// A constant size lets the compiler use vector instructions.
+/// Calls `work` with the size as a constant where it is a usual one, which lets the compiler use vectors.
+template <class Work>
+void withValueSize(std::size_t valueBytes, const Work& work) {
+    if (valueBytes == 2) {
+        work(std::integral_constant<std::size_t, 2>{});
+    } else if (valueBytes == 4) {
+        work(std::integral_constant<std::size_t, 4>{});
+    } else {
+        work(valueBytes);
+    }
+}
+
+/// The Blosc library cannot be told to write zstd's checksums, but every Blosc reader checks those it finds.
+/// So the chunk is put together here: a header, the offset of each block, and the blocks after their sizes.
+std::vector<std::byte> encodeBlosc(std::span<const std::byte> data, int level, std::size_t valueBytes) {
+    constexpr std::size_t kBlockBytes = 256 << 10;
+    constexpr std::uint8_t kUnsplitBlocks = 0x10;
+    constexpr std::array<std::uint8_t, 8> kEmptyZstdFrame{0x50, 0x2A, 0x4D, 0x18};
+    const std::size_t blocks = (data.size() + kBlockBytes - 1) / kBlockBytes;
+    std::vector<std::byte> chunk(BLOSC_MIN_HEADER_LENGTH + 4 * blocks);
+    chunk.reserve(chunk.size() + ZSTD_compressBound(data.size()) + 64 * (blocks + 1));
+    const auto put = [&](std::size_t at, std::size_t number) {
+        for (std::size_t byte = 0; byte < 4; ++byte) {
+            chunk[at + byte] = static_cast<std::byte>(number >> 8 * byte);
+        }
+    };
+    const auto append = [&](PackedBytes bytes) { chunk.insert(chunk.end(), bytes.begin(), bytes.end()); };
+    std::vector<std::byte> shuffled;
+    for (std::size_t block = 0; block < blocks; ++block) {
+        const PackedBytes rest = data.subspan(block * kBlockBytes);
+        shuffled.assign(rest.begin(), rest.first(std::min(rest.size(), kBlockBytes)).end());
+        withValueSize(valueBytes, [&](auto size) {
+            separateBytes(rest.data(), shuffled.data(), shuffled.size() / size, size);
+        });
+        const std::size_t start = chunk.size();
+        chunk.resize(start + 4);
+        append(encodeZstd(shuffled, 2 * level - 1));        // as Blosc counts levels
+        if (chunk.size() - start - 4 == shuffled.size()) {  // which would mean "not compressed"
+            append(std::as_bytes(std::span(kEmptyZstdFrame)));
+        }
+        put(BLOSC_MIN_HEADER_LENGTH + 4 * block, start);
+        put(start, chunk.size() - start - 4);
+    }
+    chunk[0] = std::byte{BLOSC_VERSION_FORMAT};
+    chunk[1] = std::byte{BLOSC_ZSTD_VERSION_FORMAT};
+    chunk[2] = std::byte{BLOSC_DOSHUFFLE | kUnsplitBlocks | BLOSC_ZSTD_FORMAT << 5};
+    chunk[3] = static_cast<std::byte>(valueBytes);
+    put(4, data.size());
+    put(8, std::clamp<std::size_t>(data.size(), 1, kBlockBytes));
+    put(12, chunk.size() + BLOSC_MIN_HEADER_LENGTH + kBloscTrailerMark.size());
+    append(std::vector(chunk.begin(), chunk.begin() + BLOSC_MIN_HEADER_LENGTH));
+    append(std::as_bytes(std::span(kBloscTrailerMark)));
+    return chunk;
+}
+
 template <class Size>
 void interleaveBytes(const std::byte* __restrict from, std::byte* __restrict to, std::size_t count,
                      Size size) {
@@ -143,9 +214,12 @@ void interleaveBytes(const std::byte* __restrict from, std::byte* __restrict to,
 }  // namespace
 
 void decompress(Codec codec, std::span<const std::byte> packed, std::span<std::byte> out,
-                const std::filesystem::path& file) {
+                const std::filesystem::path& file, std::size_t padding) {
     const std::optional<std::size_t> written = decodeBlock(codec, packed, out, file);
-    if (written != out.size()) {
+    if (!written && padding > 0) {
+        std::copy_n(decompressUpTo(codec, packed, out.size() + padding, file).begin(), out.size(),
+                    out.begin());
+    } else if (written != out.size()) {
         throw cannotRead(file, "a compressed block is damaged: it holds " +
                                    (written ? "only " + std::to_string(*written) + " of" : "more than") +
                                    " the expected " + std::to_string(out.size()) + " bytes");
@@ -173,8 +247,8 @@ std::vector<std::byte> decompressUpTo(Codec codec, std::span<const std::byte> pa
 
 std::vector<std::byte> compress(Codec codec, std::span<const std::byte> data, int level,
                                 std::size_t valueBytes) {
-    if (data.size() > BLOSC_MAX_BUFFERSIZE) {
-        throw Error("a block of 2 GiB or more cannot be compressed");
+    if (data.size() > BLOSC_MAX_BUFFERSIZE - (16 << 20)) {
+        throw Error("a block of about 2 GiB or more cannot be compressed");
     }
     switch (codec) {
         case Codec::Zlib: return deflateBlock(data, level, false);
@@ -187,13 +261,7 @@ std::vector<std::byte> compress(Codec codec, std::span<const std::byte> data, in
 
 void unshuffle(std::span<const std::byte> shuffled, std::span<std::byte> out, std::size_t valueBytes) {
     const std::size_t count = shuffled.size() / valueBytes;
-    if (valueBytes == 2) {
-        interleaveBytes(shuffled.data(), out.data(), count, std::integral_constant<std::size_t, 2>{});
-    } else if (valueBytes == 4) {
-        interleaveBytes(shuffled.data(), out.data(), count, std::integral_constant<std::size_t, 4>{});
-    } else {
-        interleaveBytes(shuffled.data(), out.data(), count, valueBytes);
-    }
+    withValueSize(valueBytes, [&](auto size) { interleaveBytes(shuffled.data(), out.data(), count, size); });
     std::ranges::copy(shuffled.subspan(count * valueBytes), out.subspan(count * valueBytes).begin());
 }
 

@@ -13,12 +13,13 @@ enum class Codec {
     Zlib,  ///< in decoding, this and Gzip each take either wrapper
     Gzip,
     Zstd,
-    Blosc,  ///< decoding takes any inner codec and shuffle; encoding is zstd with byte shuffle
+    Blosc,  ///< decoding takes any inner codec and shuffle; encoding is zstd with byte shuffle and checksums
 };
 
-/// Fills `out`. Throws FileError, which names `file`, if `packed` is damaged or holds more or less than that.
+/// Fills `out`. Throws FileError, which names `file`, if `packed` is damaged or holds less than that,
+/// or more by over `padding`.
 void decompress(Codec codec, std::span<const std::byte> packed, std::span<std::byte> out,
-                const std::filesystem::path& file);
+                const std::filesystem::path& file, std::size_t padding = 0);
 /// For data of unknown size. Memory grows with what is really there, and more than `largest` is a FileError.
 std::vector<std::byte> decompressUpTo(Codec codec, std::span<const std::byte> packed, std::size_t largest,
                                       const std::filesystem::path& file);

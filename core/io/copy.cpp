@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "core/base/read_cache_limit.h"
 #include "core/base/worker_pool.h"
 #include "core/io/chunk_cache.h"
 #include "core/io/file_source.h"
@@ -22,7 +23,8 @@ std::vector<Box3> bandsToCopy(const Source& source, const Box3& box, std::int64_
     const Index3 chunk = file != nullptr ? file->contents().chunk : Index3{};
     const double layerBytes = static_cast<double>(planeBytes) * static_cast<double>(chunk[kZ]);
     if (chunk[kZ] <= 1 || chunk[kY] < 1 ||
-        2 * layerBytes <= static_cast<double>(ChunkCache::capacityFor(layerBytes))) {
+        2 * layerBytes <=
+            static_cast<double>(std::min(ChunkCache::capacityFor(layerBytes), ReadCacheLimit::now()))) {
         return {box};
     }
     std::vector<Box3> bands;

@@ -36,16 +36,21 @@ std::string field(const Table::Cell& cell) {
 template <class Cell>
 void appendRow(std::string& text, const std::vector<Cell>& cells) {
     for (std::size_t i = 0; i < cells.size(); ++i) {
-        text.append(i == 0 ? "" : ",").append(field(cells[i]));
+        text.append(i == 0 ? 0 : 1, ',').append(field(cells[i]));
     }
     text += "\r\n";
 }
 
 }  // namespace
 
-std::string formatCsv(const Table& table) {
+std::string csvHeader(const Table& table) {
     std::string text;
     appendRow(text, table.columns);
+    return text;
+}
+
+std::string csvRows(const Table& table) {
+    std::string text;
     for (const std::vector<Table::Cell>& row : table.rows) {
         appendRow(text, row);
     }

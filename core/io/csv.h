@@ -4,10 +4,11 @@
 
 #include "core/volume/table.h"
 
+// RFC 4180 text. Text that a spreadsheet would run as a formula gets a leading apostrophe.
+
 namespace voxkiln {
 
-/// The table as RFC 4180 text under a header row. Text that a spreadsheet would run as a formula gets a
-/// leading apostrophe.
-std::string formatCsv(const Table& table);
+std::string csvHeader(const Table& table);
+std::string csvRows(const Table& table);
 
 }  // namespace voxkiln

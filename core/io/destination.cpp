@@ -18,8 +18,7 @@ fs::path folderHolding(const fs::path& path) {
     return path.has_parent_path() ? path.parent_path() : fs::path(".");
 }
 
-void requireApartFromInputs(const ExportRequest& request) {
-    const fs::path& path = request.path;
+void requireApartFromInputs(const fs::path& path, const ExportRequest& request) {
     for (const fs::path& input : request.inputs) {
         std::error_code ignored;
         const std::string relation = fs::equivalent(path, input, ignored) ? "is an input"
@@ -48,7 +47,7 @@ FileError existsAlready(const fs::path& path) {
 
 void checkDestination(const ExportRequest& request) {
     const fs::path& path = request.path;
-    requireApartFromInputs(request);
+    requireApartFromInputs(path, request);
     std::error_code ignored;
     if (fs::exists(path, ignored) && !fs::is_regular_file(path, ignored)) {
         throw cannotWrite(path, "it is a folder or a device; choose another name");
@@ -65,7 +64,8 @@ bool writesStore(const ExportRequest& request) {
 
 void checkStoreDestination(const ExportRequest& request) {
     const fs::path& path = request.path;
-    requireApartFromInputs(request);
+    requireApartFromInputs(path, request);
+    requireApartFromInputs(JobManifest::folderFor(path), request);
     if (std::error_code ignored; fs::exists(fs::symlink_status(path, ignored))) {
         if (!isZarrStore(path)) {
             throw cannotWrite(
@@ -75,6 +75,7 @@ void checkStoreDestination(const ExportRequest& request) {
             throw existsAlready(path);
         }
     }
+    JobManifest::requireNoOtherJob(request);
     requireWritableFolder(path);
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/files.h"
+#include "core/base/platform.h"
 #include "core/base/staged_file.h"
 #include "core/base/text.h"
 #include "core/io/copy.h"
@@ -10,6 +11,7 @@
 #include "core/io/destination.h"
 #include "core/io/formats.h"
 #include "core/io/job_key.h"
+#include "core/io/job_manifest.h"
 #include "core/io/paths.h"
 #include "core/io/provenance.h"
 #include "core/io/zarr/export.h"
@@ -34,7 +36,8 @@ ExportRequest completedRequest(const Node& node, ExportRequest request) {
     if (writesStore(request)) {
         request.path = withoutTrailingSlash(request.path);
     }
-    if (request.part && request.job.empty()) {
+    // The key may take long, so a mere check goes without it where it can.
+    if (request.job.empty() && (request.part || JobManifest::isAt(JobManifest::folderFor(request.path)))) {
         request.job = jobKey(node, request);
     }
     return request;
@@ -69,10 +72,7 @@ void checkCompletedRequest(const Node& node, const ExportRequest& request) {
     if (box.empty() || !Box::of(node.info.shape).contains(box)) {
         throw UsageError("the box " + formatBox(box.space) + " lies outside the result");
     }
-    if (node.kind == ResultKind::Table && !hasExtension(request.path, ".csv")) {
-        throw UsageError(
-            cannotWrite(request.path, node.name + " gives a table; end the name in .csv").what());
-    }
+    requireFittingName(node, request.path);
     if (request.part) {
         requireDivisible(node, request);
     }
@@ -90,11 +90,16 @@ void checkCompletedRequest(const Node& node, const ExportRequest& request) {
     requireFreeSpace(request.path, info.bytes() / (compressed ? kBestCompression : 1));
 }
 
-Report writeTable(Evaluator& evaluator, const Node& node, const ExportRequest& request,
-                  const StagedFile& file, const JobControl& control) {
-    Evaluation evaluation = evaluator.evaluate(node, boxOf(node, request), control);
-    file.write(formatCsv(evaluation.table));
-    return std::move(evaluation.report);
+Report writeTable(Evaluator& evaluator, const Node& node, const ExportRequest& request, const fs::path& path,
+                  const JobControl& control) {
+    RandomAccessFile file(path, RandomAccessFile::Mode::Write);
+    std::uint64_t end = 0;
+    const auto append = [&](const Table& block) {
+        const std::string text = (end == 0 ? csvHeader(block) : "") + csvRows(block);
+        file.write(end, std::as_bytes(std::span(text)));
+        end += text.size();
+    };
+    return evaluator.tabulate(node, boxOf(node, request), append, control);
 }
 
 Report writeVolume(Evaluator* evaluator, const Node& node, const ExportRequest& request, const fs::path& file,
@@ -104,6 +109,7 @@ Report writeVolume(Evaluator* evaluator, const Node& node, const ExportRequest& 
     const bool compresses = request.compress && format.createCompressed != nullptr;
     const std::unique_ptr<FileSink> sink =
         (compresses ? format.createCompressed : format.create)(file, node.info.cropped(box));
+    sink->stopOn(control.stop);
     Report report;
     if (node.source) {
         copyVoxels(*node.source, box, *sink, control);
@@ -123,7 +129,7 @@ Report exportFile(Evaluator* evaluator, const Node& node, const ExportRequest& r
                   const JobControl& control) {
     const StagedFile staged(request.path);
     Report report = node.kind == ResultKind::Table
-                        ? writeTable(*evaluator, node, request, staged, control)
+                        ? writeTable(*evaluator, node, request, staged.path(), control)
                         : writeVolume(evaluator, node, request, staged.path(), control);
     control.throwIfCancelled();
     checkDestination(request);  // a long job leaves time for another file to take the name
@@ -132,6 +138,18 @@ Report exportFile(Evaluator* evaluator, const Node& node, const ExportRequest& r
 }
 
 }  // namespace
+
+void requireFittingName(const Node& node, const fs::path& path) {
+    if (node.kind != ResultKind::Table) {
+        formatToWrite(path);
+    } else if (!hasExtension(path, ".csv")) {
+        throw UsageError(cannotWrite(path, node.name + " gives a table; end the name in .csv").what());
+    }
+}
+
+bool discardsUnfinishedExport(const Node& node, const ExportRequest& request) {
+    return writesStore(request) && JobManifest::holdsOtherJob(completedRequest(node, request));
+}
 
 void checkExport(const Node& node, const ExportRequest& request) {
     checkCompletedRequest(node, completedRequest(node, request));

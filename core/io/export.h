@@ -29,6 +29,10 @@ struct ExportRequest {
 /// Throws unless a new file may be put at `request.path`: its folder can be written, it is not an input, and
 /// it replaces nothing without `overwrite`.
 void checkDestination(const ExportRequest& request);
+/// Throws UsageError, which says what can be written, unless the extension suits the result.
+void requireFittingName(const Node& node, const std::filesystem::path& path);
+/// Whether another job has left unfinished work under that name, which only `overwrite` discards.
+bool discardsUnfinishedExport(const Node& node, const ExportRequest& request);
 /// Throws what exportResult would throw before it starts, so that a caller need not open a device first.
 void checkExport(const Node& node, const ExportRequest& request);
 

@@ -8,6 +8,8 @@
 #include "core/io/json.h"
 #include "core/io/open.h"
 #include "core/io/paths.h"
+#include "core/io/zarr/export.h"
+#include "core/io/zarr/zarr.h"
 
 namespace voxkiln {
 namespace {
@@ -43,15 +45,31 @@ std::string sizeAndDate(const fs::path& file) {
            std::to_string(fs::last_write_time(file, ignored).time_since_epoch().count());
 }
 
-/// A sum, because a folder lists its files in any order.
+/// A sum, because a folder lists its files in any order. A link to a folder is followed once, and only if its
+/// name is one that leads to chunks.
 std::uint64_t sumOverFilesIn(const fs::path& folder) {
     std::uint64_t sum = 0;
+    std::set<fs::path> followed;
     std::error_code failure;
-    for (fs::recursive_directory_iterator entry(folder, failure), end; entry != end;
+    constexpr auto kOptions =
+        fs::directory_options::follow_directory_symlink | fs::directory_options::skip_permission_denied;
+    for (fs::recursive_directory_iterator entry(folder, kOptions, failure), end; entry != end;
          entry.increment(failure)) {
-        if (std::error_code ignored; entry->is_regular_file(ignored)) {
-            const std::string name = pathToUtf8(entry->path().lexically_relative(folder));
-            const std::string bits = digest(name + " " + sizeAndDate(entry->path()));
+        std::error_code ignored;
+        const std::string name = pathToUtf8(entry->path().lexically_relative(folder));
+        std::string state;
+        if (entry->is_regular_file(ignored)) {
+            state = sizeAndDate(entry->path());
+        } else if (entry->is_symlink(ignored)) {
+            const fs::path target = fs::canonical(entry->path(), ignored);
+            state = pathToUtf8(target);
+            if (name.find_first_not_of("c0123456789/\\") != std::string::npos ||
+                !followed.insert(target).second) {
+                entry.disable_recursion_pending();
+            }
+        }
+        if (!state.empty()) {
+            const std::string bits = digest(join({name, state}, " "));
             sum += std::stoull(bits.substr(0, 16), nullptr, 16) ^ std::stoull(bits.substr(16), nullptr, 16);
         }
     }
@@ -75,12 +93,25 @@ fs::path markBeside(const fs::path& output) {
     return output.parent_path() / pathFromUtf8("." + pathToUtf8(output.filename()) + ".voxkiln-job");
 }
 
-bool recordsJob(const fs::path& output, const std::string& key) {
+/// The key of the job that has made `output`, as far as it is still whole; else empty.
+std::string recordedJob(const fs::path& output) {
     try {
-        return textMember(parseJson(openSource(output)->origin().provenance), "job") == key;
+        const std::shared_ptr<const Source> source = openSource(output);
+        return isZarrStore(output) && !zarr::isWholeExport(output, *source)
+                   ? ""
+                   : textMember(parseJson(source->origin().provenance), "job");
     } catch (const Error&) {
-        return false;
+        return "";
     }
+}
+
+std::string markedJob(const fs::path& output) {
+    const fs::path mark = markBeside(output);
+    if (std::error_code ignored; fs::file_size(mark, ignored) > kLargestJobMark) {
+        return "";
+    }
+    const std::string text = readSmallFile(mark, kLargestJobMark);
+    return text.ends_with(" " + sizeAndDate(output)) ? text.substr(0, text.find(' ')) : "";
 }
 
 }  // namespace
@@ -108,16 +139,15 @@ std::string jobKey(const Node& node, const ExportRequest& request) {
 
 bool isResultOfJob(const fs::path& output, const std::string& key) {
     std::error_code ignored;
-    const fs::path mark = markBeside(output);
-    if (fs::file_size(mark, ignored) <= kLargestJobMark &&
-        readSmallFile(mark, kLargestJobMark) == key + " " + sizeAndDate(output)) {
-        return true;
-    }
-    return fs::exists(output, ignored) && recordsJob(output, key);
+    return fs::exists(output, ignored) && (markedJob(output) == key || recordedJob(output) == key);
+}
+
+bool isResultOfAnyJob(const fs::path& output) {
+    return !markedJob(output).empty() || !recordedJob(output).empty();
 }
 
 void markResultOfJob(const fs::path& output, const std::string& key) {
-    if (!recordsJob(output, key)) {
+    if (!isZarrStore(output) && recordedJob(output) != key) {
         writeFileAtomically(markBeside(output), key + " " + sizeAndDate(output));
     }
 }

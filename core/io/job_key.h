@@ -17,8 +17,9 @@ std::vector<std::filesystem::path> filesReadFor(const Node& node);
 /// that is a folder, because a changed chunk leaves the folder's own date as it was.
 std::string jobKey(const Node& node, const ExportRequest& request);
 
-/// Whether `output` is the finished result of the job with that key.
+/// Whether `output` is the finished result of the job with that key, and has lost no part since.
 bool isResultOfJob(const std::filesystem::path& output, const std::string& key);
+bool isResultOfAnyJob(const std::filesystem::path& output);
 /// Makes that so for a finished export. A format without room for the key gets a hidden file beside it.
 void markResultOfJob(const std::filesystem::path& output, const std::string& key);
 

@@ -17,6 +17,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kLockName = "voxkiln.lock";
+constexpr std::string_view kResultName = "result";
 constexpr std::string_view kReplacedName = "replaced";
 constexpr std::string_view kExchangedName = "exchanged";
 constexpr std::chrono::milliseconds kLockInterval{50};
@@ -36,6 +37,12 @@ std::vector<fs::path> entriesOfFolder(const fs::path& folder) {
 void removeQuietly(const fs::path& path) {
     std::error_code ignored;
     fs::remove_all(path, ignored);
+}
+
+bool isJobKey(const fs::path& name) {
+    const std::string text = pathToUtf8(name);
+    return text.size() == digest("").size() &&
+           text.find_first_not_of("0123456789abcdef") == std::string::npos;
 }
 
 JsonValue measuredToRecord(const MeasuredValue& value) {
@@ -66,6 +73,29 @@ fs::path JobManifest::folderFor(const fs::path& output) {
 bool JobManifest::isAt(const fs::path& folder) {
     std::error_code ignored;
     return fs::is_regular_file(folder / kLockName, ignored);
+}
+
+bool JobManifest::holdsOtherJob(const ExportRequest& request) {
+    return std::ranges::any_of(entriesOfFolder(folderFor(request.path)), [&](const fs::path& entry) {
+        std::error_code ignored;
+        // A part may have a sibling at work that was given other steps by mistake, and has not written yet.
+        return isJobKey(entry.filename()) && entry.filename() != request.job &&
+               (request.part || fs::exists(entry / kResultName, ignored));
+    });
+}
+
+void JobManifest::requireNoOtherJob(const ExportRequest& request) {
+    if (!request.overwrite && holdsOtherJob(request)) {
+        throw cannotWrite(
+            request.path,
+            std::string("it was begun from other inputs or steps, and is unfinished; ") +
+                (request.part ? "give all parts the same" : "finish that, choose another name") +
+                ", or use --overwrite to start anew");
+    }
+}
+
+fs::path JobManifest::result() const {
+    return job_ / kResultName;
 }
 
 JobManifest::JobManifest(const ExportRequest& request, const JobControl& control)
@@ -177,7 +207,9 @@ void JobManifest::move(const fs::path& from, const fs::path& to) const {
 
 void JobManifest::remove() {
     for (const fs::path& entry : entriesOfFolder(folder_)) {
-        if (entry.filename() != kLockName) {
+        // Whatever else the user has put here stays.
+        if (const fs::path name = entry.filename();
+            isJobKey(name) || name == kExchangedName || name == kReplacedName) {
             removeQuietly(entry);
         }
     }
@@ -211,18 +243,14 @@ void JobManifest::waitForLock(FileLock::Mode mode, bool patiently) {
 }
 
 void JobManifest::discardLeftovers(const ExportRequest& request) {
-    for (const fs::path& entry : entriesOfFolder(folder_)) {
-        const std::string name = pathToUtf8(entry.filename());
-        if (name == request.job || name.size() != request.job.size() || name.starts_with('.')) {
-            continue;
-        }
-        if (request.part && !request.overwrite) {
-            throw cannotWrite(output_,
-                              "it was begun from other inputs or steps; give all parts the same, or use "
-                              "--overwrite to start anew");
-        }
-        removeQuietly(entry);
+    requireNoOtherJob(request);
+    if (holdsOtherJob(request)) {
         notices_ = {"An unfinished export of that name was discarded, because its inputs or steps differ."};
+    }
+    for (const fs::path& entry : entriesOfFolder(folder_)) {
+        if (isJobKey(entry.filename()) && entry != job_) {
+            removeQuietly(entry);
+        }
     }
     for (const fs::path& entry : alone_ ? entriesOfFolder(job_) : std::vector<fs::path>()) {
         if (entry.extension() == ".part") {  // the temporary files of a run that was killed

@@ -20,16 +20,19 @@ class JobManifest {
 public:
     static std::filesystem::path folderFor(const std::filesystem::path& output);
     static bool isAt(const std::filesystem::path& folder);
+    /// Whether the request would discard the work of a job other than `request.job`.
+    static bool holdsOtherJob(const ExportRequest& request);
+    /// Throws FileError if so, unless it may overwrite.
+    static void requireNoOtherJob(const ExportRequest& request);
 
-    /// Joins the job `request.job`, or starts it. Another job's leftovers are discarded; a part needs
-    /// `overwrite` for that, because they may belong to a sibling that was given other steps by mistake.
+    /// Joins the job `request.job`, or starts it. Another job's work is discarded only with `overwrite`.
     JobManifest(const ExportRequest& request, const JobControl& control);
     /// Leaves the folder only if it holds work.
     ~JobManifest();
     JobManifest(const JobManifest&) = delete;
     JobManifest& operator=(const JobManifest&) = delete;
 
-    std::filesystem::path result() const { return job_ / "result"; }
+    std::filesystem::path result() const;
     const std::vector<std::string>& notices() const { return notices_; }
 
     /// Keeps notices and measured values for whichever run completes the job.

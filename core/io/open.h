@@ -23,11 +23,21 @@ public:
     using FileError::FileError;
 };
 
+/// The numbers in the names of a stack's files skip some, which only `allowGaps` would accept.
+class GapError : public FileError {
+public:
+    using FileError::FileError;
+};
+
 struct OpenOptions {
     int series = 0;
     std::string axes;                ///< such as "ZCYX", slowest first, to override the file's own
     std::optional<Spacing> spacing;  ///< overrides the file's voxel size
     Reach reach = Reach::OwnFolder;
+    bool allowGaps = false;  ///< numbered files count as neighbours even where a number is skipped
+
+    /// What the user has allowed, which also holds for the files of the steps.
+    OpenOptions allowances() const { return {.reach = reach, .allowGaps = allowGaps}; }
 };
 
 /// Opens a stack and reads its metadata; voxels are read on demand. Throws FileError, or UsageError for

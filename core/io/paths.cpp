@@ -10,12 +10,17 @@ fs::path withoutTrailingSlash(const fs::path& path) {
     return path.has_filename() || !path.has_relative_path() ? path : path.parent_path();
 }
 
+fs::path trueNameOf(const fs::path& path) {
+    std::error_code ignored;
+    return withoutTrailingSlash(fs::weakly_canonical(fs::absolute(path, ignored), ignored));
+}
+
 bool isInside(const fs::path& path, const fs::path& folder) {
     std::error_code ignored;
     if (!fs::is_directory(folder, ignored)) {
         return false;
     }
-    fs::path above = withoutTrailingSlash(fs::weakly_canonical(fs::absolute(path, ignored), ignored));
+    fs::path above = trueNameOf(path);
     while (above.has_relative_path()) {
         above = above.parent_path();
         if (fs::equivalent(above, folder, ignored)) {

@@ -9,6 +9,8 @@ namespace voxkiln {
 
 /// A shell completes the name of a folder with one.
 std::filesystem::path withoutTrailingSlash(const std::filesystem::path& path);
+/// Absolute and through all links, as far as it exists.
+std::filesystem::path trueNameOf(const std::filesystem::path& path);
 /// Whether `path`, which need not exist, lies somewhere below `folder`, by whatever links.
 bool isInside(const std::filesystem::path& path, const std::filesystem::path& folder);
 

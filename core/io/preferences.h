@@ -30,6 +30,10 @@ struct ComputeSettings {
     MemoryBudget budgetFor(const DeviceInfo& device) const;
     /// For devices that work together.
     std::vector<MemoryBudget> budgetsFor(const std::vector<DeviceInfo>& devices) const;
+    /// For a ReadCacheLimit around work that may only copy, and so has no budget.
+    std::optional<std::uint64_t> readCacheBytes() const {
+        return memory ? std::optional(*memory / 2) : memory;
+    }
     bool operator==(const ComputeSettings&) const = default;
 };
 

@@ -171,8 +171,7 @@ void saveProject(const Registry& registry, const Project& project, const fs::pat
     if (project.stack.kind != StackReference::Kind::None) {
         document["source"] = stackReferenceToJson(project.stack, path);
     }
-    const Pipeline portable = withFilesChanged(
-        registry, project.pipeline, [&](const fs::path& file) { return pathSeenFrom(path, file); });
+    const Pipeline portable = withFilesSeenFrom(registry, project.pipeline, path);
     document["pipeline"] = StrictJson::parse(pipelineToJson(registry, portable));
     if (project.crop) {
         for (const Axis axis : kAxes) {

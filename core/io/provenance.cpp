@@ -6,6 +6,7 @@
 #include "core/io/formats.h"
 #include "core/io/json.h"
 #include "core/io/open.h"
+#include "core/io/paths.h"
 #include "core/pipeline/pipeline_json.h"
 
 namespace voxkiln {
@@ -32,10 +33,18 @@ bool isNamedAsStack(const std::filesystem::path& path) {
     });
 }
 
+/// The file or store that was written, even if it was opened through a link or by one of its levels.
+std::filesystem::path exportedAs(const std::filesystem::path& opened) {
+    std::error_code ignored;
+    const std::filesystem::path real = trueNameOf(opened);
+    return std::filesystem::exists(real / ".zarray", ignored) ? real.parent_path() : real;
+}
+
 }  // namespace
 
-std::string pipelineRecord(const Registry& registry, const Pipeline& pipeline) {
-    return pipelineToJson(registry, withAbsoluteFiles(registry, pipeline));
+std::string pipelineRecord(const Registry& registry, const Pipeline& pipeline,
+                           const std::filesystem::path& output) {
+    return pipelineToJson(registry, withFilesSeenFrom(registry, pipeline, withoutTrailingSlash(output)));
 }
 
 std::string provenanceJson(const ExportRequest& request, const Report& report) {
@@ -72,7 +81,10 @@ Pipeline recoverPipeline(const Registry& registry, const Source& source) {
         throw UsageError(name + " records no steps; only a stack that Voxkiln has filtered does");
     }
     try {
-        return pipelineFromJson(registry, formatJson(recordedPipeline(source)));
+        const Pipeline recorded = pipelineFromJson(registry, formatJson(recordedPipeline(source)));
+        return origin.files.empty()
+                   ? recorded
+                   : withFilesFoundFrom(registry, recorded, exportedAs(origin.files.front()));
     } catch (const UsageError& error) {
         throw UsageError("cannot use the steps that " + name + " records: " + error.what());
     }

@@ -7,9 +7,10 @@
 
 namespace voxkiln {
 
-/// For ExportRequest::pipelineJson. Files are named in full, so that the steps can be recovered from any
-/// folder.
-std::string pipelineRecord(const Registry& registry, const Pipeline& pipeline);
+/// For ExportRequest::pipelineJson. Files are named as seen from `output`, so that an export which is
+/// shared does not tell where the user's folders are.
+std::string pipelineRecord(const Registry& registry, const Pipeline& pipeline,
+                           const std::filesystem::path& output);
 /// How an exported volume was made, as one line of JSON in ASCII, which any format's header can hold.
 std::string provenanceJson(const ExportRequest& request, const Report& report);
 

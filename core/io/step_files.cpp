@@ -11,7 +11,7 @@ namespace voxkiln {
 SourceResolver StepFiles::resolver() {
     return [this](const std::string& name) {
         if (!sources_.contains(name)) {
-            sources_.emplace(name, openSource(pathFromUtf8(name), {.reach = reach_}));
+            sources_.emplace(name, openSource(pathFromUtf8(name), options_));
         }
         return sources_.at(name);
     };

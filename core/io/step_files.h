@@ -11,7 +11,8 @@ namespace voxkiln {
 /// The files that steps name, each opened once.
 class StepFiles {
 public:
-    explicit StepFiles(Reach reach = Reach::OwnFolder) : reach_(reach) {}
+    /// `options` are those of the input.
+    explicit StepFiles(const OpenOptions& options = {}) : options_(options.allowances()) {}
 
     /// Valid as long as this is.
     SourceResolver resolver();
@@ -21,7 +22,7 @@ public:
     std::vector<std::string> notices() const;
 
 private:
-    Reach reach_;
+    OpenOptions options_;
     std::map<std::string, std::shared_ptr<const Source>> sources_;
 };
 

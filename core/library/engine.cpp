@@ -116,19 +116,20 @@ JobResult Engine::run(const std::shared_ptr<const Source>& input, const Steps& s
     const BoundJob job(steps.list_->registry, steps.list_->pipeline, input, options);
     const Box box = options.box.value_or(Box::of(job.result().info.shape));
     Evaluation evaluation = state_->evaluator.evaluate(job.result(), box, options.control);
-    return {std::move(evaluation.volume), std::move(evaluation.table),
+    return {std::move(evaluation.volume), evaluation.table.asRows(),
             state_->withOwnNotice(job.notices(evaluation.report))};
 }
 
 std::vector<std::string> Engine::write(const std::shared_ptr<const Source>& input, const Steps& steps,
                                        const std::filesystem::path& path, const JobOptions& options) {
     const BoundJob job(steps.list_->registry, steps.list_->pipeline, input, options);
-    const ExportRequest request{.path = path,
-                                .box = options.box,
-                                .overwrite = options.overwrite,
-                                .pipelineJson = pipelineRecord(steps.list_->registry, steps.list_->pipeline),
-                                .inputs = job.filesRead(),
-                                .compress = options.compress};
+    const ExportRequest request{
+        .path = path,
+        .box = options.box,
+        .overwrite = options.overwrite,
+        .pipelineJson = pipelineRecord(steps.list_->registry, steps.list_->pipeline, path),
+        .inputs = job.filesRead(),
+        .compress = options.compress};
     return state_->withOwnNotice(
         job.notices(exportResult(&state_->evaluator, job.result(), request, options.control)));
 }

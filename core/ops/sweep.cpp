@@ -10,6 +10,7 @@ namespace {
 
 /// Larger pieces are no faster, and a step may hold a copy of one on the host.
 constexpr std::int64_t kMostPieceVoxels = std::int64_t{1} << 26;
+constexpr std::size_t kRowsInBlock = 512;
 constexpr double kMostPieces = 1 << 22;
 
 /// The pool may hand out a block a quarter larger than was asked for.
@@ -40,6 +41,12 @@ void refuseDeviceMemory(const std::string& stepName, std::uint64_t needed, std::
 
 void Sweep::advanceBy(const Box3& piece, double passes) const {
     advance(static_cast<double>(piece.voxels()) / static_cast<double>(box.voxels()) / passes);
+}
+
+void Sweep::passOnIfLong(Table& table) const {
+    if (table.rows.size() >= kRowsInBlock) {
+        takeRows(table);
+    }
 }
 
 bool Sweep::fits(const Scratch& arrays) const {

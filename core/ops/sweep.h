@@ -33,6 +33,11 @@ struct Sweep {
     DeviceBuffer clipFlag;
     const Table* measured = nullptr;
 
+    /// For Task::survey only: passes the rows on, and leaves the table without any.
+    std::function<void(Table&)> takeRows;
+
+    /// Call it after each row of a table that may get long.
+    void passOnIfLong(Table& table) const;
     /// What to make for `result`.
     Output output() const { return {{}, result.dtype(), clipFlag}; }
     /// For a step that goes through `box` so many times.

@@ -71,7 +71,8 @@ public:
     /// Makes a computed box piece by piece, if `run` is unset or does not fit the device. Both must give the
     /// same bits.
     std::function<void(Sweep&)> sweep;
-    /// In place of `measure`. It is called for each frame of the scope in turn, and the rows are joined.
+    /// In place of `measure`. It is called for each frame of the scope in turn, and the rows are joined. It
+    /// returns those that it has not given to Sweep::takeRows.
     std::function<Table(Sweep&)> survey;
     /// If its blocks can be smaller: the setting for the next size down, and a task that says what that
     /// needs.

@@ -28,7 +28,9 @@ void requireInside(const Node& node, const Box& box) {
 Evaluation evaluateInMemory(EvaluatorMemory& memory, const JobOrder& order) {
     requireInside(order.node, order.box);
     if (order.node.kind == ResultKind::Table) {
-        return tabulateBox(memory, order);
+        Evaluation result;
+        result.report = tabulateBox(memory, order, [&](const Table& block) { result.table.append(block); });
+        return result;
     }
     const Volume volume(order.node.info.cropped(order.box));
     MemorySink sink(volume);
@@ -59,6 +61,7 @@ std::vector<MemoryBudget> MemoryBudget::forDevices(std::span<const DeviceInfo> d
     }
     for (MemoryBudget& budget : budgets) {
         budget.host = host;
+        budget.limitsReadCaches = limit.has_value();
     }
     return budgets;
 }
@@ -101,6 +104,14 @@ Report Evaluator::run(const Node& node, const Box& box, Sink& sink, const JobCon
     }
     requireInside(node, box);
     return writeBox(state_->memory, {node, box, control, {}}, sink);
+}
+
+Report Evaluator::tabulate(const Node& node, const Box& box, const RowSink& sink, const JobControl& control) {
+    if (node.kind != ResultKind::Table) {
+        throw UsageError(node.name + " makes a volume, not a table");
+    }
+    requireInside(node, box);
+    return tabulateBox(state_->memory, {node, box, control, {}}, sink);
 }
 
 Evaluation Evaluator::evaluate(const Node& node, const Box& box, const JobControl& control) {

@@ -11,14 +11,15 @@
 #include "core/base/job_control.h"
 #include "core/device/context.h"
 #include "core/pipeline/graph.h"
-#include "core/volume/table.h"
+#include "core/volume/column_table.h"
 
 namespace voxkiln {
 
 struct MemoryBudget {
-    std::uint64_t device = 0;  ///< tiles, scratch and the step cache
-    std::uint64_t host = 0;    ///< stages between barriers; what does not fit goes to a temporary file
-    double cacheShare = 0.25;  ///< of `device`, for the steps that a preview keeps; from 0 to 0.75
+    std::uint64_t device = 0;       ///< tiles, scratch and the step cache
+    std::uint64_t host = 0;         ///< stages between barriers; what does not fit goes to a temporary file
+    double cacheShare = 0.25;       ///< of `device`, for the steps that a preview keeps; from 0 to 0.75
+    bool limitsReadCaches = false;  ///< to half of `host`, because the user has set the budget
 
     /// 80% of the device's memory and half of RAM, each capped by `limit` (--memory). A device that shares
     /// host memory shares one budget between the two.
@@ -49,8 +50,8 @@ struct Report {
 };
 
 struct Evaluation {
-    Volume volume;  ///< for a volume result
-    Table table;    ///< for a table result
+    Volume volume;      ///< for a volume result
+    ColumnTable table;  ///< for a table result
     Report report;
 };
 
@@ -62,7 +63,7 @@ enum class Accuracy {
 };
 
 /// Computes boxes of a node, in tiles that fit the budget. The same box has the same bits from
-/// all three calls, under any budget. One thread at a time may use it. After an exception it stays usable.
+/// all calls, under any budget. One thread at a time may use it. After an exception it stays usable.
 class Evaluator {
 public:
     struct Device {
@@ -80,6 +81,8 @@ public:
 
     /// Streams `box` of a volume into `sink`, whose indices count from the box's corner.
     Report run(const Node& node, const Box& box, Sink& sink, const JobControl& control = {});
+    /// Streams the table that measures `box`.
+    Report tabulate(const Node& node, const Box& box, const RowSink& sink, const JobControl& control = {});
     /// `box` of a volume in host memory, or the table that measures `box`.
     Evaluation evaluate(const Node& node, const Box& box, const JobControl& control = {});
     /// As evaluate, for tuning: it keeps each step's result with a spare margin, so that the next call

@@ -27,7 +27,7 @@ public:
           box_(order.box),
           control_(order.control),
           preview_(order.preview),
-          stages_(memory.stations.front().budget.host),
+          stages_(memory.stations.front().budget),
           crew_(memory.stations, {control_.stop, stages_, memory.measurements, preview_.has_value(),
                                   [this](double voxels) { advance(voxels); },
                                   [this](const std::string& wait) { tell(wait); }}),
@@ -72,7 +72,7 @@ public:
         return report(frames);
     }
 
-    Evaluation tabulate() {
+    Report tabulate(const RowSink& sink) {
         const std::vector<NodeFrame> frames = framesOfBox();
         std::vector<NodeFrame> inputs;
         for (const NodeFrame& of : frames) {
@@ -85,7 +85,7 @@ public:
                                   : isInteger(node_.info.dtype) ? inputs.size()
                                                                 : 2 * inputs.size();
         planBarriers(inputs, static_cast<double>(box_.space.voxels()) * static_cast<double>(scans));
-        Evaluation result;
+        Table framed;
         std::set<std::string> done;
         for (const NodeFrame& of : frames) {
             if (done.insert(Measurements::keyOf(of)).second) {
@@ -95,12 +95,15 @@ public:
                         passBarriers(measured);
                     }
                 }
-                appendRows(result.table, of, measure(scope, box_.space));
+                measure(scope, box_.space, [&](const Table& block) {
+                    control_.throwIfCancelled();
+                    setRowsOfFrame(framed, of, block);
+                    sink(framed);
+                });
                 stages_.drop(of);
             }
         }
-        result.report = report(inputs);
-        return result;
+        return report(inputs);
     }
 
 private:
@@ -227,21 +230,25 @@ private:
         }
     }
 
-    Table measure(const std::vector<NodeFrame>& scope, const Box3& box) {
+    void measure(const std::vector<NodeFrame>& scope, const Box3& box, const RowSink& sink) {
         stageName_ = "Measuring " + scope.front().node->name;
-        if (scope.front().task()->survey) {
-            Table joined;
-            for (const NodeFrame& member : scope) {
-                Table part = surveyBox(runner_, member, box, preview_.has_value());
-                joined.columns = std::move(part.columns);
-                std::ranges::move(part.rows, std::back_inserter(joined.rows));
-            }
-            return joined;
+        if (!scope.front().task()->survey) {
+            sink(runner_.measure(scope, box));
+            return;
         }
-        return runner_.measure(scope, box);
+        for (const NodeFrame& member : scope) {
+            surveyBox(runner_, member, box, preview_.has_value(), sink);
+        }
     }
 
-    static void appendRows(Table& table, const NodeFrame& of, const Table& measured) {
+    /// The few numbers that a step needs before it runs.
+    Table measure(const std::vector<NodeFrame>& scope, const Box3& box) {
+        ColumnTable joined;
+        measure(scope, box, [&](const Table& block) { joined.append(block); });
+        return joined.asRows();
+    }
+
+    static void setRowsOfFrame(Table& table, const NodeFrame& of, const Table& measured) {
         const Scope scope = of.task()->scope;
         const Table::Cell all = "all";
         if (!table.columns.empty() && table.columns.size() != measured.columns.size() + 2) {
@@ -251,10 +258,11 @@ private:
         }
         table.columns = {"t", "c"};
         table.columns.insert(table.columns.end(), measured.columns.begin(), measured.columns.end());
-        for (const auto& cells : measured.rows) {
-            table.rows.push_back(
-                {scope == Scope::Frame ? of.frame.t : all, scope == Scope::All ? all : of.frame.c});
-            table.rows.back().insert(table.rows.back().end(), cells.begin(), cells.end());
+        table.rows.resize(measured.rows.size());
+        for (std::size_t row = 0; row < table.rows.size(); ++row) {
+            std::vector<Table::Cell>& cells = table.rows[row];
+            cells = {scope == Scope::Frame ? of.frame.t : all, scope == Scope::All ? all : of.frame.c};
+            cells.insert(cells.end(), measured.rows[row].begin(), measured.rows[row].end());
         }
     }
 
@@ -322,9 +330,9 @@ Report writeBox(EvaluatorMemory& memory, const JobOrder& order, Sink& sink) {
     return job.namingFailures([&] { return job.write(sink); });
 }
 
-Evaluation tabulateBox(EvaluatorMemory& memory, const JobOrder& order) {
+Report tabulateBox(EvaluatorMemory& memory, const JobOrder& order, const RowSink& sink) {
     Job job(memory, order);
-    return job.namingFailures([&] { return job.tabulate(); });
+    return job.namingFailures([&] { return job.tabulate(sink); });
 }
 
 }  // namespace voxkiln

@@ -29,6 +29,6 @@ struct JobOrder {
 
 // Each passes the barriers that a frame waits for, and then computes the frame.
 Report writeBox(EvaluatorMemory& memory, const JobOrder& order, Sink& sink);
-Evaluation tabulateBox(EvaluatorMemory& memory, const JobOrder& order);
+Report tabulateBox(EvaluatorMemory& memory, const JobOrder& order, const RowSink& sink);
 
 }  // namespace voxkiln

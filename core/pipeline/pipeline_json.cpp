@@ -185,21 +185,28 @@ fs::path pathSeenFrom(const fs::path& document, const fs::path& file) {
     return (realFolderOf(file) / file.filename()).lexically_proximate(realFolderOf(document));
 }
 
+Pipeline withFilesSeenFrom(const Registry& registry, const Pipeline& pipeline, const fs::path& document) {
+    return withFilesChanged(registry, pipeline,
+                            [&](const fs::path& file) { return pathSeenFrom(document, file); });
+}
+
+Pipeline withFilesFoundFrom(const Registry& registry, const Pipeline& pipeline, const fs::path& document) {
+    return withFilesChanged(registry, pipeline, [&](const fs::path& file) {
+        return (realFolderOf(document) / file).lexically_normal();
+    });
+}
+
 Pipeline loadPipeline(const Registry& registry, const fs::path& path) {
     const std::string text = readTextFile(path, kLargestFile);
     try {
-        return withFilesChanged(registry, pipelineFromJson(registry, text), [&](const fs::path& file) {
-            return (realFolderOf(path) / file).lexically_normal();
-        });
+        return withFilesFoundFrom(registry, pipelineFromJson(registry, text), path);
     } catch (const UsageError& error) {
         throw UsageError("cannot use " + quotePath(path) + ": " + error.what());
     }
 }
 
 void savePipeline(const Registry& registry, const Pipeline& pipeline, const fs::path& path) {
-    const Pipeline portable =
-        withFilesChanged(registry, pipeline, [&](const fs::path& file) { return pathSeenFrom(path, file); });
-    writeFileAtomically(path, pipelineToJson(registry, portable));
+    writeFileAtomically(path, pipelineToJson(registry, withFilesSeenFrom(registry, pipeline, path)));
 }
 
 }  // namespace voxkiln

@@ -24,6 +24,11 @@ void savePipeline(const Registry& registry, const Pipeline& pipeline, const std:
 Pipeline withFilesChanged(const Registry& registry, Pipeline pipeline,
                           const std::function<std::filesystem::path(const std::filesystem::path&)>& change);
 Pipeline withAbsoluteFiles(const Registry& registry, const Pipeline& pipeline);
+Pipeline withFilesSeenFrom(const Registry& registry, const Pipeline& pipeline,
+                           const std::filesystem::path& document);
+/// The reverse: relative files become absolute.
+Pipeline withFilesFoundFrom(const Registry& registry, const Pipeline& pipeline,
+                            const std::filesystem::path& document);
 /// Absolute and through links, so that ".." leads where the system would take it.
 std::filesystem::path realFolderOf(const std::filesystem::path& file);
 /// `file` relative to the folder of `document`, if a relative path leads there.

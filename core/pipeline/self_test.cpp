@@ -6,7 +6,6 @@
 #include "core/ops/engine/grids.h"
 #include "core/pipeline/evaluator.h"
 #include "core/volume/memory_source.h"
-#include "core/volume/table_cell.h"
 
 namespace voxkiln {
 namespace {
@@ -40,12 +39,12 @@ void checkKnownAnswer(Context& context, const Registry& registry, const Operatio
     const Evaluation result = Evaluator(context, MemoryBudget::forDevice(context.device()))
                                   .evaluate(node, Box::of(node.info.shape), {stop});
     const bool isTable = node.kind == ResultKind::Table;
-    const Index3 size = isTable ? Index3{1, std::ssize(result.table.rows), std::ssize(result.table.columns)}
+    const Index3 size = isTable ? Index3{1, static_cast<std::int64_t>(result.table.rowCount()),
+                                         std::ssize(result.table.names())}
                                 : node.info.shape.space;
     forEachVoxelOf(Box3::of(size), [&](const Index3& index) {
-        const double found =
-            isTable ? cellNumber(result.table.rows.at(index[kY]).at(index[kX])).value_or(std::nan(""))
-                    : result.volume.at({}, index);
+        const double found = isTable ? result.table.numberAt(index[kY], index[kX]).value_or(std::nan(""))
+                                     : result.volume.at({}, index);
         const double expected = valueAt(answer.result, index);
         if (!std::isnan(expected) && !(std::abs(found - expected) <= answer.tolerance)) {
             throw Error("gave " + formatNumber(found) + " instead of " + formatNumber(expected) + " at " +

@@ -70,6 +70,11 @@ std::optional<std::filesystem::path> folderWithRoom(std::uint64_t bytes) {
 
 }  // namespace
 
+Stages::Stages(const MemoryBudget& budget)
+    : hostBytes_(budget.host),
+      storeBytes_(budget.limitsReadCaches ? budget.host / 2 : budget.host),
+      readCaches_(budget.limitsReadCaches ? std::optional(budget.host / 2) : std::nullopt) {}
+
 Store Stages::tryToMakeStore(DType dtype, const Box3& box, std::size_t mostOnDisk) {
     const VolumeInfo info = VolumeInfo::of({.space = box.size()}, dtype);
     const std::lock_guard lock(mutex_);
@@ -80,7 +85,7 @@ Store Stages::tryToMakeStore(DType dtype, const Box3& box, std::size_t mostOnDis
         const std::shared_ptr<const Source> source = held.lock();
         bytes += source ? source->info().bytes() : 0;
     }
-    if (bytes <= hostBytes_) {
+    if (bytes <= storeBytes_) {
         const auto volume = std::make_shared<VolumeInRam>(Volume(info));
         Store store{{volume, &volume->source}, {}, box.begin(), &volume->sink};
         inMemory_.push_back(store.source);

@@ -3,7 +3,9 @@
 #include <list>
 #include <mutex>
 
+#include "core/base/read_cache_limit.h"
 #include "core/ops/store.h"
+#include "core/pipeline/evaluator.h"
 #include "core/pipeline/node_frame.h"
 
 namespace voxkiln {
@@ -12,7 +14,7 @@ namespace voxkiln {
 /// allowed, and then in temporary files. Any thread may call it.
 class Stages {
 public:
-    explicit Stages(std::uint64_t hostBytes) : hostBytes_(hostBytes) {}
+    explicit Stages(const MemoryBudget& budget);
 
     /// Keeps what `fill` writes, which is `box` as frame 0, 0. If there is no room it does nothing and
     /// returns false: the box is then computed again when it is needed.
@@ -39,6 +41,8 @@ private:
     Store tryToMakeStore(DType dtype, const Box3& box, std::size_t mostOnDisk);
 
     std::uint64_t hostBytes_;
+    std::uint64_t storeBytes_;  ///< what the readers' caches leave of that
+    ReadCacheLimit readCaches_;
     mutable std::mutex mutex_;
     std::list<Stage> stages_;
     std::list<std::weak_ptr<const Source>> inMemory_;

@@ -118,11 +118,24 @@ void sweepWhatMust(TileRunner& runner, const TileRequest& request, double& progr
     }
 }
 
-Table surveyBox(TileRunner& runner, const NodeFrame& of, const Box3& box, bool caching) {
+void surveyBox(TileRunner& runner, const NodeFrame& of, const Box3& box, bool caching, const RowSink& sink) {
     Sweep sweep = sweepOver(runner, of, box, caching, static_cast<double>(box.voxels()));
-    Table table;
-    finishSweep(runner, sweep, [&] { table = of.task()->survey(sweep); });
-    return table;
+    std::int64_t passedOn = 0;
+    std::int64_t made = 0;
+    // A second attempt makes the same rows from the start.
+    sweep.takeRows = [&](Table& block) {
+        const std::int64_t repeated = std::min(passedOn - made, std::ssize(block.rows));
+        made += std::ssize(block.rows);
+        block.rows.erase(block.rows.begin(), block.rows.begin() + repeated);
+        sink(block);
+        passedOn = std::max(passedOn, made);
+        block.rows.clear();
+    };
+    finishSweep(runner, sweep, [&] {
+        made = 0;
+        Table rest = of.task()->survey(sweep);
+        sweep.takeRows(rest);
+    });
 }
 
 }  // namespace voxkiln

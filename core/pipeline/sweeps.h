@@ -11,6 +11,6 @@ namespace voxkiln {
 void sweepWhatMust(TileRunner& runner, const TileRequest& request, double& progress, bool afterFailure);
 
 /// What Task::survey finds in `box`.
-Table surveyBox(TileRunner& runner, const NodeFrame& of, const Box3& box, bool caching);
+void surveyBox(TileRunner& runner, const NodeFrame& of, const Box3& box, bool caching, const RowSink& sink);
 
 }  // namespace voxkiln

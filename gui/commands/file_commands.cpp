@@ -57,10 +57,10 @@ FileCommands::FileCommands(QWidget& window, Workspace& workspace, WindowMemory& 
     connect(&document, &Document::openFailed, this, [this](const QString& message) {
         messages_.tell("Could not open the stack: " + message, Tone::Error);
     });
-    connect(&document, &Document::outsideFilesRefused, this, [this] {
+    connect(&document, &Document::consentNeeded, this, [this] {
         messages_.offer("Allow and Open", [this] {
             messages_.tell({});
-            workspace_.document.allowOutsideFiles();
+            workspace_.document.openWithConsent();
         });
     });
     connect(&document, &Document::pipelineChanged, this, &FileCommands::refreshActions);

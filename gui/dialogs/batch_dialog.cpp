@@ -79,8 +79,12 @@ public:
         addRow({}, replace_,
                "A result that the same steps have made from the same stack is skipped either way.");
         const OpenOptions& options = document.openOptions();
-        if (options.series != 0 || !options.axes.empty() || options.spacing) {
-            sameProperties_ = new QCheckBox("&Use the open stack's series, axes and voxel size for all");
+        if (document.source() && !document.source()->origin().seriesNames.empty()) {
+            oneSeries_ = new QCheckBox(QString("O&nly series %1 of each file").arg(options.series));
+            addRow({}, oneSeries_, "Otherwise every series of a file gets a result of its own.");
+        }
+        if (!options.axes.empty() || options.spacing) {
+            sameProperties_ = new QCheckBox("&Use the open stack's axes and voxel size for all");
             addRow({}, sameProperties_, "Applies what was set in Stack Properties to every stack.");
         }
 
@@ -135,8 +139,12 @@ private:
         }
         request.folder = typedPath(folder_->text(), request.inputs.front().parent_path());
         if (sameProperties_ != nullptr && sameProperties_->isChecked()) {
-            request.open = document.openOptions();
-            request.open.reach = Reach::OwnFolder;  // the user allowed more for one stack only
+            request.open.axes = document.openOptions().axes;
+            request.open.spacing = document.openOptions().spacing;
+        }
+        if (oneSeries_ != nullptr && oneSeries_->isChecked()) {
+            request.everySeries = false;
+            request.open.series = document.openOptions().series;
         }
         workspace_.exporter.queueBatch(request);
         rememberFormat();
@@ -152,6 +160,7 @@ private:
     QLabel* count_ = makeLabel({}, Tone::Quiet);
     QLineEdit* folder_ = new QLineEdit;
     QCheckBox* replace_ = new QCheckBox("Re&place other files of the same name");
+    QCheckBox* oneSeries_ = nullptr;
     QCheckBox* sameProperties_ = nullptr;
 };
 

@@ -47,7 +47,7 @@ void showBatchOutcomes(QWidget& parent, const Exporter& exporter, int id) {
     table->setColumnWidth(0, character * 36);
     table->setColumnWidth(1, character * 16);
     for (const std::filesystem::path& file : exporter.job(id)->batchFiles) {
-        auto* item = new QTreeWidgetItem(table, {toText(file.filename())});
+        auto* item = new QTreeWidgetItem(table, {toText(file.filename()), "Waiting"});
         item->setToolTip(0, plainToolTip(pathToUtf8(file)));
     }
     QObject::connect(table, &QTreeWidget::currentItemChanged, details,
@@ -60,23 +60,28 @@ void showBatchOutcomes(QWidget& parent, const Exporter& exporter, int id) {
     column->addWidget(details);
     column->addLayout(makeRow({nullptr, makeButton("Close", [dialog] { dialog->accept(); })}));
 
-    const auto refresh = [&exporter, id, summary, table] {
+    // The outcomes come in the order of the files, so those that are shown are the first rows.
+    auto refresh = [&exporter, id, summary, table, shown = 0]() mutable {
         const ExportJob* job = exporter.job(id);
         if (job == nullptr) {
             return;
         }
         summary->setText(QString::fromStdString(describeJob(*job)));
-        for (int index = 0; index < table->topLevelItemCount(); ++index) {
-            QTreeWidgetItem& item = *table->topLevelItem(index);
-            if (const auto outcome = job->outcomes.find(index); outcome == job->outcomes.end()) {
-                item.setText(1, job->hasEnded() ? "Not done" : "Waiting");
-            } else if (item.text(2).isEmpty()) {
-                describeOutcome(item, outcome->second);
+        for (; shown < std::ssize(job->outcomes); ++shown) {
+            const auto& [file, outcome] = job->outcomes[shown];
+            if (shown > 0 && job->outcomes[shown - 1].first == file) {
+                const QString name =
+                    toText(outcome.input.filename()) + ", series " + QString::number(outcome.series);
+                table->insertTopLevelItem(shown, new QTreeWidgetItem({name}));
             }
+            describeOutcome(*table->topLevelItem(shown), outcome);
+        }
+        for (int row = shown; job->hasEnded() && row < table->topLevelItemCount(); ++row) {
+            table->topLevelItem(row)->setText(1, "Not done");
         }
     };
-    QObject::connect(&exporter, &Exporter::changed, dialog, refresh);
     refresh();
+    QObject::connect(&exporter, &Exporter::changed, dialog, refresh);
     dialog->show();
 }
 

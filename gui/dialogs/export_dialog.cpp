@@ -117,13 +117,15 @@ private:
     /// With the chosen format's extension, if it was typed without any.
     std::filesystem::path typedFile() const {
         const QString typed = toText(typedPath(file_->text(), proposal_.parent_path()));
-        return toPath(formatOfName(formats(), typed) ? typed : typed + extension());
+        return toPath(lacksExtension(formats(), typed) ? typed + extension() : typed);
     }
 
     void formatChosen() override {
         QString name = toText(typedFile());
         if (const auto named = formatOfName(formats(), name)) {
             name.chop(named->ending.size());
+        } else {
+            name.truncate(name.lastIndexOf('.'));
         }
         file_->setText(QDir::toNativeSeparators(name + extension()));
     }
@@ -165,12 +167,24 @@ private:
             throw UsageError("that is a folder; add a name for the file");
         }
         chosen.overwrite = agreedToReplace_ == chosen.path;
+        const auto agree = [this, path = chosen.path] {
+            agreedToReplace_ = path;
+            accept();
+        };
         if (!chosen.overwrite && QFile::exists(toText(chosen.path))) {
-            confirmReplacing(*this, chosen.path, [this, path = chosen.path] {
-                agreedToReplace_ = path;
-                accept();
-            });
+            confirmReplacing(*this, chosen.path, agree);
             return false;
+        }
+        if (!chosen.overwrite && workspace_.exporter.exportObstacle().empty()) {
+            if (const ExportPlan plan = planExport(workspace_.document, chosen);
+                discardsUnfinishedExport(plan.graph->result(), plan.request)) {
+                confirm(*this,
+                        QString("An export to “%1” with other steps or inputs is unfinished. Replace it, and "
+                                "lose what it has done?")
+                            .arg(toText(chosen.path.filename())),
+                        "Replace", agree);
+                return false;
+            }
         }
         workspace_.exporter.queueExport(chosen);
         rememberFormat();

@@ -89,8 +89,14 @@ void chooseFolder(QWidget& parent, const QString& title, const std::filesystem::
 
 void chooseFileToSave(QWidget& parent, const QString& title, const std::vector<FileFormat>& formats,
                       const std::filesystem::path& proposal, const OnSave& onSave) {
-    chooseDestination(parent, title, formats, proposal, [&parent, onSave](const std::filesystem::path& path) {
-        if (QFile::exists(toText(path))) {
+    chooseDestination(parent, title, formats, proposal, [=, &parent](const std::filesystem::path& path) {
+        if (!formatOfName(formats, toText(path))) {
+            confirm(parent,
+                    QString("“%1” cannot be written. End the name in %2.")
+                        .arg(toText(path.filename()), extensionsOf(formats).join(" or ")),
+                    "Change the Name",
+                    [=, &parent] { chooseFileToSave(parent, title, formats, proposal, onSave); });
+        } else if (QFile::exists(toText(path))) {
             confirmReplacing(parent, path, [onSave, path] { onSave(path, true); });
         } else {
             onSave(path, false);
@@ -115,7 +121,7 @@ void chooseDestination(QWidget& parent, const QString& title, const std::vector<
     dialog->setOption(QFileDialog::DontConfirmOverwrite);
     QObject::connect(dialog, &QDialog::accepted, &parent, [dialog, formats, filters, onChoose] {
         QString file = dialog->selectedFiles().front();
-        if (!formatOfName(formats, file)) {
+        if (lacksExtension(formats, file)) {
             const qsizetype chosen = std::max<qsizetype>(0, filters.indexOf(dialog->selectedNameFilter()));
             file += QString::fromStdString(formats[chosen].extensions.front());
         }
@@ -135,6 +141,11 @@ std::optional<NamedFormat> formatOfName(const std::vector<FileFormat>& formats, 
         }
     }
     return found;
+}
+
+bool lacksExtension(const std::vector<FileFormat>& formats, const QString& name) {
+    static const QRegularExpression kTypeOfFile(R"(\.[A-Za-z][A-Za-z0-9]{0,3}$)");
+    return !formatOfName(formats, name) && !name.contains(kTypeOfFile);
 }
 
 std::filesystem::path proposedFile(const Document& document, const QString& suffix) {

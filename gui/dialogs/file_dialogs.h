@@ -41,6 +41,8 @@ struct NamedFormat {
 
 /// The one of `formats` with the longest extension that `name` ends in.
 std::optional<NamedFormat> formatOfName(const std::vector<FileFormat>& formats, const QString& name);
+/// Whether the name ends in no type of file at all, as "cell_0.5um" does and "talk.mp4" does not.
+bool lacksExtension(const std::vector<FileFormat>& formats, const QString& name);
 /// Next to the open file, and named after it.
 std::filesystem::path proposedFile(const Document& document, const QString& suffix);
 /// Asks before something is lost. Cancel is the default.

@@ -21,6 +21,7 @@ constexpr std::array kRewordings{
     Rewording{"--axes", "File > Stack Properties"},
     Rewording{"--series", "File > Stack Properties"},
     Rewording{" (--allow-outside-files)", ""},
+    Rewording{" (--allow-gaps)", ""},
     Rewording{"--device", "File > Preferences"},
     Rewording{"--memory", "the memory budget in File > Preferences"},
     Rewording{"memory limit", "memory budget in File > Preferences"},

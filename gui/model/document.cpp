@@ -57,6 +57,7 @@ void Document::open(const std::filesystem::path& path, const OpenOptions& option
 
 void Document::reopen(OpenOptions options) {
     options.reach = openOptions().reach;
+    options.allowGaps = openOptions().allowGaps;
     open(path(), options);
 }
 
@@ -90,9 +91,8 @@ void Document::startWith(const Operation& generator) {
     announceSource();
 }
 
-void Document::allowOutsideFiles() {
+void Document::openWithConsent() {
     if (auto refused = std::exchange(refused_, std::nullopt)) {
-        refused->first.options.reach = Reach::Anywhere;
         openInBackground(refused->first, std::move(refused->second));
     }
 }
@@ -100,16 +100,23 @@ void Document::allowOutsideFiles() {
 void Document::openInBackground(const StackReference& stack, OnOpened onOpened) {
     refused_.reset();
     opener_.replace([this, stack, onOpened = std::move(onOpened)](const Worker::Link&) -> Worker::Delivery {
+        StackReference allowed = stack;
+        QString message;
         try {
             return [onOpened, stack, source = openReferenced(stack)] { onOpened(source, stack); };
         } catch (const OutsideFolderError& error) {
-            return [this, onOpened, stack, message = QString::fromUtf8(error.what())] {
-                refused_.emplace(stack, onOpened);
-                emit openingChanged();
-                emit openFailed(message);
-                emit outsideFilesRefused();
-            };
+            allowed.options.reach = Reach::Anywhere;
+            message = QString::fromUtf8(error.what());
+        } catch (const GapError& error) {
+            allowed.options.allowGaps = true;
+            message = QString::fromUtf8(error.what());
         }
+        return [this, onOpened, allowed, message] {
+            refused_.emplace(allowed, onOpened);
+            emit openingChanged();
+            emit openFailed(message);
+            emit consentNeeded();
+        };
     });
     emit openingChanged();
 }
@@ -310,8 +317,8 @@ std::shared_ptr<const Source> Document::resolve(const std::string& name) {
     }
     if (!stepFileOpener_.busy() || stepFileBeingOpened_ != name) {
         stepFileBeingOpened_ = name;
-        stepFileOpener_.replace([this, name, reach = openOptions().reach](const Worker::Link&) {
-            return [this, name, source = openSource(pathFromUtf8(name), {.reach = reach})] {
+        stepFileOpener_.replace([this, name, options = openOptions().allowances()](const Worker::Link&) {
+            return [this, name, source = openSource(pathFromUtf8(name), options)] {
                 stepFiles_[name].source = source;
                 bindPipeline();
                 emit pipelineChanged();

@@ -28,13 +28,13 @@ public:
 
     // These return at once. If they fail, all stays as it was.
     void open(const std::filesystem::path& path, const OpenOptions& options = {});
-    /// The same file, understood in another way. Its reach stays as the user has allowed.
+    /// The same file, understood in another way. What the user has allowed stays so.
     void reopen(OpenOptions options);
     void openSample();
     /// Takes the project's stack, steps and crop together, and then calls `onOpened`.
     void openProject(const Project& project, std::function<void()> onOpened);
-    /// After outsideFilesRefused: opens that stack or project again, with the user's consent.
-    void allowOutsideFiles();
+    /// After consentNeeded: opens that stack or project again, and allows what was refused.
+    void openWithConsent();
     /// A blank stack, with this step in place of all others.
     void startWith(const Operation& generator);
     /// For a stack that is at hand. `path` is empty if it has no file.
@@ -92,8 +92,8 @@ public:
 signals:
     void openingChanged();
     void openFailed(const QString& message);
-    /// Follows openFailed if the stack names files outside its folder.
-    void outsideFilesRefused();
+    /// Follows openFailed if the stack names files outside its folder, or its files skip a number.
+    void consentNeeded();
     void sourceChanged();
     void cropChanged();
     /// Follows cropChanged if the user made the change.

@@ -113,7 +113,7 @@ ExportPlan planExport(const Document& document, const ExportChoices& choices) {
             {.path = choices.path,
              .box = box,
              .overwrite = choices.overwrite,
-             .pipelineJson = pipelineRecord(document.registry(), steps),
+             .pipelineJson = pipelineRecord(document.registry(), steps, choices.path),
              .inputs = document.inputFiles(),
              .compress = choices.compress}};
 }
@@ -131,6 +131,7 @@ ExportForecast forecastExport(const Workspace& workspace, const ExportChoices& c
         if (preview != nullptr) {
             forecast.warnings = preview->report.notices;
         }
+        requireFittingName(plan.graph->result(), choices.path);
         if (plan.graph->result().kind == ResultKind::Volume) {
             forecastVolume(workspace, plan, forecast);
         }

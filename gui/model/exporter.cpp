@@ -5,6 +5,7 @@
 
 #include "core/base/files.h"
 #include "core/base/platform_heap.h"
+#include "core/base/read_cache_limit.h"
 #include "core/io/device_team.h"
 #include "core/io/job_manifest.h"
 #include "gui/model/previewer.h"
@@ -45,9 +46,14 @@ std::function<void(const Progress&)> thinned(std::function<void(const Progress&)
 
 }  // namespace
 
+void ExportJob::addOutcome(std::size_t file, const BatchOutcome& outcome) {
+    outcomes.emplace_back(file, outcome);
+    ++outcomeCounts[outcome.status];
+    outcomesWithNotices += outcome.notices.empty() ? 0 : 1;
+}
+
 std::int64_t ExportJob::count(BatchOutcome::Status status) const {
-    return std::ranges::count_if(outcomes,
-                                 [status](const auto& entry) { return entry.second.status == status; });
+    return outcomeCounts.contains(status) ? outcomeCounts.at(status) : 0;
 }
 
 Exporter::Exporter(const Document& document, const Devices& devices)
@@ -99,16 +105,20 @@ int Exporter::queueExport(const ExportChoices& choices) {
                   }});
 }
 
-int Exporter::queueBatch(const BatchRequest& request) {
+int Exporter::queueBatch(BatchRequest request) {
     if (request.inputs.empty()) {
         throw UsageError("add the stacks to work on");
+    }
+    request.alsoRead = document_.inputFiles();
+    for (const auto& [id, work] : work_) {
+        std::ranges::copy(work.inputs, std::back_inserter(request.alsoRead));
     }
     const bool computes = std::ranges::any_of(request.pipeline.steps, &Step::enabled);
     const auto run = [this, request, &registry = document_.registry()](
                          Evaluator* evaluator, const JobControl& control, const Worker::Link& link) {
         runBatch(evaluator, registry, request, control, [&](std::size_t index, const BatchOutcome& outcome) {
             link.post([this, index, outcome] {
-                running().outcomes[index] = outcome;
+                running().addOutcome(index, outcome);
                 emit changed();
             });
         });
@@ -148,6 +158,7 @@ void Exporter::startNext() {
             const JobControl control{stop, thinned([&](const Progress& progress) {
                                          link.post([this, progress] { noteProgress(progress); });
                                      })};
+            const ReadCacheLimit readCaches(settings.readCacheBytes());
             const auto release = qScopeGuard(releaseFreedMemory);
             try {
                 std::optional<DeviceTeam> team;

@@ -27,10 +27,14 @@ struct ExportJob {
     bool canResume = false;  ///< it was cancelled, and left what the same export would go on from
     std::vector<std::string> notices;
     std::vector<std::filesystem::path> batchFiles;  ///< empty unless it is a batch
-    std::map<std::size_t, BatchOutcome> outcomes;   ///< by position in batchFiles, so far
+    /// So far, each with its position in batchFiles. A file has one for each series.
+    std::vector<std::pair<std::size_t, BatchOutcome>> outcomes;
+    std::map<BatchOutcome::Status, std::int64_t> outcomeCounts;
+    std::int64_t outcomesWithNotices = 0;
 
     bool isBatch() const { return !batchFiles.empty(); }
     bool hasEnded() const { return state >= State::Done; }
+    void addOutcome(std::size_t file, const BatchOutcome& outcome);
     std::int64_t count(BatchOutcome::Status status) const;
 };
 
@@ -48,7 +52,7 @@ public:
     std::string exportObstacle() const;
     // These throw Error for what can be told before the job starts, and return its id.
     int queueExport(const ExportChoices& choices);
-    int queueBatch(const BatchRequest& request);
+    int queueBatch(BatchRequest request);
 
     /// Oldest first. One that has ended stays until it is dismissed or, if it has nothing to tell, until
     /// another is queued or a stack is opened.

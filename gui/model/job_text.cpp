@@ -25,10 +25,8 @@ std::string tallyOfBatch(const ExportJob& job) {
             parts.push_back(std::to_string(job.count(status)) + word);
         }
     }
-    const auto noted =
-        std::ranges::count_if(job.outcomes, [](const auto& entry) { return !entry.second.notices.empty(); });
-    if (noted > 0) {
-        parts.push_back(std::to_string(noted) + " with a notice");
+    if (job.outcomesWithNotices > 0) {
+        parts.push_back(std::to_string(job.outcomesWithNotices) + " with a notice");
     }
     return parts.empty() ? "" : " " + join(parts, ", ") + ".";
 }

@@ -29,10 +29,10 @@ Likeness measureLikeness(const Registry& registry, Evaluator& evaluator, const P
                           {{{.operation = comparison.name, .settings = {{"other", "./reference"}}}}}, crop,
                           [&](const std::string&) { return truth; });
         // Any other call would empty the cache that the next tile needs.
-        const Table table =
+        const ColumnTable table =
             evaluator.preview(graph.result(), Box::of(crop->info().shape), Accuracy::Exact, control).table;
         constexpr std::size_t kAfterTimeAndChannel = 2;
-        return std::get<double>(table.rows.at(0).at(kAfterTimeAndChannel));
+        return std::get<double>(table.at(0, kAfterTimeAndChannel));
     };
     Likeness likeness{measure(psnrOperation())};
     try {

@@ -49,8 +49,8 @@ struct Preview {
     Box box;  ///< where `volume` lies in the whole result
     Levels levels;
     std::map<std::int64_t, ChannelPreview> channels;  ///< the same for each visible channel of the source
-    std::optional<Table> table;          ///< of the crop in all channels, at the frame's time point
-    std::optional<Table> countedPoints;  ///< if `table` only says how many there are
+    std::optional<ColumnTable> table;          ///< of the crop in all channels, at the frame's time point
+    std::optional<ColumnTable> countedPoints;  ///< if `table` only says how many there are
     bool isUnfiltered = false;  ///< the table measures the source, so there is no after to compare with
     Report report;
     std::string stepLabel;

@@ -108,6 +108,9 @@ void appendOpenOptions(const OpenOptions& options, std::vector<std::string>& wor
     if (options.reach == Reach::Anywhere) {
         words.emplace_back("--allow-outside-files");
     }
+    if (options.allowGaps) {
+        words.emplace_back("--allow-gaps");
+    }
 }
 
 std::string shellLine(std::vector<std::string> words, Shell shell) {

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/volume/table_cell.h"
 #include "gui/model/slice_pair.h"
 
 namespace voxkiln {
@@ -14,15 +13,15 @@ namespace {
 constexpr double kSpotReach = 4;
 
 /// Nothing if the table lacks the column, or the cell is text.
-std::optional<double> numberInRow(const Table& table, std::size_t row, const std::string& column) {
-    const auto found = std::ranges::find(table.columns, column);
-    if (found == table.columns.end()) {
+std::optional<double> numberInRow(const ColumnTable& table, std::size_t row, const std::string& column) {
+    const auto found = std::ranges::find(table.names(), column);
+    if (found == table.names().end()) {
         return {};
     }
-    return cellNumber(table.rows[row][found - table.columns.begin()]);
+    return table.numberAt(row, found - table.names().begin());
 }
 
-const Table& tableOfPlaces(const Preview& preview) {
+const ColumnTable& tableOfPlaces(const Preview& preview) {
     return preview.countedPoints ? *preview.countedPoints : *preview.table;
 }
 
@@ -43,7 +42,7 @@ std::vector<TableMark> marksOfTable(const Preview& preview, const VolumeInfo& so
     const Placement& measured = preview.volume.info().placement;
     const Placement toSource = source.placement.inverse().after(measured);
     std::vector<TableMark> marks;
-    for (std::size_t row = 0; row < tableOfPlaces(preview).rows.size(); ++row) {
+    for (std::size_t row = 0; row < tableOfPlaces(preview).rowCount(); ++row) {
         const std::optional<Vector3> place = placeInRow(preview, row, "");
         if (!place) {
             return {};

@@ -38,30 +38,30 @@ public:
 
     using QAbstractTableModel::QAbstractTableModel;
 
-    void setTable(Table table) {
+    void setTable(ColumnTable table) {
         beginResetModel();
         table_ = std::move(table);
         endResetModel();
     }
 
     int rowCount(const QModelIndex& parent) const override {
-        return parent.isValid() ? 0 : static_cast<int>(table_.rows.size());
+        return parent.isValid() ? 0 : static_cast<int>(table_.rowCount());
     }
 
     int columnCount(const QModelIndex& /*parent*/) const override {
-        return static_cast<int>(table_.columns.size());
+        return static_cast<int>(table_.names().size());
     }
 
     QVariant headerData(int section, Qt::Orientation orientation, int role) const override {
         const bool isName = orientation == Qt::Horizontal && role == Qt::DisplayRole;
-        return isName ? QString::fromStdString(table_.columns.at(section)) : QVariant();
+        return isName ? QString::fromStdString(table_.names().at(section)) : QVariant();
     }
 
     QVariant data(const QModelIndex& index, int role) const override {
         if (role == Qt::TextAlignmentRole) {
             return Qt::AlignCenter;
         }
-        const Table::Cell& cell = table_.rows.at(index.row()).at(index.column());
+        const Table::Cell cell = table_.at(index.row(), index.column());
         if (role == kSortRole) {
             return std::visit([](const auto& value) { return sortKeyOf(value); }, cell);
         }
@@ -81,7 +81,7 @@ private:
     static QVariant sortKeyOf(double number) { return std::isnan(number) ? HUGE_VAL : number; }
     static QVariant sortKeyOf(const std::string& text) { return QString::fromStdString(text); }
 
-    Table table_;
+    ColumnTable table_;
 };
 
 TablePanel::TablePanel(Workspace& workspace)
@@ -135,7 +135,7 @@ void TablePanel::refresh() {
         !last || (last != preview && last->table != preview->table)) {
         model_->setTable(*preview->table);
         // The caption names the time point, and a single channel needs no number.
-        const std::vector<std::string>& columns = preview->table->columns;
+        const std::vector<std::string>& columns = preview->table->names();
         for (int column = 0; column < std::ssize(columns); ++column) {
             view_->setColumnHidden(column,
                                    columns[column] == "t" ||

@@ -4,7 +4,6 @@
 #include "core/device/memory_pool.h"
 #include "core/pipeline/pipeline_json.h"
 #include "core/volume/memory_source.h"
-#include "core/volume/table_cell.h"
 #include "tests/core/cases/cases.h"
 #include "tests/core/support/workshop.h"
 
@@ -18,18 +17,18 @@ constexpr double kResultTolerance = 2e-6;
 constexpr double kTableTolerance = 1e-12;
 
 /// `expected` has a row of the table in each of its rows.
-void expectTable(const Table& table, const Array& expected, const ConformanceCase& tried) {
-    ASSERT_EQ(std::ssize(table.rows), expected.size[kY]);
+void expectTable(const ColumnTable& table, const Array& expected, const ConformanceCase& tried) {
+    ASSERT_EQ(static_cast<std::int64_t>(table.rowCount()), expected.size[kY]);
     // The first two columns name the frame.
-    ASSERT_EQ(std::ssize(table.columns), expected.size[kX] + 2);
+    ASSERT_EQ(std::ssize(table.names()), expected.size[kX] + 2);
     const double tolerance = tried.match == ConformanceCase::kExact ? kTableTolerance : kLinearTolerance;
     for (std::int64_t i = 0; i < product(expected.size); ++i) {
         // Text stands where the reference has no number.
         const double found =
-            cellNumber(table.rows[i / expected.size[kX]][i % expected.size[kX] + 2]).value_or(std::nan(""));
+            table.numberAt(i / expected.size[kX], i % expected.size[kX] + 2).value_or(std::nan(""));
         EXPECT_TRUE(agrees({{1, 1, 1}, {found}}, {{1, 1, 1}, {expected.values[i]}},
                            tolerance * std::abs(expected.values[i])))
-            << table.columns[i % expected.size[kX] + 2];
+            << table.names()[i % expected.size[kX] + 2];
     }
 }
 

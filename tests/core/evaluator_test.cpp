@@ -64,11 +64,11 @@ TEST_F(Evaluating, AllTenOperationsWithABranchUnderATinyLimit) {
     EXPECT_TRUE(agrees(Array::of(tiled.volume), mask));
     EXPECT_TRUE(hasSameBits(tiled.volume, evaluate(context_, graph.step(8)).volume));
 
-    const Table table = evaluate(context_, graph.result(), kLimit).table;
+    const Table table = evaluate(context_, graph.result(), kLimit).table.asRows();
     const Array expected = ref::statistics(mask);
     ASSERT_GT(expected.values[5], 0);
     EXPECT_EQ(std::get<double>(table.rows.at(0).at(7)), expected.values[5]);
-    EXPECT_TRUE(table == evaluate(context_, graph.result()).table);
+    EXPECT_TRUE(table == evaluate(context_, graph.result()).table.asRows());
 }
 
 TEST_F(Evaluating, AChainWhoseHalosTogetherDoNotFitRunsInStages) {
@@ -216,7 +216,7 @@ TEST_F(Frames, AreMeasuredOverTheirScope) {
         ASSERT_NE(measured, result.report.measured.end());
         EXPECT_EQ(measured->value, limit);
     }
-    const Table table = evaluate(stack_, {"statistics scope=channel channels=2"}).table;
+    const Table table = evaluate(stack_, {"statistics scope=channel channels=2"}).table.asRows();
     ASSERT_EQ(table.rows.size(), 1U);
     EXPECT_TRUE(table.rows[0][0] == Table::Cell("all") && table.rows[0][1] == Table::Cell(std::int64_t{2}));
     EXPECT_DOUBLE_EQ(std::get<double>(table.rows[0][5]), ref::statistics(joined({{0, 2}, {1, 2}})).values[3]);

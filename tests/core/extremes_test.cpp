@@ -4,7 +4,6 @@
 #include <set>
 
 #include "core/volume/memory_source.h"
-#include "core/volume/table_cell.h"
 #include "tests/core/cases/cases.h"
 #include "tests/core/support/workshop.h"
 
@@ -113,12 +112,11 @@ protected:
         }
     }
 
-    static ref::Array numbersOf(const Table& table) {
+    static ref::Array numbersOf(const ColumnTable& table) {
         // The first two columns name the frame.
-        return ref::Array::from({1, std::ssize(table.rows), std::ssize(table.columns) - 2},
-                                [&](const Index3& at) {
-                                    return cellNumber(table.rows[at[kY]][at[kX] + 2]).value_or(std::nan(""));
-                                });
+        return ref::Array::from(
+            {1, static_cast<std::int64_t>(table.rowCount()), std::ssize(table.names()) - 2},
+            [&](const Index3& at) { return table.numberAt(at[kY], at[kX] + 2).value_or(std::nan("")); });
     }
 
     static double largestFinite(const ref::Array& array) {

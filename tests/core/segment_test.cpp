@@ -51,14 +51,15 @@ TEST_F(Segmenting, FunctionsOverDeviceArraysEqualTheirTables) {
     const DeviceArray array = uploaded(context_, input_);
     const DeviceArray labels = labelObjects(context_, threshold(context_, array, 50000));
     const Table objects = measureObjects(context_, labels, input_.info().spacing, &array);
-    Table expected = evaluate(input_, {"threshold value=50000", "label", "measure intensity=source"}).table;
+    Table expected =
+        evaluate(input_, {"threshold value=50000", "label", "measure intensity=source"}).table.asRows();
     for (auto& row : expected.rows) {
         row.erase(row.begin(), row.begin() + 2);
     }
     EXPECT_TRUE(objects.rows == expected.rows);
 
     const std::vector<Spot> spots = findSpots(context_, array, {1, 1, 1}, 500);
-    const Table listed = evaluate(input_, {"spots sigma=1 threshold=500"}).table;
+    const Table listed = evaluate(input_, {"spots sigma=1 threshold=500"}).table.asRows();
     ASSERT_EQ(spots.size(), listed.rows.size());
     EXPECT_TRUE(listed.rows.at(spots.size() - 1).back() == Table::Cell(spots.back().strength));
 }
@@ -98,10 +99,25 @@ TEST_F(Segmenting, RowsThatDoNotFitAreLabelledInParts) {
 TEST_F(Segmenting, AFailedAllocationLeadsToSmallerPieces) {
     const Volume stack = randomVolume({.space = {20, 30, 40}}, DType::UInt16);
     const Graph graph = graphOf(stack, {"threshold value=45000", "label", "measure intensity=source"});
-    const Table expected = evaluate(context_, graph.result()).table;
+    const ColumnTable expected = evaluate(context_, graph.result()).table;
     const DeviceBuffer heldElsewhere = context_.memory().allocateBytes(2'000'000);
     Evaluator evaluator(context_, {context_.memory().bytesInUse() + 80'000, 1'000'000});
     EXPECT_TRUE(evaluator.evaluate(graph.result(), Box::of(stack.info().shape)).table == expected);
+}
+
+TEST_F(Segmenting, RowsAreNotRepeatedAfterAFailedAllocation) {
+    const Volume stack = randomVolume({.space = {40, 60, 70}}, DType::UInt16);
+    const Graph graph = graphOf(stack, {"spots sigma=0.5 threshold=1"});
+    const ColumnTable expected = evaluate(context_, graph.result()).table;
+    ColumnTable found;
+    DeviceBuffer heldElsewhere;
+    Evaluator evaluator(context_, {context_.memory().bytesInUse() + 1'500'000, 1'000'000});
+    evaluator.tabulate(graph.result(), Box::of(stack.info().shape), [&](const Table& block) {
+        found.append(block);
+        heldElsewhere = heldElsewhere ? heldElsewhere : context_.memory().allocateBytes(900'000);
+    });
+    EXPECT_GT(expected.rowCount(), 2000U);
+    EXPECT_TRUE(found == expected);
 }
 
 TEST_F(Segmenting, ASweepReportsProgressAndCanBeCancelled) {

@@ -7,7 +7,6 @@
 #include "core/device/kernel_runner.h"
 #include "core/device/memory_pool.h"
 #include "core/volume/memory_source.h"
-#include "core/volume/table_cell.h"
 #include "tests/core/support/formula_source.h"
 #include "tests/core/support/workshop.h"
 
@@ -105,9 +104,9 @@ TEST_F(Trouble, DISABLED_AMarkInTheFarCornerOfTwoToThe32VoxelsSurvivesAFullPass)
     evaluator.run(graph.step(1), whole, sink_);
     EXPECT_EQ(sink_.marks, marks);
     EXPECT_EQ(sink_.written, product(kBeyond32Bits));
-    const std::vector<Table::Cell> row = evaluator.evaluate(graph.result(), whole).table.rows.at(0);
-    EXPECT_EQ(cellNumber(row.at(2)), static_cast<double>(product(kBeyond32Bits)));
-    EXPECT_EQ(cellNumber(row.at(7)), 2);
+    const ColumnTable table = evaluator.evaluate(graph.result(), whole).table;
+    EXPECT_EQ(table.numberAt(0, 2), static_cast<double>(product(kBeyond32Bits)));
+    EXPECT_EQ(table.numberAt(0, 7), 2);
 }
 
 TEST_F(Trouble, AStackLargerThanTheLargestBufferIsTiled) {

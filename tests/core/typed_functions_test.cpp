@@ -112,7 +112,7 @@ TEST_F(TypedLight, ScatterAPlaneWaveWhateverTheBeam) {
     focused.beam.kind = BeamKind::Gaussian;
     focused.margin = {0, 2, 2};
     const std::vector<Scattering> found = scattering(context_, resident(medium_), focused);
-    const Table expected = evaluate(medium_, {"scattering" + step_}).table;
+    const Table expected = evaluate(medium_, {"scattering" + step_}).table.asRows();
     ASSERT_EQ(found.size(), 7);
     EXPECT_EQ(found[0].crossSection, 0);
     EXPECT_TRUE(std::isnan(found[0].anisotropy));
@@ -126,7 +126,7 @@ TEST_F(TypedLight, ScatterAPlaneWaveWhateverTheBeam) {
 TEST_F(TypedFunctions, Compare) {
     const DeviceArray opened = opening(context_, array_, {3, 4, 5});
     const auto measured = [&](const std::string& step) {
-        return std::get<double>(evaluate(input_, {"opening size=3,4,5", step}).table.rows.at(0).at(2));
+        return std::get<double>(evaluate(input_, {"opening size=3,4,5", step}).table.at(0, 2));
     };
     EXPECT_EQ(structuralSimilarity(context_, opened, array_), measured("ssim other=source"));
     EXPECT_EQ(peakSignalToNoise(context_, opened, array_), measured("psnr other=source"));

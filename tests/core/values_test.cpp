@@ -24,7 +24,7 @@ Array resultOf(const Volume& input, const std::string& step) {
 }
 
 double statistic(const Volume& input, const std::string& column) {
-    const Table table = evaluate(input, {"statistics"}).table;
+    const Table table = evaluate(input, {"statistics"}).table.asRows();
     return std::get<double>(
         table.rows.at(0).at(std::ranges::find(table.columns, column) - table.columns.begin()));
 }

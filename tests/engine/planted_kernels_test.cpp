@@ -114,7 +114,11 @@ TEST_F(Planting, IfNoVariantIsRightTheJobEndsAndNoKernelIsBlamed) {
         const PlantedKernel wrong("fold_rows", Plant::DoesNothing);
         runAnew("maximum size=3");
     }
-    options_.triesAnew = true;
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(cache_.path())) {
+        if (entry.path().extension() == ".right") {
+            std::filesystem::remove(entry);
+        }
+    }
     const PlantedKernel alsoWrong("fold_axis", Plant::DoesNothing);
     EXPECT_TRUE(failsWith<DeviceError>("computes wrongly: in a test, the kernel fold_axis",
                                        [&] { runAnew("maximum size=3"); }));

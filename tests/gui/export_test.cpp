@@ -293,6 +293,62 @@ private slots:
         click(find(find(app.window, "messageBar"), "Batch…"));
         QVERIFY(textIn(jobRow(app, start(topDialog()))).contains("2 skipped, 1 failed"));
     }
+
+    void runsABatchOfTablesOverEverySeries() {
+        Driver app;
+        QVERIFY(QDir().mkdir(app.file("wells")));
+        app.show(speckleStack({.space = {1, 20, 31}}));
+        for (const char* name : {"pos0_z0", "pos0_z1", "pos1_z0", "pos1_z1"}) {
+            app.exportTo(app.file("wells/") + name + ".tif");
+        }
+        app.addStep("statistics");
+        QDialog& dialog = openDialog(app, "Batch…");
+        dropFiles(dialog, {app.file("wells")});
+        click(find(dialog, "Start"));
+        finishExports(app);
+        QCOMPARE(QDir(app.file("results")).entryList(QDir::Files),
+                 QStringList({"wells.csv", "wells_series1.csv"}));
+        click(find(jobRow(app, app.workspace.exporter.jobs().back().id), "Files…"));
+        auto& outcomes = find<QTreeWidget>(app.window, "Outcomes");
+        QCOMPARE(outcomes.topLevelItemCount(), 2);
+        QCOMPARE(outcomes.topLevelItem(1)->text(0), "wells, series 1");
+        QCOMPARE(outcomes.topLevelItem(1)->text(1), "Written");
+    }
+
+    void saysWhatItCanWriteInsteadOfAddingAnExtension() {
+        Driver app;
+        app.show(speckleStack());
+        const auto refuses = [&](const QString& name, const QString& advice) {
+            QDialog& dialog = openDialog(app, "Export…");
+            fill(find(dialog, "File"), app.file(name));
+            QVERIFY2(textIn(dialog).contains(advice), qPrintable(textIn(dialog)));
+            QVERIFY(!find(dialog, "Export").isEnabled());
+            dialog.reject();
+        };
+        refuses("talk.mp4", ".ome.tif");
+        app.exportTo(app.file("step 0.5um"));
+        app.addStep("statistics");
+        app.settle();
+        refuses("labels.tif", "end the name in .csv");
+        QCOMPARE(app.filesWritten(), QStringList{"step 0.5um.tif"});
+    }
+
+    void asksBeforeItDiscardsUnfinishedWork() {
+        Driver app;
+        const std::filesystem::path store = toPath(app.file("a.ome.zarr"));
+        const Graph other(app.workspace.registry, {}, speckleStack({.t = 2, .space = {3, 8, 9}}));
+        exportResult(nullptr, other.result(), {.path = store, .part = Part{1, 2}});
+        app.show(speckleStack());
+        QDialog& dialog = openDialog(app, "Export…");
+        fill(find(dialog, "File"), toText(store));
+        click(find(dialog, "Export"));
+        QVERIFY2(textIn(topDialog()).contains("is unfinished"), qPrintable(textIn(topDialog())));
+        QVERIFY(app.workspace.exporter.jobs().empty());
+        click(find(topDialog(), "Replace"));
+        waitUntil([&] { return !app.workspace.exporter.jobs().empty(); });
+        finishExports(app);
+        QVERIFY(sameBits(readBack(toText(store)), speckleStack()->readAll()));
+    }
 };
 
 const bool kExportTestAdded = addSuite<ExportTest>("export");

@@ -108,6 +108,22 @@ private slots:
                 app.workspace.document.pipeline());
     }
 
+    void planesWithAGapAreOpenedOnlyOnRequest() {
+        Driver app;
+        QVERIFY(QDir().mkdir(app.file("planes")));
+        app.show(speckleStack({.space = {1, 20, 31}}));
+        for (const char* name : {"z0", "z1", "z3"}) {
+            app.exportTo(app.file("planes/") + name + ".tif");
+        }
+        Document& document = app.workspace.document;
+        document.open(toPath(app.file("planes")));
+        waitUntil([&] { return !document.isOpening(); });
+        QVERIFY2(textIn(app.window).contains("'z2.tif' is missing"), qPrintable(textIn(app.window)));
+        click(find(app.window, "Allow and Open"));
+        waitUntil([&] { return !document.isOpening(); });
+        QCOMPARE(document.source()->info().shape.space[kZ], 3);
+    }
+
     void filesOutsideTheFolderAreOpenedOnlyOnRequest() {
 #ifndef VOXKILN_ITK
         QSKIP("it needs a detached NRRD header, and so ITK");

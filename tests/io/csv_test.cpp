@@ -7,6 +7,10 @@
 namespace voxkiln {
 namespace {
 
+std::string formatCsv(const Table& table) {
+    return csvHeader(table) + csvRows(table);
+}
+
 std::string cell(const Table::Cell& value) {
     const std::string text = formatCsv({{"x"}, {{value}}});
     return text.substr(3, text.size() - 5);

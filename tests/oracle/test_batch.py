@@ -1,9 +1,12 @@
 """One pipeline over many files."""
 
+import csv
 import os
+import shutil
 from pathlib import Path
 
 import pytest
+from czi_writer import planes, write_czi
 from scipy import ndimage
 from support import BAD_USAGE, FAILED, HAS_ITK, assert_same, noise, read_tiff, write_stack
 
@@ -100,6 +103,79 @@ def test_no_input_is_replaced_by_the_result_of_another(voxkiln):
     assert result.returncode == FAILED
     assert "is an input" in result.stderr
     assert Path("in/x_tif.ome.tif").read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("pattern", "folder", "options"),
+    [
+        ("s/**/*.tif", "s/out", []),
+        ("s/**/*.tif", "s/out", ["--format", ".ome.tif"]),
+        ("s/*", "s/out", []),
+        ("s/*.tif", "s", ["--format", ".ome.tif"]),
+        ("s/*", "s", ["--format", ".ome.zarr"]),
+    ],
+    ids=str,
+)
+@pytest.mark.parametrize("by_shell", [False, True])
+def test_its_own_results_are_left_out(voxkiln, pattern, folder, options, by_shell):
+    stack("s/a.tif", 0)
+    stack("s/b.tif", 1)
+
+    def run():
+        inputs = sorted(Path().glob(pattern)) if by_shell else [pattern]
+        return outcomes(voxkiln("batch", *inputs, folder, *options, *MEDIAN))
+
+    first = run()
+    before = voxkiln.listing()
+    assert run() == [("skipped", name) for _, name in first]
+    assert len(first) == 2
+    assert voxkiln.listing() == before
+
+
+def test_results_alone_can_be_inputs(voxkiln):
+    voxels = stack("a.tif", 0)
+    voxkiln("batch", "a.tif", "out")
+    for status in ["written", "skipped"]:
+        result = voxkiln("batch", "out/*", "out", "--format", ".ome.tif")
+        assert outcomes(result) == [(status, "out/a.ome.tif")]
+    assert_same(read_tiff("out/a.ome.tif"), voxels)
+
+
+def test_every_series_is_done_unless_one_is_named(voxkiln):
+    scenes = [noise((1, 1, 2, 4 + number, 5), seed=number) for number in range(3)]
+    write_czi("a.czi", [block for n, voxels in enumerate(scenes) for block in planes(voxels, {"S": n})])
+    namesake = stack("a_series2.ome.tif", 0)
+    voxkiln("batch", "a.czi", "a_series2.ome.tif", "out")
+    expected = dict(zip(["a", "a_series1", "a_series2_2", "a_series2"], [*scenes, namesake], strict=True))
+    assert len(os.listdir("out")) == len(expected)
+    for stem, voxels in expected.items():
+        assert_same(read_tiff(f"out/{stem}.ome.tif"), voxels)
+    for series in range(2):
+        assert outcomes(voxkiln("batch", "a.czi", f"{series}", "--series", series)) == [
+            ("written", f"{series}/a.ome.tif")
+        ]
+        assert_same(read_tiff(f"{series}/a.ome.tif"), scenes[series])
+
+
+def test_tables_can_be_asked_for(voxkiln):
+    voxels = stack("a.tif", 0)
+    voxkiln("batch", "a.tif", "out", "--step", "statistics", "--format", ".csv")
+    with open("out/a.csv", newline="") as file:
+        assert [float(row["sum"]) for row in csv.DictReader(file)] == [voxels.sum()]
+    assert ".ome.tif" in voxkiln.call("batch", "a.tif", "other", "--format", ".csv").stderr
+
+
+@pytest.mark.parametrize("lost", ["0/0/0/0/0/0", "0/0", "1/0/0/0/0/0", "1"])
+def test_a_store_that_has_lost_chunks_is_written_again(voxkiln, lost):
+    voxels = write_stack("a.tif", noise((2, 5, 300)))
+    command = ["batch", "a.tif", "out", "--format", ".ome.zarr"]
+    voxkiln(*command)
+    path = Path("out/a.ome.zarr", lost)
+    shutil.rmtree(path) if path.is_dir() else path.unlink()
+    assert "--overwrite" in voxkiln.call(*command).stderr
+    assert outcomes(voxkiln(*command, "--overwrite")) == [("written", "out/a.ome.zarr")]
+    assert path.exists()
+    assert_same(voxkiln.result("out/a.ome.zarr"), voxels)
 
 
 def test_bad_usage(voxkiln):

@@ -30,7 +30,6 @@ def test_natural_order_among_stray_files(voxkiln, path):
         (FOLDER / name).write_text("not a plane")
     assert_same(voxkiln.result(path)[0, 0], STACK)
     assert "Left out" in notices(voxkiln, path)
-    assert "skip" not in notices(voxkiln, path)
 
 
 @pytest.mark.parametrize(
@@ -39,6 +38,10 @@ def test_natural_order_among_stray_files(voxkiln, path):
         ["a.tif", "B.tif", "c.tif", "d2.tif", "d10.tif"],
         ["s1.tif", "s2.tif", "s3.tif"],
         ["cam 12.59.58.tif", "cam 12.59.59.tif", "cam 13.00.00.tif"],
+        ["z0.tif", "z5.tif", "z10.tif"],
+        ["z0.tif", "z2.tif", "z5.tif", "z7.tif"],
+        ["at 1017_n1.tif", "at 1155_n2.tif", "at 1420_n3.tif"],
+        ["day 1_007.tif", "day 1_008.tif", "day 2_009.tif"],
         ["t0_z1_88ms.tif", "t0_z2_7ms.tif", "t0_z3_1ms.tif"],
     ],
     ids=lambda names: names[0],
@@ -93,16 +96,35 @@ def test_stage_positions_and_other_acquisitions_are_series(voxkiln):
     assert "3 series" in notices(voxkiln)
 
 
-def test_a_gap_in_the_numbers_is_pointed_out(voxkiln):
-    write_files(["z1.tif", "z2.tif", "z10.tif"], STACK[:3])
-    assert_same(voxkiln.result(FOLDER)[0, 0], STACK[:3])
-    assert "skip from 2 to 10" in notices(voxkiln)
+@pytest.mark.parametrize(
+    ("names", "missing"),
+    [
+        ([f"z{z}.tif" for z in (0, 1, 2, 4, 5, 6)], "'z3.tif'"),
+        ([f"plane {z:03}.tif" for z in (5, 15, 20, 25)], "'plane 010.tif'"),
+        ([f"{z}.tif" for z in (8, 9, 11)], "'10.tif'"),
+        ([f"img_{t}_{z}.tif" for t in range(3) for z in range(3)][:-1], "'img_2_2.tif'"),
+        ([f"img_{t}_{z}.tif" for t in range(2) for z in range(3) if z != t], "'img_0_0.tif'"),
+        ([f"img_{t:09}_DAPI_000.tif" for t in (0, 1, 3)], "'img_000000002_DAPI_000.tif'"),
+        (["at 1017_n1.tif", "at 1155_n2.tif", "at 1420_n4.tif"], "'at *_n3.tif'"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_gap_in_the_numbers_is_refused_unless_allowed(voxkiln, names, missing):
+    write_files(names, STACK[: len(names)])
+    voxkiln.fails(FAILED, "info", FOLDER, saying=[missing + " is missing", "--allow-gaps"])
+    assert_same(voxkiln.result(FOLDER, "--allow-gaps").squeeze(), STACK[: len(names)])
+    assert missing in " ".join(voxkiln.info(FOLDER, "--allow-gaps")["notices"])
+
+
+def test_a_missing_folder_is_a_gap(voxkiln):
+    write_files([f"t{t}/z{z}.tif" for t in (0, 1, 3) for z in range(2)], STACK[:6])
+    voxkiln.fails(FAILED, "info", FOLDER / "t*/*.tif", saying="t2/z*.tif' is missing")
 
 
 @pytest.mark.parametrize(
     ("names", "words"),
     [
-        (["t1_z1.tif", "t1_z2.tif", "t2_z1.tif"], "missing at t 2, z 2"),
+        (["t1_z1.tif", "t1_z2.tif", "t2_z1.tif"], "'t2_z2.tif' is missing"),
         (["z1.tif", "z2.tif", "z02.tif"], ["z2.tif", "z02.tif", "same place"]),
     ],
 )

@@ -51,6 +51,17 @@ def test_files_outside_the_folder_need_consent():
     assert_same(np.asarray(pickle.loads(pickle.dumps(stack))), voxels)
 
 
+def test_a_gap_among_planes_needs_consent():
+    Path("planes").mkdir()
+    voxels = noise((3, 6, 7))
+    for z, plane in zip([0, 1, 3], voxels, strict=True):
+        tifffile.imwrite(f"planes/z{z}.tif", plane)
+    with pytest.raises(voxkiln.FileError, match=r"z2\.tif.*allow_gaps=True"):
+        voxkiln.open("planes")
+    with pytest.warns(UserWarning):
+        assert_same(np.asarray(voxkiln.open("planes", allow_gaps=True)), voxels)
+
+
 def test_only_what_is_indexed_is_read():
     voxels = noise((2, 3, 300, 310))
     voxkiln.save("in.ome.zarr", voxkiln.Stack(voxels, axes="TZYX", spacing=SPACING))

@@ -71,7 +71,7 @@ ExportRequest BoundPipeline::completed(ExportRequest request) const {
     if (box_ != Box::of(result().info.shape)) {
         request.box = box_;
     }
-    request.pipelineJson = pipelineRecord(builtInOperations(), pipeline_);
+    request.pipelineJson = pipelineRecord(builtInOperations(), pipeline_, request.path);
     request.inputs = files_.paths();
     std::ranges::move(graph_.source().source->origin().files, std::back_inserter(request.inputs));
     if (request.part) {

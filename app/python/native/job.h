@@ -12,7 +12,7 @@ namespace voxkiln::python {
 
 struct Outcome {
     /// The flag says whether an export has left its output complete.
-    std::variant<bool, Volume, Table, Pipeline, DeviceList, std::shared_ptr<const Source>> value;
+    std::variant<bool, Volume, ColumnTable, Pipeline, DeviceList, std::shared_ptr<const Source>> value;
     std::vector<std::string> notices;
 };
 

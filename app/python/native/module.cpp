@@ -53,7 +53,7 @@ void translateError(std::exception_ptr thrown) {
 struct ValueConverter {
     py::object operator()(bool flag) const { return py::bool_(flag); }
     py::object operator()(const Volume& volume) const { return py::cast(volume); }
-    py::object operator()(const Table& table) const { return tableTuple(table); }
+    py::object operator()(const ColumnTable& table) const { return columnList(table); }
     py::object operator()(const Pipeline& pipeline) const { return stepList(pipeline); }
     py::object operator()(const DeviceList& list) const { return py::cast(list); }
     py::object operator()(const SourcePointer& source) const { return py::cast(SourceHandle{source}); }
@@ -165,15 +165,16 @@ void defineSources(py::module_& module) {
         });
     module.def("wrap_array", wrapArray);
     module.def("blank_source", [] { return SourceHandle{std::make_shared<BlankSource>()}; });
-    module.def("open_source", [](const std::string& path, int series, const std::string& axes,
-                                 const std::optional<Spacing>& spacing, bool allowOutsideFiles) {
-        const OpenOptions options{series, axes, spacing,
-                                  allowOutsideFiles ? Reach::Anywhere : Reach::OwnFolder};
-        return start([=](const JobControl&) {
-            const SourcePointer source = openSource(pathFromUtf8(path), options);
-            return Outcome{source, source->notices()};
+    module.def(
+        "open_source", [](const std::string& path, int series, const std::string& axes,
+                          const std::optional<Spacing>& spacing, bool allowOutsideFiles, bool allowGaps) {
+            const OpenOptions options{series, axes, spacing,
+                                      allowOutsideFiles ? Reach::Anywhere : Reach::OwnFolder, allowGaps};
+            return start([=](const JobControl&) {
+                const SourcePointer source = openSource(pathFromUtf8(path), options);
+                return Outcome{source, source->notices()};
+            });
         });
-    });
     module.def("readable_extensions", [] {
         return listOf(readableFormats(), [](const FileFormat& format) { return textsOf(format.extensions); });
     });

@@ -92,13 +92,26 @@ inline py::list stepList(const Pipeline& pipeline) {
     return listOf(pipeline.steps, stepTuple);
 }
 
-/// The names of the columns, and the rows.
-inline py::tuple tableTuple(const Table& table) {
-    const auto cellOf = [](const Table::Cell& cell) {
-        return std::visit([](const auto& value) { return py::cast(value); }, cell);
-    };
-    return py::make_tuple(textsOf(table.columns),
-                          listOf(table.rows, [&](const auto& row) { return listOf(row, cellOf); }));
+/// For each column its name, and then NumPy's type and the bytes, or else None and the cells.
+inline py::list columnList(const ColumnTable& table) {
+    using enum ColumnTable::Column::Type;
+    py::list columns;
+    for (std::size_t index = 0; index < table.names().size(); ++index) {
+        const ColumnTable::Column& column = table.column(index);
+        const py::str name = textOf(table.names()[index]);
+        if (column.type() == Integer || column.type() == Real) {
+            const py::bytearray bytes(reinterpret_cast<const char*>(column.bytes().data()),
+                                      column.bytes().size());
+            columns.append(py::make_tuple(name, column.type() == Real ? "float64" : "int64", bytes));
+            continue;
+        }
+        py::list cells;
+        for (std::size_t row = 0; row < table.rowCount(); ++row) {
+            cells.append(std::visit([](const auto& value) { return py::cast(value); }, column.at(row)));
+        }
+        columns.append(py::make_tuple(name, py::none(), cells));
+    }
+    return columns;
 }
 
 }  // namespace voxkiln::python

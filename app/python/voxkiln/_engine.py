@@ -93,12 +93,14 @@ class Result:
     notices: list[str]
 
 
-def _table(columns: list[str], rows: list[list[Any]]) -> Table:
-    def column(cells: list[Any]) -> NDArray[Any]:
+def _table(columns: list[tuple[str, str | None, Any]]) -> Table:
+    def column(dtype: str | None, cells: Any) -> NDArray[Any]:
+        if dtype:
+            return np.frombuffer(cells, dtype)
         is_mixed = len({isinstance(cell, str) for cell in cells}) > 1
         return np.array(cells, object if is_mixed else None)
 
-    return {name: column([row[index] for row in rows]) for index, name in enumerate(columns)}
+    return {name: column(dtype, cells) for name, dtype, cells in columns}
 
 
 def evaluate(
@@ -114,7 +116,7 @@ def evaluate(
     info = bound.info()
     axes = _axes.holding(info["shape"], image.axes)
     value = (
-        _table(*value)
+        _table(value)
         if isinstance(value, tuple)
         else _axes.view_of(value, info["shape"], info["dtype"], axes)
     )

@@ -46,6 +46,7 @@ _IN_PYTHON = {
     "--axes": "axes=",
     "--series": "series=",
     "--allow-outside-files": "open(allow_outside_files=True)",
+    "--allow-gaps": "open(allow_gaps=True)",
     "--memory": "Device(memory=)",
     "--device": "the device",
     "'voxkiln devices'": "voxkiln.devices()",

@@ -33,10 +33,16 @@ class FileStack(Voxels):
     """One for each stack in the file, or none if it has only one."""
 
     def __init__(
-        self, path: Path, series: int, axes: str, spacing: Spacing | None, allow_outside_files: bool = False
+        self,
+        path: Path,
+        series: int,
+        axes: str,
+        spacing: Spacing | None,
+        allow_outside_files: bool = False,
+        allow_gaps: bool = False,
     ) -> None:
         self.path = path
-        self._options = (series, axes, spacing, allow_outside_files)
+        self._options = (series, axes, spacing, allow_outside_files, allow_gaps)
         self._handle: _core.Source
         self._handle, self._notices = finish(lambda: _core.open_source(os.fsencode(path), *self._options))
         info = self._handle.info()
@@ -136,6 +142,7 @@ def open(
     axes: str | None = None,
     spacing: SpacingLike | None = None,
     allow_outside_files: bool = False,
+    allow_gaps: bool = False,
 ) -> FileStack:
     """Opens a stack, and reads no voxel yet.
 
@@ -151,11 +158,13 @@ def open(
         The voxel size in micrometres, as z, y, x or y, x, in place of the file's.
     allow_outside_files
         Whether files that the stack names may lie outside its folder.
+    allow_gaps
+        Whether numbered files count as neighbours even where a number is skipped.
     """
     if not 0 <= operator.index(series) < 2**31:
         raise UsageError(f"series={series} must be a whole number from 0")
     steps = None if spacing is None else checked_spacing(spacing, "YX")
-    stack = FileStack(absolute(path), series, axes or "", steps, bool(allow_outside_files))
+    stack = FileStack(absolute(path), series, axes or "", steps, bool(allow_outside_files), bool(allow_gaps))
     warn(stack._notices)
     return stack
 

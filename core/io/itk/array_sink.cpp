@@ -11,6 +11,12 @@ namespace {
 
 constexpr std::uint64_t kArrayBlockBytes = 1 << 20;
 
+/// One channel's share of a block: enough for a write to be worth its call, unless the block would be huge.
+std::uint64_t shareOfBlock(const VolumeInfo& info) {
+    const std::uint64_t block = std::clamp<std::uint64_t>(info.shape.c << 15, kArrayBlockBytes, 16 << 20);
+    return block / info.shape.c / byteSize(info.dtype) * byteSize(info.dtype);
+}
+
 }  // namespace
 
 ArraySink::ArraySink(const std::filesystem::path& path, const VolumeInfo& volume, Channels channels,
@@ -19,13 +25,12 @@ ArraySink::ArraySink(const std::filesystem::path& path, const VolumeInfo& volume
       path_(path),
       file_(path, RandomAccessFile::Mode::Write),
       channels_(volume.shape.c > 1 ? channels : Channels::Last),
-      offset_(headerBytes) {
-    if (channels_ == Channels::Interleaved) {
-        file_.write(offset_ + volume.bytes() - 1, std::array{std::byte{}});  // so that all of it can be read
-    }
-}
+      offset_(headerBytes) {}
 
 std::vector<std::string> ArraySink::finish(const std::string& provenance) {
+    if (channels_ == Channels::Interleaved) {
+        interleaveBlocks();
+    }
     const std::string text = header(provenance);
     if (text.size() > offset_) {
         moveArray(text.size());
@@ -36,7 +41,7 @@ std::vector<std::string> ArraySink::finish(const std::string& provenance) {
 
 void ArraySink::writeFrame(Frame frame, const Box3& box, std::span<const std::byte> voxels) {
     if (channels_ == Channels::Interleaved) {
-        interleave(frame, box, voxels);
+        writeIntoBlocks(frame, box, voxels);
         return;
     }
     // Each voxel counts as that many bytes along x.
@@ -50,29 +55,45 @@ void ArraySink::writeFrame(Frame frame, const Box3& box, std::span<const std::by
     });
 }
 
-void ArraySink::interleave(Frame frame, const Box3& box, std::span<const std::byte> voxels) {
+// Putting each channel between the others as it comes would rewrite the file once for each. So the file is
+// cut into blocks of whole voxels, which hold one channel after another until the end.
+void ArraySink::writeIntoBlocks(Frame frame, const Box3& box, std::span<const std::byte> voxels) {
     const Shape& shape = info().shape;
+    const VolumeInfo channel = VolumeInfo::of({shape.t, 1, shape.space}, info().dtype);
+    const std::uint64_t share = shareOfBlock(info());
+    forEachRun(channel, {frame.t, 0}, box, [&](const ByteRun& run) {
+        for (std::uint64_t done = 0; done < run.size;) {
+            const std::uint64_t inBlock = (run.inWhole + done) % share;
+            const std::uint64_t start = run.inWhole + done - inBlock;
+            const std::uint64_t size = std::min(share - inBlock, run.size - done);
+            file_.write(
+                offset_ + start * shape.c + frame.c * std::min(share, channel.bytes() - start) + inBlock,
+                voxels.subspan(run.inBox + done, size));
+            done += size;
+        }
+    });
+}
+
+void ArraySink::interleaveBlocks() {
+    const std::size_t channels = info().shape.c;
     const std::size_t valueBytes = byteSize(info().dtype);
-    const std::size_t most = std::max<std::size_t>(kArrayBlockBytes / shape.c / valueBytes, 1) * valueBytes;
-    std::vector<std::byte> block;
-    forEachRun(VolumeInfo::of({shape.t, 1, shape.space}, info().dtype), {frame.t, 0}, box,
-               [&](const ByteRun& run) {
-                   for (std::size_t done = 0; done < run.size; done += most) {
-                       const std::size_t size = std::min(most, run.size - done);
-                       const std::uint64_t offset = offset_ + (run.inWhole + done) * shape.c;
-                       block.resize(size * shape.c);
-                       const std::lock_guard lock(interleaving_);
-                       file_.read(offset, block);
-                       copyValues(&voxels[run.inBox + done], 1, &block[frame.c * valueBytes], shape.c,
-                                  size / valueBytes, valueBytes);
-                       file_.write(offset, block);
-                   }
-               });
+    const std::uint64_t blockBytes = shareOfBlock(info()) * channels;
+    std::vector<std::byte> apart;
+    std::vector<std::byte> together;
+    for (std::uint64_t start = 0; start < info().bytes(); start += blockBytes) {
+        throwIfCancelled();
+        apart.resize(std::min(blockBytes, info().bytes() - start));
+        together.resize(apart.size());
+        file_.read(offset_ + start, apart);
+        transposeValues(apart, together, channels, valueBytes);
+        file_.write(offset_ + start, together);
+    }
 }
 
 void ArraySink::moveArray(std::uint64_t offset) {
     std::vector<std::byte> block;
     for (std::uint64_t left = fileSize(path_) - offset_; left > 0;) {
+        throwIfCancelled();
         block.resize(std::min(left, kArrayBlockBytes));
         left -= block.size();
         file_.read(offset_ + left, block);

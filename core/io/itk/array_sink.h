@@ -1,7 +1,6 @@
 #pragma once
 
 #include <filesystem>
-#include <mutex>
 
 #include "core/base/platform.h"
 #include "core/io/file_sink.h"
@@ -31,14 +30,14 @@ private:
     /// By default, if some axes have a voxel size and others, which programs will take for 1 um, have none.
     virtual std::vector<std::string> notices() const;
 
-    void interleave(Frame frame, const Box3& box, std::span<const std::byte> voxels);
+    void writeIntoBlocks(Frame frame, const Box3& box, std::span<const std::byte> voxels);
+    void interleaveBlocks();
     void moveArray(std::uint64_t offset);
 
     std::filesystem::path path_;
     RandomAccessFile file_;
     Channels channels_;
     std::uint64_t offset_;
-    std::mutex interleaving_;
 };
 
 /// The axes x, y, z and t, less those at the end that say nothing.

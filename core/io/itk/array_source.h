@@ -24,6 +24,8 @@ struct ArrayStorage {
         double intercept = 0;
     };
     std::optional<Scaling> scaling;
+    /// In place of `decode`: a deflate stream lies at `offset`, and the array starts this far into it.
+    std::optional<std::uint64_t> inStream;
 
     static ArrayStorage deflated(const std::filesystem::path& file, std::uint64_t offset, std::uint64_t skip,
                                  std::endian byteOrder);

@@ -2,18 +2,40 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <memory>
 #include <span>
+#include <vector>
+
+#include "core/base/platform.h"
+
+struct z_stream_s;
 
 namespace voxkiln {
 
-enum class InflateUpTo {
-    End,   ///< of the stream, which proves its checksum
-    Full,  ///< only until `out` is full
-};
+/// Reads the gzip or zlib data at an offset, from its start. Throws FileError if the data is damaged or too
+/// short, which ITK's MetaImage and NIfTI readers let pass.
+class InflatingReader {
+public:
+    InflatingReader(const std::filesystem::path& path, std::uint64_t offset);
+    ~InflatingReader();
+    InflatingReader(const InflatingReader&) = delete;
+    InflatingReader& operator=(const InflatingReader&) = delete;
 
-/// Fills `out` from the gzip or zlib data at `offset`, after passing over `skip` inflated bytes. Throws
-/// FileError if the data is damaged or too short, which ITK's MetaImage and NIfTI readers let pass.
-void inflateFile(const std::filesystem::path& path, std::uint64_t offset, std::uint64_t skip,
-                 std::span<std::byte> out, InflateUpTo upTo = InflateUpTo::End);
+    void read(std::span<std::byte> out);
+    void skip(std::uint64_t bytes);
+    /// Goes on to the end of the stream, which proves its checksum.
+    void finish();
+
+private:
+    std::size_t readSome(std::span<std::byte> out);
+
+    std::filesystem::path path_;
+    RandomAccessFile file_;
+    std::uint64_t size_;
+    std::uint64_t offset_;
+    std::vector<std::byte> input_;
+    std::unique_ptr<z_stream_s> stream_;
+    bool hasEnded_ = false;
+};
 
 }  // namespace voxkiln

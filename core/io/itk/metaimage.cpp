@@ -114,7 +114,9 @@ void readEqualShares(const std::vector<fs::path>& files, std::int64_t skipped, b
         const std::uint64_t size = fileSize(file);
         const auto offset = static_cast<std::uint64_t>(std::max<std::int64_t>(skipped, 0));
         if (compressed) {
-            inflateFile(file, offset, 0, out.first(share));
+            InflatingReader reader(file, offset);
+            reader.read(out.first(share));
+            reader.finish();
         } else if (size < offset || size - offset < share) {
             throw cannotRead(file,
                              "the file is cut short: it must hold " + formatBytes(share) + " of voxels");

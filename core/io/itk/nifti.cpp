@@ -48,7 +48,7 @@ constexpr std::array<NiftiType, 13> kNiftiTypes{{{DT_UINT8, DType::UInt8},
 
 void readNiftiStart(const fs::path& path, bool compressed, std::span<std::byte> out) {
     if (compressed) {
-        inflateFile(path, 0, 0, out, InflateUpTo::Full);
+        InflatingReader(path, 0).read(out);
     } else {
         RandomAccessFile(path, RandomAccessFile::Mode::Read).read(0, out);
     }

@@ -6,29 +6,10 @@
 
 #include "core/base/files.h"
 #include "core/base/text.h"
+#include "core/io/planes/missing_files.h"
 
 namespace voxkiln {
 namespace {
-
-/// Positions in NumberedName::counters.
-using CounterList = std::vector<std::size_t>;
-
-std::vector<NameCounter> valuesOf(const NumberedName& file, const CounterList& counters) {
-    std::vector<NameCounter> values;
-    values.reserve(counters.size());
-    for (const std::size_t counter : counters) {
-        values.push_back(file.counters[counter]);
-    }
-    return values;
-}
-
-std::size_t combinations(const NamedFiles& files, const CounterList& counters) {
-    std::set<std::vector<NameCounter>> distinct;
-    for (const NumberedName& file : files) {
-        distinct.insert(valuesOf(file, counters));
-    }
-    return distinct.size();
-}
 
 struct CounterRoles {
     std::map<char, std::size_t> ofAxis;
@@ -71,28 +52,6 @@ CounterRoles rolesOf(const NamedFiles& files) {
     return roles;
 }
 
-std::string spell(const NameCounter& counter) {
-    return counter.label + " " + (counter.channel.empty() ? std::to_string(counter.value) : counter.channel);
-}
-
-/// A notice if the numbers do not rise evenly. Only the user knows whether files are lost or were never
-/// taken.
-std::optional<std::string> gapNotice(const std::vector<NameCounter>& values) {
-    std::vector<std::int64_t> steps;
-    for (std::size_t i = 1; i < values.size(); ++i) {
-        steps.push_back(values[i].value - values[i - 1].value);
-    }
-    for (std::size_t i = 0; i < steps.size(); ++i) {
-        if (steps[i] != steps[0]) {
-            const std::size_t gap = steps[i] > steps[0] ? i : 0;
-            return "The numbers in the names skip from " + std::to_string(values[gap].value) + " to " +
-                   std::to_string(values[gap + 1].value) +
-                   ", so files may be missing; those that are there are taken as neighbours.";
-        }
-    }
-    return std::nullopt;
-}
-
 /// Gives unlabelled counters axes of their own if they form a full grid. Else it returns the one axis along
 /// which the files that they tell apart follow one another.
 char placeUnlabelled(const NamedFiles& files, std::string freeAxes, CounterRoles& roles) {
@@ -120,6 +79,37 @@ char placeUnlabelled(const NamedFiles& files, std::string freeAxes, CounterRoles
         roles.ofAxis[freeAxes[freeAxes.size() - count + i]] = roles.unlabelled[i];
     }
     return 0;
+}
+
+std::optional<std::filesystem::path> firstGap(const NamedFiles& files, const CounterRoles& roles) {
+    CounterList counting = roles.unlabelled;
+    if (counting.size() > 1) {
+        const std::size_t last = counting.back();
+        double cells = 1;
+        for (const std::size_t counter : counting) {
+            cells *= static_cast<double>(combinations(files, {counter}));
+        }
+        const auto filled = static_cast<double>(combinations(files, counting));
+        if (std::ranges::is_sorted(files, {},
+                                   [&](const NumberedName& file) { return file.counters[last].value; })) {
+            counting = {last};  // of a date and a running number, the number alone counts
+        } else if (2 * filled <= cells) {
+            counting.clear();  // far from a grid, as hours, minutes and seconds are
+        } else if (filled < cells) {
+            return missingFromGrid(files, counting);
+        }
+    }
+    for (const auto& [axis, counter] : roles.ofAxis) {
+        if (axis != 'C') {  // the channels of a microscope keep their numbers when one is not used
+            counting.push_back(counter);
+        }
+    }
+    for (const std::size_t counter : counting) {
+        if (auto skipped = skippedByCounter(files, counter)) {
+            return skipped;
+        }
+    }
+    return std::nullopt;
 }
 
 }  // namespace
@@ -156,10 +146,20 @@ FileSeries splitIntoSeries(const std::vector<std::filesystem::path>& files) {
 }
 
 FileArrangement arrangeFiles(const std::filesystem::path& named, const NamedFiles& files,
-                             std::string freeAxes) {
+                             std::string freeAxes, bool allowGaps) {
     CounterRoles roles = rolesOf(files);
     const char sequenceAxis = placeUnlabelled(files, std::move(freeAxes), roles);
     FileArrangement arrangement;
+    if (const std::optional<std::filesystem::path> gap = firstGap(files, roles)) {
+        if (!allowGaps) {
+            throw GapError(cannotRead(named, "going by the numbers of its files, " + quotePath(*gap) +
+                                                 " is missing; restore it, or allow the gap if that file was "
+                                                 "never taken (--allow-gaps)")
+                               .what());
+        }
+        arrangement.notices.push_back("There is no " + quotePath(*gap) +
+                                      ". The files that are there are taken as neighbours.");
+    }
     std::map<char, std::vector<NameCounter>> values;  // of each axis's counter, in order
     for (const auto& [axis, counter] : roles.ofAxis) {
         std::set<NameCounter> distinct;
@@ -168,9 +168,6 @@ FileArrangement arrangeFiles(const std::filesystem::path& named, const NamedFile
         }
         values[axis] = {distinct.begin(), distinct.end()};
         arrangement.grid.along(axis) = std::ssize(distinct);
-        if (const std::optional<std::string> gap = gapNotice(values[axis]); gap && axis != 'C') {
-            arrangement.notices.push_back(*gap);
-        }
     }
 
     std::map<Index3, std::size_t> fileAt;
@@ -196,17 +193,20 @@ FileArrangement arrangeFiles(const std::filesystem::path& named, const NamedFile
 
     const PageGrid& grid = arrangement.grid;
     for (std::int64_t place = 0; place < grid.count(); ++place) {
-        PageGrid at{place / grid.z / grid.c, place / grid.z % grid.c, place % grid.z};
+        const PageGrid at{place / grid.z / grid.c, place / grid.z % grid.c, place % grid.z};
         const auto found = fileAt.find({at.t, at.c, at.z});
         if (found == fileAt.end()) {
-            std::vector<std::string> where;
-            where.reserve(values.size());
-            for (const auto& [axis, known] : values) {
-                where.push_back(spell(known[at.along(axis)]));
+            CounterList counters;
+            std::ranges::transform(roles.ofAxis, std::back_inserter(counters),
+                                   [](const auto& role) { return role.second; });
+            if (sequenceAxis != 0) {
+                counters.insert(counters.end(), roles.unlabelled.begin(), roles.unlabelled.end());
             }
+            const auto hole = missingFromGrid(files, counters);
             throw cannotRead(named, "it holds " + std::to_string(files.size()) + " of " +
-                                        std::to_string(grid.count()) + " files: one is missing at " +
-                                        join(where, ", ") + "; restore it, or leave out the incomplete part");
+                                        std::to_string(grid.count()) +
+                                        " files: " + (hole ? quotePath(*hole) : "one") +
+                                        " is missing; restore it, or leave out the incomplete part");
         }
         arrangement.order.push_back(found->second);
     }

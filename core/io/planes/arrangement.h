@@ -7,8 +7,6 @@
 
 namespace voxkiln {
 
-using NamedFiles = std::vector<NumberedName>;
-
 struct FileSeries {
     std::vector<NamedFiles> series;  ///< one for each pattern of names and each stage position
     NamedFiles strays;               ///< whose names are like no other
@@ -26,8 +24,9 @@ struct FileArrangement {
 };
 
 /// A counter without a known label goes along one of `freeAxes`, the last counter along the last of them.
-/// Throws FileError, which names `named`, if a place of the grid has no file or two.
+/// Throws FileError, which names `named`, if a place of the grid has no file or two, and GapError if
+/// the numbers skip some.
 FileArrangement arrangeFiles(const std::filesystem::path& named, const NamedFiles& files,
-                             std::string freeAxes);
+                             std::string freeAxes, bool allowGaps);
 
 }  // namespace voxkiln

@@ -1,6 +1,7 @@
 #include "core/io/planes/numbered_name.h"
 
 #include <map>
+#include <set>
 
 #include "core/base/files.h"
 #include "core/base/text.h"
@@ -43,7 +44,7 @@ std::string_view channelAtStart(std::string_view text) {
 }
 
 /// Micro-Manager 1 writes "img_", the time point, the channel's name and the plane.
-std::vector<NameCounter> microManagerCounters(std::string_view stem) {
+std::vector<NameCounter> microManagerCounters(std::string_view stem, std::size_t end) {
     const std::vector<std::string> parts = split(stem, '_');
     if (parts.size() < 4 || parts[0] != "img" || parts[1].size() != 9 || parts.back().size() != 3) {
         return {};
@@ -53,10 +54,14 @@ std::vector<NameCounter> microManagerCounters(std::string_view stem) {
     if (!time || !plane) {
         return {};
     }
-    return {{"t", *time}, {"channel", 0, join({parts.begin() + 2, parts.end() - 1}, "_")}, {"z", *plane}};
+    const std::string channel = join({parts.begin() + 2, parts.end() - 1}, "_");
+    return {{"t", *time, "", end - stem.size() + 4, 9},
+            {"channel", 0, channel, end - 4 - channel.size(), channel.size()},
+            {"z", *plane, "", end - 3, 3}};
 }
 
-void addCounters(std::string_view text, NumberedName& name) {
+/// `text` ends at `end` in the path.
+void addCounters(std::string_view text, std::size_t end, NumberedName& name) {
     while (!text.empty()) {
         const std::string before = lowercase(text.substr(0, text.find_first_of(kNameDigits)));
         text.remove_prefix(before.size());
@@ -69,6 +74,8 @@ void addCounters(std::string_view text, NumberedName& name) {
                 counter.channel = channelAtStart(text);
                 text.remove_prefix(counter.channel.size());
             }
+            counter.length = digits.size() + counter.channel.size();
+            counter.begin = end - text.size() - counter.length;
             name.pattern += '0';
             name.counters.push_back(std::move(counter));
         }
@@ -82,14 +89,45 @@ char NameCounter::axis() const {
 }
 
 NumberedName::NumberedName(std::filesystem::path file) : path(std::move(file)) {
-    addCounters(pathToUtf8(path.parent_path()) + "/", *this);
+    const std::string folder = pathToUtf8(path.parent_path()) + "/";
+    addCounters(folder, folder.size(), *this);
+    const std::size_t stemEnd = pathToUtf8(path).size() - pathToUtf8(path.extension()).size();
     const std::string stem = pathToUtf8(path.stem());
-    if (const std::vector<NameCounter> known = microManagerCounters(stem); !known.empty()) {
+    if (const std::vector<NameCounter> known = microManagerCounters(stem, stemEnd); !known.empty()) {
         pattern += "img_0_0_0/";
         counters.insert(counters.end(), known.begin(), known.end());
     } else {
-        addCounters(stem, *this);
+        addCounters(stem, stemEnd, *this);
     }
+}
+
+std::string NumberedName::textOf(std::size_t counter) const {
+    return pathToUtf8(path).substr(counters[counter].begin, counters[counter].length);
+}
+
+std::filesystem::path NumberedName::with(const std::map<std::size_t, std::string>& texts) const {
+    std::string name = pathToUtf8(path);
+    for (auto text = texts.rbegin(); text != texts.rend(); ++text) {
+        name.replace(counters[text->first].begin, counters[text->first].length, text->second);
+    }
+    return pathFromUtf8(name);
+}
+
+std::vector<NameCounter> valuesOf(const NumberedName& file, const CounterList& counters) {
+    std::vector<NameCounter> values;
+    values.reserve(counters.size());
+    for (const std::size_t counter : counters) {
+        values.push_back(file.counters[counter]);
+    }
+    return values;
+}
+
+std::size_t combinations(const NamedFiles& files, const CounterList& counters) {
+    std::set<std::vector<NameCounter>> distinct;
+    for (const NumberedName& file : files) {
+        distinct.insert(valuesOf(file, counters));
+    }
+    return distinct.size();
 }
 
 }  // namespace voxkiln

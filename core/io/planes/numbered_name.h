@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -11,7 +12,9 @@ namespace voxkiln {
 struct NameCounter {
     std::string label;  ///< the letters before it, in lower case
     std::int64_t value = 0;
-    std::string channel;  ///< the name that goes with it, as in "w1DAPI"
+    std::string channel;    ///< the name that goes with it, as in "w1DAPI"
+    std::size_t begin = 0;  ///< where it stands in the path, with that name
+    std::size_t length = 0;
 
     /// 'T', 'C' or 'Z'; 'P' for a stage position; 'p' for what is one only beside other counters; else 0.
     char axis() const;
@@ -27,6 +30,19 @@ struct NumberedName {
     std::vector<NameCounter> counters;
 
     explicit NumberedName(std::filesystem::path file);
+
+    /// A counter as it is written, with any zeros in front.
+    std::string textOf(std::size_t counter) const;
+    /// The path with some counters written otherwise.
+    std::filesystem::path with(const std::map<std::size_t, std::string>& texts) const;
 };
+
+using NamedFiles = std::vector<NumberedName>;
+/// Positions in NumberedName::counters.
+using CounterList = std::vector<std::size_t>;
+
+std::vector<NameCounter> valuesOf(const NumberedName& file, const CounterList& counters);
+/// How many different sets of values those counters have.
+std::size_t combinations(const NamedFiles& files, const CounterList& counters);
 
 }  // namespace voxkiln

@@ -65,11 +65,12 @@ void addFileChannels(const TiffStack& part, const std::string& fromName, FileCon
     }
 }
 
-TiffStack joinFiles(const fs::path& named, const NamedFiles& files, Reach reach) {
-    const TiffStack first = readTiffStack(TiffFile(files.front().path, reach), 0);
+TiffStack joinFiles(const fs::path& named, const NamedFiles& files, const OpenOptions& options) {
+    const TiffStack first = readTiffStack(TiffFile(files.front().path, options.reach), 0);
     const Shape inner = first.shape();
     const FileArrangement arrangement =
-        arrangeFiles(named, files, std::string(inner.t == 1 ? "T" : "") + (inner.space[kZ] == 1 ? "Z" : ""));
+        arrangeFiles(named, files, std::string(inner.t == 1 ? "T" : "") + (inner.space[kZ] == 1 ? "Z" : ""),
+                     options.allowGaps);
     const PageGrid& grid = arrangement.grid;
     TiffStack whole{.grid = {grid.t * first.grid.t, grid.c * first.grid.c, grid.z * first.grid.z},
                     .sampleAxis = first.sampleAxis};
@@ -84,7 +85,7 @@ TiffStack joinFiles(const fs::path& named, const NamedFiles& files, Reach reach)
     for (std::int64_t place = 0; place < grid.count(); ++place) {
         const fs::path& path = files[arrangement.order[place]].path;
         contents.stamps.note(path);
-        const TiffStack part = readTiffStack(TiffFile(path, reach), 0);
+        const TiffStack part = readTiffStack(TiffFile(path, options.reach), 0);
         if (part.shape() != inner || part.pages.front().format != first.pages.front().format ||
             part.sampleAxis != first.sampleAxis) {
             throw cannotRead(named, "its files differ: " + quotePath(files.front().path.filename()) + " is " +
@@ -107,9 +108,10 @@ TiffStack joinFiles(const fs::path& named, const NamedFiles& files, Reach reach)
     return whole;
 }
 
-TiffStack stackOfFiles(const fs::path& named, const FileSeries& found, int series, Reach reach) {
+TiffStack stackOfFiles(const fs::path& named, const FileSeries& found, const OpenOptions& options) {
+    const int series = options.series;
     // The metadata of a set, such as a Micro-Manager acquisition, knows better than the names.
-    const TiffFile first(found.series.front().front().path, reach);
+    const TiffFile first(found.series.front().front().path, options.reach);
     const bool alone = found.series.size() == 1 && found.series.front().size() == 1;
     if (alone || readTiffStack(first, 0).partOfSet) {
         TiffStack stack = readTiffStack(first, series);
@@ -118,7 +120,7 @@ TiffStack stackOfFiles(const fs::path& named, const FileSeries& found, int serie
         return stack;
     }
     requireSeries(named, series, found.series.size());
-    TiffStack stack = joinFiles(named, found.series[series], reach);
+    TiffStack stack = joinFiles(named, found.series[series], options);
     std::vector<std::string> names;
     for (const NamedFiles& files : found.series) {
         names.push_back(validUtf8(pathToUtf8(files.front().path.filename())) +
@@ -149,7 +151,7 @@ bool isFolderOfPlanes(const fs::path& path) {
 }
 
 std::unique_ptr<FileSource> openPlanes(const fs::path& path, const OpenOptions& options) {
-    TiffStack stack = stackOfFiles(path, splitIntoSeries(tiffsNamedBy(path)), options.series, options.reach);
+    TiffStack stack = stackOfFiles(path, splitIntoSeries(tiffsNamedBy(path)), options);
     // Only the files are inputs, so a result may be saved beside them.
     const fs::path named = stack.files.front();
     return openTiffStack(named, "planes " + std::to_string(options.series), std::move(stack));

@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <cstring>
 
+#include "core/io/codecs.h"
 #include "core/io/file_source.h"
 #include "core/io/limits.h"
 #include "core/io/tiff/directory_writer.h"
@@ -19,6 +20,7 @@ constexpr std::size_t kWrapperDirectoryBytes = DirectoryWriter::largestDirectory
 constexpr std::uint16_t kLercParametersTag = 50674;
 constexpr std::uint64_t kMostCodecValues = 1 << 16;
 constexpr std::uint64_t kTrustedChunkBytes = 64 << 20;
+constexpr std::size_t kMostStripPadding = 4 << 20;
 
 /// libtiff, reading from memory.
 class TiffInMemory {
@@ -66,7 +68,8 @@ public:
             }
             out = out.subspan(decoded);
         }
-        return out.empty() && !guessedPixels_;
+        // After a wrong checksum at the end of a strip, libtiff complains and yet reports success.
+        return out.empty() && complaint_.empty();
     }
 
     /// libtiff's first, in brackets after a space; empty if it made none.
@@ -118,14 +121,12 @@ private:
             !std::string_view(format).starts_with("Improper JPEG strip")) {
             return 1;
         }
-        of(self).guessedPixels_ = true;
         return complain(tiff, self, module, format, arguments);
     }
 
     std::string bytes_;
     std::size_t position_ = 0;
     std::string complaint_;
-    bool guessedPixels_ = false;
     TIFF* tiff_ = nullptr;
 };
 
@@ -145,16 +146,20 @@ void describeEncoding(const TiffDirectory& directory, const TiffPage& page, Dire
     }
 }
 
-}  // namespace
-
-std::vector<std::byte> decodeChunks(const TiffBytes& file, const TiffPage& page, std::int64_t first,
-                                    std::int64_t count) {
-    const TiffDirectory directory(file, page.directory);
-    const std::vector<TiffChunk> chunks = chunksOf(directory, page, first, count);
+/// Strips or a tile, behind room for the directory that libtiff needs.
+struct WrappedChunks {
+    std::string bytes;
     std::vector<std::uint64_t> offsets;
     std::vector<std::uint64_t> sizes;
-    std::uint64_t end = kWrapperDirectoryBytes;
     std::int64_t rows = 0;
+};
+
+WrappedChunks readChunks(const TiffDirectory& directory, const TiffBytes& file, const TiffPage& page,
+                         std::int64_t first, std::int64_t count) {
+    const std::vector<TiffChunk> chunks = chunksOf(directory, page, first, count);
+    WrappedChunks wrapped;
+    auto& [bytes, offsets, sizes, rows] = wrapped;
+    std::uint64_t end = kWrapperDirectoryBytes;
     for (const TiffChunk& chunk : chunks) {
         if (!file.holds(chunk.offset, chunk.bytes)) {
             throw cannotRead(file.path(), "the file is cut short");
@@ -167,35 +172,88 @@ std::vector<std::byte> decodeChunks(const TiffBytes& file, const TiffPage& page,
 
     // Checked before anything is allocated on the directory's word. Strips may overlap, but not all with all.
     const std::uint64_t decodedBytes = rows * page.chunkRowBytes();
-    if (end > 2 * (file.size() + decodedBytes) + kTrustedChunkBytes ||
+    if (std::ssize(chunks) != count || end > 2 * (file.size() + decodedBytes) + kTrustedChunkBytes ||
         decodedBytes > kTrustedChunkBytes + (end - kWrapperDirectoryBytes) * kBestZstdRatio) {
         throw cannotRead(file.path(), "its image data is damaged: a strip or tile has an impossible size");
     }
-    end += end % 2;
-    DirectoryWriter writer(true, end, file.byteOrder());
+    bytes.reserve(end + 2 * sizeof(std::uint64_t) * count + kWrapperDirectoryBytes);
+    bytes.resize(end);
+    for (std::size_t begin = 0, i = 0; i < chunks.size(); ++i) {
+        // Strips that follow one another are read together.
+        if (i + 1 == chunks.size() || chunks[i].offset + sizes[i] != chunks[i + 1].offset) {
+            file.bytes().read(chunks[begin].offset,
+                              std::as_writable_bytes(std::span(bytes))
+                                  .subspan(offsets[begin], offsets[i] + sizes[i] - offsets[begin]));
+            begin = i + 1;
+        }
+    }
+    return wrapped;
+}
+
+/// libtiff stops once it has the pixels that it expects, which may be before their checksum. So we decode
+/// the formats that have one.
+std::optional<Codec> codecWithChecksum(const TiffDirectory& directory) {
+    if (directory.number(TIFFTAG_FILLORDER, FILLORDER_MSB2LSB) != FILLORDER_MSB2LSB) {
+        return std::nullopt;
+    }
+    switch (directory.number(TIFFTAG_COMPRESSION, COMPRESSION_NONE)) {
+        case COMPRESSION_ADOBE_DEFLATE:
+        case COMPRESSION_DEFLATE: return Codec::Zlib;
+        case COMPRESSION_ZSTD: return Codec::Zstd;
+        default: return std::nullopt;
+    }
+}
+
+}  // namespace
+
+std::vector<std::byte> decodeChunks(const TiffBytes& file, const TiffPage& page, std::int64_t first,
+                                    std::int64_t count) {
+    const TiffDirectory directory(file, page.directory);
+    WrappedChunks wrapped = readChunks(directory, file, page, first, count);
+    auto& [bytes, offsets, sizes, rows] = wrapped;
+    std::vector<std::byte> decoded(rows * page.chunkRowBytes());
+    const std::optional<Codec> codec = codecWithChecksum(directory);
+    if (codec) {
+        const bool isFinal = directory.number(TIFFTAG_PREDICTOR, PREDICTOR_NONE) == PREDICTOR_NONE &&
+                             file.byteOrder() == std::endian::native;
+        const std::size_t fullChunk = page.chunkHeight * page.chunkRowBytes();
+        std::string stored(kWrapperDirectoryBytes, 0);
+        for (std::int64_t i = 0, row = 0; i < count; row += page.rowsOfChunk(first + i++)) {
+            const std::span<std::byte> out = std::span(decoded).subspan(
+                row * page.chunkRowBytes(), page.rowsOfChunk(first + i) * page.chunkRowBytes());
+            // Some writers fill the last strip up.
+            decompress(*codec, std::as_bytes(std::span(bytes)).subspan(offsets[i], sizes[i]), out,
+                       file.path(), fullChunk + kMostStripPadding);
+            if (!isFinal) {  // libtiff undoes a predictor only as a part of decompressing
+                const std::vector<std::byte> unpacked = compress(Codec::Zlib, out, 0);
+                offsets[i] = stored.size();
+                sizes[i] = unpacked.size();
+                stored.append(reinterpret_cast<const char*>(unpacked.data()), unpacked.size());
+            }
+        }
+        if (isFinal) {
+            return decoded;
+        }
+        bytes = std::move(stored);
+    }
+
+    bytes.resize(bytes.size() + bytes.size() % 2);
+    DirectoryWriter writer(true, bytes.size(), file.byteOrder());
     writer.setLong(TIFFTAG_IMAGEWIDTH, static_cast<std::uint32_t>(page.chunkWidth));
     writer.setLong(TIFFTAG_IMAGELENGTH, static_cast<std::uint32_t>(rows));
     writer.setLong(TIFFTAG_ROWSPERSTRIP, static_cast<std::uint32_t>(page.chunkHeight));
     writer.setSizes(TIFFTAG_STRIPOFFSETS, offsets);
     writer.setSizes(TIFFTAG_STRIPBYTECOUNTS, sizes);
     describeEncoding(directory, page, writer);
-
-    std::string wrapper = writer.header(DirectoryWriter::kHeaderBytes) + writer.directory(0);
-    wrapper.resize(end + writer.overflow().size());
-    wrapper.replace(end, writer.overflow().size(), writer.overflow());
-    for (std::size_t begin = 0, i = 0; i < chunks.size(); ++i) {
-        // Strips that follow one another are read together.
-        if (i + 1 == chunks.size() || chunks[i].offset + sizes[i] != chunks[i + 1].offset) {
-            file.bytes().read(chunks[begin].offset,
-                              std::as_writable_bytes(std::span(wrapper))
-                                  .subspan(offsets[begin], offsets[i] + sizes[i] - offsets[begin]));
-            begin = i + 1;
-        }
+    if (codec) {
+        writer.setShort(TIFFTAG_COMPRESSION, COMPRESSION_ADOBE_DEFLATE);
     }
+    const std::string head = writer.header(DirectoryWriter::kHeaderBytes) + writer.directory(0);
+    bytes.replace(0, head.size(), head);
+    bytes += writer.overflow();
 
-    TiffInMemory tiff(std::move(wrapper));
-    std::vector<std::byte> decoded(decodedBytes);
-    if (std::ssize(chunks) != count || !tiff.decodeInto(decoded)) {
+    TiffInMemory tiff(std::move(bytes));
+    if (!tiff.decodeInto(decoded)) {
         throw cannotRead(file.path(), "its image data is damaged" + tiff.complaint());
     }
     return decoded;

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <map>
 
 #include "core/base/text.h"
@@ -71,6 +72,18 @@ bool dataFollowsFirstPage(const TiffFile& file, const std::vector<TiffPage>& pag
             pages.back().rawOffset == *first.rawOffset + (pages.size() - 1) * first.format.bytes());
 }
 
+/// Whether zeros run from the last voxels into the directories behind them.
+bool endsInZeros(const TiffFile& file, const TiffPage& last) {
+    constexpr std::uint64_t kEachSide = 16;
+    const std::uint64_t end = last.rawOffset.value_or(0) + last.format.bytes();
+    std::array<std::byte, 2 * kEachSide> around{};
+    if (!last.rawOffset || end < kEachSide || !file.holds(end - kEachSide, around.size())) {
+        return false;
+    }
+    file.bytes().read(end - kEachSide, around);
+    return around == decltype(around){};
+}
+
 }  // namespace
 
 std::optional<TiffStack> readImageJStack(const TiffFile& file, int series) {
@@ -107,8 +120,14 @@ std::optional<TiffStack> readImageJStack(const TiffFile& file, int series) {
         stack.pages.resize(planes);
     }
     if (file.brokenOff()) {
+        if (endsInZeros(file, stack.pages.back())) {
+            throw cannotRead(file.path(),
+                             "its last planes and what follows them are all zeros, as after an interrupted "
+                             "copy or download; copy it again");
+        }
         stack.contents.notices.emplace_back(
-            "The end of the file is cut off or damaged, but all its planes are there.");
+            "The end of the file is cut off or damaged. It is long enough for its planes, but look at the "
+            "last ones.");
     }
     if (stack.grid.count() != planes) {
         stack.grid = {.z = planes};

@@ -2,7 +2,9 @@
 
 #include <numeric>
 
+#include "core/base/files.h"
 #include "core/io/bytes.h"
+#include "core/io/companions.h"
 #include "core/io/file_source.h"
 
 namespace voxkiln::zarr {
@@ -36,14 +38,19 @@ fs::file_time_type momentOfOpening(const StoreNode& node) {
 
 }  // namespace
 
-StoredArray::StoredArray(const StoreNode& node, ArrayEncoding encoding, bool allChunks)
+StoredArray::StoredArray(const StoreNode& node, ArrayEncoding encoding, bool allChunks,
+                         const StoreNode& image, Reach reach)
     : folder_(node.folder),
       metadataFile_(node.file),
+      imageFile_(image.file),
+      reach_(reach),
       encoding_(std::move(encoding)),
       allChunks_(allChunks),
       opened_(momentOfOpening(node)),
       shardIndexes_(kShardIndexCache),
-      chunks_(folder_, encoding_.grid, [this](const ChunkIndex& index) { return decodeChunk(index); }) {}
+      chunks_(folder_, encoding_.grid, [this](const ChunkIndex& index) { return decodeChunk(index); }) {
+    fileOf(ChunkIndex(encoding_.grid.shape.size()));  // so that a store of links is refused on opening
+}
 
 std::vector<std::byte> StoredArray::decodeChunk(const ChunkIndex& index) const {
     if (encoding_.sharding) {
@@ -106,7 +113,11 @@ fs::path StoredArray::fileOf(const ChunkIndex& index) const {
     for (std::size_t i = 0; i < index.size(); ++i) {
         key.append(i == 0 ? "" : encoding_.keySeparator).append(std::to_string(index[i]));
     }
-    return folder_ / key;
+    fs::path file = folder_ / key;
+    if (reach_ == Reach::OwnFolder) {
+        fileNamedBy(imageFile_, pathToUtf8(file.lexically_proximate(imageFile_.parent_path())), reach_);
+    }
+    return file;
 }
 
 bool StoredArray::isAbsent(const fs::path& file) const {

@@ -8,7 +8,10 @@ namespace voxkiln::zarr {
 class StoredArray {
 public:
     /// An absent chunk holds the fill value, unless the store promises that it has `allChunks`.
-    StoredArray(const StoreNode& node, ArrayEncoding encoding, bool allChunks);
+    /// A link to a chunk may not leave the folder of `image`, which is the node or a group above it, unless
+    /// `reach` allows that.
+    StoredArray(const StoreNode& node, ArrayEncoding encoding, bool allChunks, const StoreNode& image,
+                Reach reach);
 
     const std::filesystem::path& metadataFile() const { return metadataFile_; }
     /// Throws FileError for a chunk that was written or deleted after the array was opened.
@@ -26,6 +29,8 @@ private:
 
     std::filesystem::path folder_;
     std::filesystem::path metadataFile_;
+    std::filesystem::path imageFile_;
+    Reach reach_;
     ArrayEncoding encoding_;
     bool allChunks_;
     /// Listing all chunks could take minutes, so their dates are held against this.

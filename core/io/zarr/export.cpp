@@ -8,6 +8,7 @@
 #include "core/io/job_manifest.h"
 #include "core/io/progress.h"
 #include "core/io/provenance.h"
+#include "core/io/zarr/pyramid.h"
 #include "core/io/zarr/sink.h"
 
 namespace voxkiln::zarr {
@@ -63,7 +64,7 @@ public:
             writeShare();
             // Of two parts that end together at least one sees all chunks, because each looks after it has
             // written.
-            if (request_.part && !hasAllChunks()) {
+            if (request_.part && !sink_.finest().isWhole()) {
                 report_.notices.push_back(nameOfPart() + " is done. The store appears once all parts are.");
                 return report_;
             }
@@ -84,14 +85,6 @@ private:
     }
 
     bool isCompleted() const { return request_.part && isResultOfJob(request_.path, request_.job); }
-
-    bool hasAllChunks() const {
-        std::int64_t number = chunking_.count();
-        while (number > 0 && sink_.finest().has(number - 1)) {
-            --number;
-        }
-        return number == 0;
-    }
 
     std::vector<bool> chunksToCompute() {
         const Part part = request_.part.value_or(Part{});
@@ -166,6 +159,11 @@ private:
 Report exportStore(Evaluator* evaluator, const Node& node, const ExportRequest& request,
                    const JobControl& control) {
     return StoreExport(evaluator, node, request, control).run();
+}
+
+bool isWholeExport(const std::filesystem::path& folder, const Source& source) {
+    const std::vector<WrittenLevel> levels = planPyramid(folder, source.info(), false);
+    return levels.size() == source.levels().size() && std::ranges::all_of(levels, &WrittenLevel::isWhole);
 }
 
 }  // namespace voxkiln::zarr

@@ -9,4 +9,7 @@ namespace voxkiln::zarr {
 Report exportStore(Evaluator* evaluator, const Node& node, const ExportRequest& request,
                    const JobControl& control);
 
+/// Whether the store in `folder`, which is open as `source`, has every chunk that exportStore writes.
+bool isWholeExport(const std::filesystem::path& folder, const Source& source);
+
 }  // namespace voxkiln::zarr

@@ -13,6 +13,7 @@ namespace fs = std::filesystem;
 
 constexpr std::uint64_t kBloscHeaderBytes = 16;
 constexpr std::uint64_t kBloscSizeOffset = 12;
+constexpr std::uint64_t kLargestOverhead = 256;
 
 fs::path chunkFile(const WrittenLevel& level, std::int64_t number) {
     const Box box = level.chunking.boxOf(number);
@@ -50,11 +51,19 @@ bool WrittenLevel::has(std::int64_t number) const {
                                      std::endian::little) == size;
 }
 
+bool WrittenLevel::isWhole() const {
+    std::int64_t number = chunking.count();
+    while (number > 0 && has(number - 1)) {  // the last are the likeliest to be lacking
+        --number;
+    }
+    return number == 0;
+}
+
 std::vector<std::byte> WrittenLevel::load(std::int64_t number) const {
     const fs::path file = chunkFile(*this, number);
     std::vector<std::byte> padded(product(chunking.chunk) * byteSize(dtype));
     try {
-        const std::string packed = readSmallFile(file, padded.size() + kBloscHeaderBytes);
+        const std::string packed = readSmallFile(file, 2 * padded.size() + kLargestOverhead);
         decompress(Codec::Blosc, std::as_bytes(std::span(packed)), padded, file);
     } catch (const FileError& error) {
         std::error_code ignored;

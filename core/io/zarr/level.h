@@ -21,6 +21,7 @@ struct WrittenLevel {
     void store(std::int64_t number, std::span<const std::byte> voxels) const;
     /// False too for a file that a power cut has left short.
     bool has(std::int64_t number) const;
+    bool isWhole() const;
     /// Removes a damaged chunk before it throws, so that the next run makes it again.
     std::vector<std::byte> load(std::int64_t number) const;
 };

@@ -23,10 +23,8 @@ StoreSink::StoreSink(const std::filesystem::path& folder, const VolumeInfo& info
 
 void StoreSink::complete(const std::string& provenance, const JobControl& control) {
     flush();
-    for (std::int64_t number = 0; number < finest().chunking.count(); ++number) {
-        if (!finest().has(number)) {
-            throw cannotWrite(finest().folder, "some of its chunks have gone; run the export again");
-        }
+    if (!finest().isWhole()) {
+        throw cannotWrite(finest().folder, "some of its chunks have gone; run the export again");
     }
     fillPyramid(levels_, info(), control);
     describeStore(levels_, info(), provenance);

@@ -62,7 +62,7 @@ public:
             }
             readImage(node, images[series.multiscale], 0);
         } else if (!readAsLevelOfImage(node)) {
-            readFinest(node, {}, false);
+            readFinest(node, node, {}, false);
         }
     }
 
@@ -104,7 +104,7 @@ private:
             contents.provenance = formatJson(provenance);
         }
         contents.companions.push_back(group.version == 2 ? group.folder / ".zattrs" : group.file);
-        readFinest(arrayOf(datasets[finest]), memberOf(image, "axes"), allChunks);
+        readFinest(group, arrayOf(datasets[finest]), memberOf(image, "axes"), allChunks);
         readSpacing(image, datasets[finest]);
         readChannels(listMember(group.ome("omero"), "channels"));
         if (!group.ome("image-label").is_null()) {
@@ -112,7 +112,7 @@ private:
         }
         try {
             for (const JsonValue& dataset : std::span(datasets).subspan(finest + 1)) {
-                addCoarser(arrayOf(dataset), allChunks);
+                addCoarser(group, arrayOf(dataset), allChunks);
             }
         } catch (const FileError& error) {
             contents.notices.push_back(
@@ -120,7 +120,8 @@ private:
         }
     }
 
-    void readFinest(const StoreNode& array, const JsonValue& listedAxes, bool allChunks) {
+    void readFinest(const StoreNode& image, const StoreNode& array, const JsonValue& listedAxes,
+                    bool allChunks) {
         ArrayEncoding encoding = ArrayEncoding::of(array);
         const NamedAxes named = nameAxes(array, encoding.grid.shape, listedAxes);
         encoding.grid.axes = letters_ = named.letters;
@@ -140,10 +141,10 @@ private:
             contents.notices.emplace_back("The store holds no chunks, so every voxel has its fill value.");
         }
         contents.stamps.note(array.file);
-        levels.push_back(std::make_unique<StoredArray>(array, std::move(encoding), allChunks));
+        levels.push_back(std::make_unique<StoredArray>(array, std::move(encoding), allChunks, image, reach_));
     }
 
-    void addCoarser(const StoreNode& array, bool allChunks) {
+    void addCoarser(const StoreNode& image, const StoreNode& array, bool allChunks) {
         if (levels.size() > kMostStoredLevels) {
             throw cannotRead(array.folder, "there are more than " + std::to_string(kMostStoredLevels));
         }
@@ -157,7 +158,7 @@ private:
             throw cannotRead(array.folder, "it is not a smaller copy of the level before it");
         }
         contents.stamps.note(array.file);
-        levels.push_back(std::make_unique<StoredArray>(array, std::move(encoding), allChunks));
+        levels.push_back(std::make_unique<StoredArray>(array, std::move(encoding), allChunks, image, reach_));
         contents.coarserLevels.push_back(shape);
     }
 

@@ -455,7 +455,8 @@ KernelSpec::Trial legTrial(const Leg& leg, const Arithmetic& arithmetic) {
             SeparableRun(context, in.array, filter, arithmetic, {.dtype = kernel.type("OUT")})
                 .runLegs({{leg.axis, leg.withX, leg.isTuned, kernel}});
         expectVoxels(
-            context, result, [&](const Index3& at) { return foldedAt(in, filter, at); }, in.rounding());
+            context, result, [&](const Index3& at) { return foldedAt(in, filter, at); },
+            fold == Fold::Weighted || (isLinear && !isInteger(result.dtype)) ? in.rounding() : 0);
     };
 }
 

@@ -9,41 +9,48 @@
 namespace voxkiln {
 namespace {
 
-/// `box` is the part of the stack that was measured.
-Table objectTable(const ObjectTally& tally, const VolumeInfo& stack, const Box3& box, bool withIntensities) {
-    const bool isPlane = stack.shape.space[kZ] == 1;
-    Table table{{"label", "voxels", isPlane ? "area_um2" : "volume_um3", "z_um", "y_um", "x_um", "depth_um",
-                 "height_um", "width_um", "z", "y", "x", "z0", "z1", "y0", "y1", "x0", "x1",
-                 "touches_border"}};
-    if (withIntensities) {
-        table.columns.insert(table.columns.end(), {"mean", "std", "min", "max", "sum"});
+/// Makes the rows. `box` is the part of the stack that was measured.
+struct ObjectRows {
+    const VolumeInfo& stack;
+    Box3 box;
+    bool withIntensities = false;
+
+    Table emptyTable() const {
+        const bool isPlane = stack.shape.space[kZ] == 1;
+        Table table{{"label", "voxels", isPlane ? "area_um2" : "volume_um3", "z_um", "y_um", "x_um",
+                     "depth_um", "height_um", "width_um", "z", "y", "x", "z0", "z1", "y0", "y1", "x0", "x1",
+                     "touches_border"}};
+        if (withIntensities) {
+            table.columns.insert(table.columns.end(), {"mean", "std", "min", "max", "sum"});
+        }
+        return table;
     }
-    const std::optional<Vector3> step = voxelSizeOf(stack);
-    for (const TalliedObject* object : tally.sorted()) {
-        const auto voxels = static_cast<double>(object->voxels);
-        const Vector3 centre = object->centroid();
-        const Index3 size = object->bounds.size();
-        std::vector<Table::Cell> row{
-            std::int64_t{object->label}, object->voxels,
-            step ? Table::Cell(voxels * ((*step)[kZ] * (*step)[kY] * (*step)[kX])) : Table::Cell("")};
+
+    void append(Table& table, const TalliedObject& object) const {
+        const std::optional<Vector3> step = voxelSizeOf(stack);
+        const auto voxels = static_cast<double>(object.voxels);
+        const Vector3 centre = object.centroid();
+        const Index3 size = object.bounds.size();
+        std::vector<Table::Cell>& row = table.rows.emplace_back();
+        row.reserve(table.columns.size());
+        row = {std::int64_t{object.label}, object.voxels,
+               step ? Table::Cell(voxels * ((*step)[kZ] * (*step)[kY] * (*step)[kX])) : Table::Cell("")};
         appendInMicrometres(row, centre, stack.spacing);
         appendInMicrometres(
             row,
             {static_cast<double>(size[kZ]), static_cast<double>(size[kY]), static_cast<double>(size[kX])},
             stack.spacing);
         row.insert(row.end(), centre.begin(), centre.end());
-        for (const Range& range : object->bounds.ranges) {
+        for (const Range& range : object.bounds.ranges) {
             row.insert(row.end(), {range.begin, range.end});
         }
-        row.emplace_back(std::int64_t{object->touchesEdgeOf(box, stack.shape.space) ? 1 : 0});
+        row.emplace_back(std::int64_t{object.touchesEdgeOf(box, stack.shape.space) ? 1 : 0});
         if (withIntensities) {
-            row.insert(row.end(), {object->sum / voxels, object->standardDeviation(), object->minimum,
-                                   object->maximum, object->sum});
+            row.insert(row.end(), {object.sum / voxels, object.standardDeviation(), object.minimum,
+                                   object.maximum, object.sum});
         }
-        table.rows.push_back(std::move(row));
     }
-    return table;
-}
+};
 
 Task prepareMeasureObjects(const Arguments& arguments) {
     requireSameGrid(arguments);
@@ -61,14 +68,14 @@ Task prepareMeasureObjects(const Arguments& arguments) {
         }
     }
     task.survey = [stack = arguments.input()](Sweep& sweep) {
-        const bool withIntensities = sweep.inputs.size() > 1;
-        ObjectTally tally;
-        for (const Box3& piece : hostPieces(sweep)) {
-            tally.add(asLabels(sweep.inputs[0].read(piece)), piece,
-                      withIntensities ? sweep.inputs[1].read(piece) : Volume{});
-            sweep.advanceBy(piece);
-        }
-        return objectTable(tally, stack, sweep.box, withIntensities);
+        const ObjectRows rows{stack, sweep.box, sweep.inputs.size() > 1};
+        Table table = rows.emptyTable();
+        forEachObject(sweep, sweep.inputs[0], rows.withIntensities ? &sweep.inputs[1] : nullptr, 1,
+                      [&](const TalliedObject& object) {
+                          rows.append(table, object);
+                          sweep.passOnIfLong(table);
+                      });
+        return table;
     };
     return task;
 }
@@ -90,8 +97,13 @@ Table measureObjects(Context& context, const DeviceArray& labels, const Spacing&
     ObjectTally tally;
     tally.add(asLabels(downloaded(context, labels)), labels.box(),
               intensities != nullptr ? downloaded(context, *intensities) : Volume{});
-    return objectTable(tally, VolumeInfo::of({.space = labels.size}, labels.dtype, spacing), labels.box(),
-                       intensities != nullptr);
+    const VolumeInfo stack = VolumeInfo::of({.space = labels.size}, labels.dtype, spacing);
+    const ObjectRows rows{stack, labels.box(), intensities != nullptr};
+    Table table = rows.emptyTable();
+    for (const TalliedObject* object : tally.sorted()) {
+        rows.append(table, *object);
+    }
+    return table;
 }
 
 Operation measureObjectsOperation() {

@@ -30,21 +30,44 @@ struct TalliedObject {
 /// the same bits.
 class ObjectTally {
 public:
+    /// It counts the labels from `first` on, and gives up the higher ones rather than hold more than
+    /// `mostObjects`.
+    explicit ObjectTally(std::int64_t first = 1, std::size_t mostObjects = SIZE_MAX)
+        : first_(first), mostObjects_(mostObjects) {}
+
+    /// What one call of `add` has met.
+    struct Met {
+        std::int64_t highestCounted = 0;
+        std::int64_t lowestPassedOver = kNoLabel;  ///< of those that were too high
+    };
+    static constexpr std::int64_t kNoLabel = std::int64_t{1} << 32;
+
     /// `labels` is uint32 and holds `box`, as does `intensities` unless it is empty.
-    void add(const Volume& labels, const Box3& box, const Volume& intensities = {});
+    Met add(const Volume& labels, const Box3& box, const Volume& intensities = {});
 
     const TalliedObject& at(std::uint32_t label) const { return objects_.at(label); }
+    /// The lowest label that it has given up.
+    std::int64_t end() const { return end_; }
     /// By label.
     std::vector<const TalliedObject*> sorted() const;
 
 private:
     TalliedObject& addRun(std::uint32_t label, const Box3& run);
+    void giveUpHigherHalf();
 
+    std::int64_t first_;
+    std::int64_t end_ = kNoLabel;
+    std::size_t mostObjects_;
     std::unordered_map<std::uint32_t, TalliedObject> objects_;
 };
 
 /// The sweep's box, in pieces for work on the host that ends in a conversion on the device.
 std::vector<Box3> hostPieces(const Sweep& sweep);
+
+/// Shows `visit` each object of the sweep's box, by label, within the sweep's memory. `intensities` may be
+/// null. `share` is its part of the sweep's work.
+void forEachObject(const Sweep& sweep, const Store& labels, const Store* intensities, double share,
+                   const std::function<void(const TalliedObject&)>& visit);
 
 /// Three cells, each empty if the voxel size along its axis is unknown.
 void appendInMicrometres(std::vector<Table::Cell>& row, const Vector3& voxels, const Spacing& spacing);

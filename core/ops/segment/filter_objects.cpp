@@ -1,5 +1,7 @@
 #include "core/ops/segment/filter_objects.h"
 
+#include <algorithm>
+
 #include "core/base/error.h"
 #include "core/ops/measure/object_tally.h"
 #include "core/ops/segment/declare.h"
@@ -9,41 +11,49 @@
 namespace voxkiln {
 namespace {
 
-using NewNumbers = std::unordered_map<std::uint32_t, std::uint32_t>;
+/// The labels that pass a filter.
+class KeptObjects {
+public:
+    KeptObjects(const ObjectFilter& filter, const Box3& box) : filter_(filter), box_(box) {}
 
-NewNumbers numbersAfter(const ObjectFilter& filter, const ObjectTally& tally, const Box3& box) {
-    // The margin keeps an object of exactly the limit, which a division by the voxel's volume has rounded.
-    constexpr double kRounding = 1e-9;
-    Index3 size = box.size();
-    size[kZ] = filter.border == ObjectFilter::Border::RemoveAtSides ? 1 : size[kZ];
-    NewNumbers numbers;
-    std::uint32_t count = 0;
-    for (const TalliedObject* object : tally.sorted()) {
-        const auto voxels = static_cast<double>(object->voxels);
-        const bool stays = voxels >= filter.leastVoxels * (1 - kRounding) &&
-                           voxels <= filter.mostVoxels * (1 + kRounding) &&
-                           (filter.border == ObjectFilter::Border::Keep || !object->touchesEdgeOf(box, size));
-        numbers[object->label] = !stays ? 0 : filter.renumber ? ++count : object->label;
+    /// Objects come by label.
+    void judge(const TalliedObject& object) {
+        // The margin keeps an object of exactly the limit, which a division by the voxel's volume has
+        // rounded.
+        constexpr double kRounding = 1e-9;
+        Index3 size = box_.size();
+        size[kZ] = filter_.border == ObjectFilter::Border::RemoveAtSides ? 1 : size[kZ];
+        const auto voxels = static_cast<double>(object.voxels);
+        if (voxels >= filter_.leastVoxels * (1 - kRounding) &&
+            voxels <= filter_.mostVoxels * (1 + kRounding) &&
+            (filter_.border == ObjectFilter::Border::Keep || !object.touchesEdgeOf(box_, size))) {
+            labels_.push_back(object.label);
+        }
     }
-    return numbers;
-}
 
-void applyNumbers(const NewNumbers& numbers, Volume& labels) {
-    renumber(labels.voxels<std::uint32_t>(), [&](std::uint32_t label) { return numbers.at(label); });
-}
+    void applyTo(Volume& labels) const {
+        renumber(labels.voxels<std::uint32_t>(), [&](std::uint32_t label) -> std::uint32_t {
+            const auto found = std::ranges::lower_bound(labels_, label);
+            if (found == labels_.end() || *found != label) {
+                return 0;
+            }
+            return filter_.renumber ? static_cast<std::uint32_t>(found - labels_.begin()) + 1 : label;
+        });
+    }
+
+private:
+    ObjectFilter filter_;
+    Box3 box_;
+    std::vector<std::uint32_t> labels_;
+};
 
 void filterInPieces(Sweep& sweep, const ObjectFilter& filter) {
     const Store& input = sweep.inputs.front();
-    const std::vector<Box3> pieces = hostPieces(sweep);
-    ObjectTally tally;
-    for (const Box3& piece : pieces) {
-        tally.add(asLabels(input.read(piece)), piece);
-        sweep.advanceBy(piece, 2);
-    }
-    const NewNumbers numbers = numbersAfter(filter, tally, sweep.box);
-    for (const Box3& piece : pieces) {
+    KeptObjects kept(filter, sweep.box);
+    forEachObject(sweep, input, nullptr, 0.5, [&](const TalliedObject& object) { kept.judge(object); });
+    for (const Box3& piece : hostPieces(sweep)) {
         Volume labels = asLabels(input.read(piece));
-        applyNumbers(numbers, labels);
+        kept.applyTo(labels);
         saveResult(sweep, labels, piece);
         sweep.advanceBy(piece, 2);
     }
@@ -78,7 +88,11 @@ DeviceArray filterObjects(Context& context, const DeviceArray& labels, const Obj
     Volume voxels = asLabels(downloaded(context, labels));
     ObjectTally tally;
     tally.add(voxels, labels.box());
-    applyNumbers(numbersAfter(filter, tally, labels.box()), voxels);
+    KeptObjects kept(filter, labels.box());
+    for (const TalliedObject* object : tally.sorted()) {
+        kept.judge(*object);
+    }
+    kept.applyTo(voxels);
     return shapedAs(context, uploaded(context, voxels), output);
 }
 

@@ -7,13 +7,12 @@
 
 namespace voxkiln {
 
-/// Gets the box around one object: float32 heights, and uint32 labels that are kOutsideFlood around the
-/// object.
+/// Gets the box around some objects: float32 heights, and uint32 labels that are kOutsideFlood around them.
 using ObjectFlood = std::function<void(Volume& heights, Volume& labels)>;
 
-/// Lets `floodOne` change the `labels` of each object of `mask`. `share` is its part of the sweep's work.
+/// Lets `floodSome` change the `labels` of each object of `mask`. `share` is its part of the sweep's work.
 /// Throws DoesNotFit for an object whose box takes too much RAM.
 void floodEachObject(const Sweep& sweep, const Store& mask, int connectivity, const Store& heights,
-                     const Store& labels, const ObjectFlood& floodOne, double share);
+                     const Store& labels, const ObjectFlood& floodSome, double share);
 
 }  // namespace voxkiln

@@ -47,12 +47,12 @@ void splitInPieces(Sweep& sweep, double prominence, const Vector3& step, int con
         labels.write(piece, std::vector<std::byte>(piece.voxels() * sizeof(std::uint32_t)));
     }
     std::uint32_t count = 0;
-    const auto splitOne = [&](Volume& depths, Volume& own) {
+    const auto splitSome = [&](Volume& depths, Volume& own) {
         const std::uint32_t basins = floodBasins(sweep.context, depths, prominence, own, connectivity);
         renumber(own.voxels<std::uint32_t>(), [&](std::uint32_t basin) { return count + basin; });
         count += basins;
     };
-    floodEachObject(sweep, sweep.inputs.front(), connectivity, distances, labels, splitOne, 0.7);
+    floodEachObject(sweep, sweep.inputs.front(), connectivity, distances, labels, splitSome, 0.7);
     FirstComeNumbers numbers(count);
     for (const Box3& piece : pieces) {
         Volume part = labels.read(piece);

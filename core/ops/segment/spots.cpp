@@ -127,15 +127,16 @@ struct SpotSearch {
         return std::max(signalToNoise * (at[1] - at[0]) / kQuartilesInSigmas, kLeastOfHighest * at[2]);
     }
 
-    void appendRows(Table& table, const std::vector<Spot>& spots, const Volume& voxels,
+    void appendRows(const Sweep& sweep, Table& table, std::int64_t number, const std::vector<Spot>& spots,
                     const Box3& box) const {
+        const Volume voxels = sweep.inputs.front().read(box);
         for (const Spot& spot : spots) {
-            const std::int64_t number = std::ssize(table.rows) + 1;
-            std::vector<Table::Cell>& row = table.rows.emplace_back(1, number);
+            std::vector<Table::Cell>& row = table.rows.emplace_back(1, ++number);
             appendInMicrometres(row, spot.position, input.spacing);
             row.insert(row.end(), spot.position.begin(), spot.position.end());
             row.emplace_back(voxels.at({}, Box3::at(spot.voxel, {}).relativeTo(box).begin()));
             row.emplace_back(spot.strength);
+            sweep.passOnIfLong(table);
         }
     }
 
@@ -146,10 +147,10 @@ struct SpotSearch {
         for (const Box3& piece : pieces(sweep, sweep.box)) {
             const std::vector<Spot> spots =
                 spotsIn(sweep.context, response(sweep, around(piece)), piece, limit, separation);
-            count += std::ssize(spots);
             if (!countsOnly && !spots.empty()) {
-                appendRows(points, spots, sweep.inputs.front().read(piece), piece);
+                appendRows(sweep, points, count, spots, piece);
             }
+            count += std::ssize(spots);
             sweep.advanceBy(piece);
         }
         return countsOnly ? Table{{"count", "threshold"}, {{count, limit}}} : points;

@@ -1,0 +1,100 @@
+#include "core/io/planes/missing_files.h"
+
+#include <algorithm>
+#include <set>
+
+namespace voxkiln {
+namespace {
+
+using CounterTexts = std::map<std::size_t, std::string>;
+
+/// A file for each value, in their order.
+std::vector<const NumberedName*> filesByValue(const NamedFiles& files, std::size_t counter) {
+    std::map<NameCounter, const NumberedName*> byValue;
+    for (const NumberedName& file : files) {
+        byValue.emplace(file.counters[counter], &file);
+    }
+    std::vector<const NumberedName*> ordered(byValue.size());
+    std::ranges::transform(byValue, ordered.begin(), [](const auto& entry) { return entry.second; });
+    return ordered;
+}
+
+std::filesystem::path nameOfAbsent(const NamedFiles& files, CounterTexts texts) {
+    const NumberedName& model = files.front();
+    for (std::size_t counter = 0; counter < model.counters.size(); ++counter) {
+        if (!texts.contains(counter) && combinations(files, {counter}) > 1) {
+            texts[counter] = "*";
+        }
+    }
+    const std::filesystem::path path = model.with(texts);
+    return path.parent_path() == model.path.parent_path() &&
+                   model.path.parent_path() == files.back().path.parent_path()
+               ? path.filename()
+               : path;
+}
+
+/// A time stamp rises unevenly. If a running number rises with it, that is the one to go by.
+std::size_t plainestInStepWith(const NamedFiles& files, std::size_t counter) {
+    const auto span = [&](std::size_t which) {
+        const std::vector<const NumberedName*> ordered = filesByValue(files, which);
+        return ordered.back()->counters[which].value - ordered.front()->counters[which].value;
+    };
+    const std::size_t count = combinations(files, {counter});
+    for (std::size_t other = 0; other < files.front().counters.size(); ++other) {
+        if (other != counter && combinations(files, {other}) == count &&
+            combinations(files, {counter, other}) == count && span(other) < span(counter)) {
+            counter = other;
+        }
+    }
+    return counter;
+}
+
+}  // namespace
+
+std::optional<std::filesystem::path> missingFromGrid(const NamedFiles& files, const CounterList& counters) {
+    std::set<std::vector<NameCounter>> present;
+    for (const NumberedName& file : files) {
+        present.insert(valuesOf(file, counters));
+    }
+    std::vector<std::vector<const NumberedName*>> values;
+    values.reserve(counters.size());
+    for (const std::size_t counter : counters) {
+        values.push_back(filesByValue(files, counter));
+    }
+    // Of one cell more than there are files, one is empty, unless the cells have started over.
+    for (std::size_t cell = 0; cell <= present.size(); ++cell) {
+        std::vector<NameCounter> wanted(counters.size());
+        CounterTexts texts;
+        for (std::size_t rest = cell, i = counters.size(); i-- > 0; rest /= values[i].size()) {
+            const NumberedName& file = *values[i][rest % values[i].size()];
+            wanted[i] = file.counters[counters[i]];
+            texts[counters[i]] = file.textOf(counters[i]);
+        }
+        if (!present.contains(wanted)) {
+            return nameOfAbsent(files, texts);
+        }
+    }
+    return std::nullopt;
+}
+
+std::optional<std::filesystem::path> skippedByCounter(const NamedFiles& files, std::size_t counter) {
+    counter = plainestInStepWith(files, counter);
+    const std::vector<const NumberedName*> ordered = filesByValue(files, counter);
+    const auto valueAt = [&](std::size_t place) { return ordered[place]->counters[counter].value; };
+    std::int64_t stride = INT64_MAX;
+    for (std::size_t place = 1; place < ordered.size(); ++place) {
+        stride = std::min(stride, valueAt(place) - valueAt(place - 1));
+    }
+    const std::int64_t rounding = stride > 1 ? 1 : 0;  // steps of 2.5 um give 0, 2, 5, 7
+    for (std::size_t place = 1; place < ordered.size(); ++place) {
+        if (valueAt(place) - valueAt(place - 1) - stride > rounding) {
+            std::string digits = std::to_string(valueAt(place - 1) + stride);
+            const std::size_t width = ordered[place - 1]->counters[counter].length;
+            digits.insert(0, width - std::min(width, digits.size()), '0');
+            return nameOfAbsent(files, {{counter, digits}});
+        }
+    }
+    return std::nullopt;
+}
+
+}  // namespace voxkiln
