@@ -9,6 +9,7 @@
 #include "core/device/memory_pool.h"
 #include "core/device/opencl.h"
 #include "core/device/proofs.h"
+#include "core/device/quirks.h"
 #include "core/device/transfers.h"
 
 namespace voxkiln {
@@ -25,13 +26,10 @@ OpenDevice open(DeviceInfo info, const ContextOptions& options) {
                                 info.largestWorkGroup < kGroupNeeded ||
                                 info.localMemoryBytes < kLocalBytesNeeded;
     const bool mapsBuffers = options.treatAs ? options.treatAs == DeviceKind::Cpu : info.sharesHostMemory;
-    return {std::move(info),
-            device,
-            context,
-            cl::CommandQueue(context, device),
-            prefersVectors,
-            mapsBuffers,
-            std::make_shared<LaunchLog>()};
+    auto launches = std::make_shared<LaunchLog>(mayDropLaunches(info));
+    return {
+        std::move(info),    device, context, cl::CommandQueue(context, device), prefersVectors, mapsBuffers,
+        std::move(launches)};
 }
 
 }  // namespace

@@ -12,7 +12,14 @@ namespace voxkiln {
 /// PoCL does if it cannot link a kernel, so no result may be read before they are all accounted for.
 class LaunchLog {
 public:
+    explicit LaunchLog(bool isKept) : isKept_(isKept) {}
+
+    bool isKept() const { return isKept_; }
+
     void add(const cl::Event& launch) {
+        if (!isKept_) {
+            return;
+        }
         const std::lock_guard lock(mutex_);
         open_.push_back(launch);
         if (open_.size() >= kMostUnseen) {
@@ -55,6 +62,7 @@ private:
         }
     }
 
+    bool isKept_;
     std::mutex mutex_;
     std::deque<cl::Event> open_;
     bool hasFailure_ = false;

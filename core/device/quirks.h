@@ -28,6 +28,12 @@ inline bool cutsLoopsShort(const DeviceInfo& device) {
            parseInteger(split(device.driverVersion, '.').front()).value_or(0) < 25;
 }
 
+/// Whether commands may go on after a launch that has failed. A GPU's driver gives up the queue instead, and
+/// watching each launch there would slow a step of many short ones by a third.
+inline bool mayDropLaunches(const DeviceInfo& device) {
+    return device.kind == DeviceKind::Cpu || isPocl(device) || device.name.starts_with("llvmpipe");
+}
+
 /// Windows offers OpenCL on top of Direct3D for every card, beside its maker's driver and far slower.
 inline bool isTranslationLayer(const DeviceInfo& device) {
     return device.id.starts_with("OpenCLOn12");

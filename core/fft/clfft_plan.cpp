@@ -6,10 +6,13 @@
 
 #include <algorithm>
 #include <list>
+#include <numeric>
 
 #include "core/base/error.h"
 #include "core/device/kernel_runner.h"
 #include "core/device/memory_pool.h"
+#include "core/device/proofs.h"
+#include "core/device/transfers.h"
 #include "core/fft/plan.h"
 
 namespace voxkiln {
@@ -150,12 +153,28 @@ public:
     }
 
 private:
-    /// The trial of the whole plan covers it.
     static void transpose(Context& context, const DeviceBuffer& from, const DeviceBuffer& to,
                           const Index3& size) {
-        context.kernels().run(
-            {.file = "fourier/transpose.cl", .name = "transpose_planes", .group = {1, 8, 8}}, {size, 20},
-            {from, to, size});
+        context.kernels().run({.file = "fourier/transpose.cl",
+                               .name = "transpose_planes",
+                               .group = {1, 8, 8},
+                               .trial = tryTransposing},
+                              {size, 20}, {from, to, size});
+    }
+
+    static void tryTransposing(Context& context, const KernelSpec& /*kernel*/) {
+        constexpr Index3 kSize{2, 11, 19};
+        std::vector<std::int64_t> places(product(kSize));  // each as large as a complex number
+        std::iota(places.begin(), places.end(), 0);
+        const DeviceBuffer turned = context.memory().bufferHolding(std::as_bytes(std::span(places)));
+        transpose(context, context.memory().tableOf(places), turned, kSize);
+        context.transfers().read(turned, std::as_writable_bytes(std::span(places)));
+        for (std::int64_t at = 0; at < std::ssize(places); ++at) {
+            const std::int64_t row = at / kSize[kY];
+            if (places[at] != offsetOf({row / kSize[kX], at % kSize[kY], row % kSize[kX]}, kSize)) {
+                throw WrongAnswer("put a number in the wrong place");
+            }
+        }
     }
 
     std::list<ClFftLines> passes_;

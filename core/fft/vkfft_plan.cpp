@@ -20,13 +20,14 @@ namespace {
 /// VkFFT neither asks how a launch ends nor tells why one fails, so its launches pass through here.
 struct VkFftLaunches {
     static inline thread_local std::vector<cl::Event> events;
+    static inline thread_local bool keepsEvents = false;
     static inline thread_local cl_int failure = CL_SUCCESS;
 
     static cl_int enqueue(cl_command_queue queue, cl_kernel kernel, cl_uint axes, const size_t* offset,
                           const size_t* items, const size_t* group, cl_uint waits, const cl_event* after,
                           cl_event* /*none*/) {
         return failure = clEnqueueNDRangeKernel(queue, kernel, axes, offset, items, group, waits, after,
-                                                &events.emplace_back()());
+                                                keepsEvents ? &events.emplace_back()() : nullptr);
     }
 };
 
@@ -137,6 +138,7 @@ public:
         VkFFTLaunchParams launch{};
         launch.commandQueue = &queue_;
         VkFftLaunches::failure = CL_SUCCESS;
+        VkFftLaunches::keepsEvents = context.openDevice().launches->isKept();
         const VkFFTResult result = VkFFTAppend(&application_, inverse_ ? 1 : -1, &launch);
         const std::vector<cl::Event> launched = std::exchange(VkFftLaunches::events, {});
         if (VkFftLaunches::failure != CL_SUCCESS) {

@@ -58,7 +58,7 @@ def test_a_gap_among_planes_needs_consent():
         tifffile.imwrite(f"planes/z{z}.tif", plane)
     with pytest.raises(voxkiln.FileError, match=r"z2\.tif.*allow_gaps=True"):
         voxkiln.open("planes")
-    with pytest.warns(UserWarning):
+    with pytest.warns(UserWarning, match="files"):
         assert_same(np.asarray(voxkiln.open("planes", allow_gaps=True)), voxels)
 
 

@@ -20,12 +20,11 @@ constexpr std::int64_t kMostLabels = std::numeric_limits<std::uint32_t>::max();
 constexpr std::int64_t kMostRuns = (std::int64_t{1} << 31) - 1024;
 constexpr std::uint64_t kLabelBytes = sizeof(std::uint32_t);
 
+void tryLabelling(Context& context, DType mask);
+
 /// The trial takes a mask of the job's own type, so that it compiles nothing else.
 KernelSpec runsKernel(const std::string& name, DType mask) {
-    const auto trial = [mask](Context& context, const KernelSpec&) {
-        const Specimen blocks(context, mask, known::kBlocksSize, known::byIndex(known::blocks));
-        expectVoxels(context, labelObjects(context, blocks.array, 3), known::byIndex(known::numberedBlocks));
-    };
+    const auto trial = [mask](Context& context, const KernelSpec&) { tryLabelling(context, mask); };
     return {.file = "label/runs.cl", .name = name, .trial = trial};
 }
 
@@ -45,6 +44,30 @@ std::int32_t sumBefore(Context& context, const DeviceBuffer& values, std::int32_
     const std::int32_t total = sumBefore(context, sums, chunks, mask);
     scan(sums, nullptr);
     return total;
+}
+
+/// Each kernel takes its indices from those before it, so those are checked first: wrong ones could make it
+/// crash or never end.
+void tryLabelling(Context& context, DType mask) {
+    constexpr std::int32_t kCount = 300;
+    constexpr Index3 kSize{1, 1, kCount};
+    const auto place = [](const Index3& at) { return static_cast<double>(at[kX]); };
+    const auto run = [&](const char* name, std::initializer_list<KernelArgument> arguments) {
+        runOverItems(context, runsKernel(name, mask), kCount, 100, arguments);
+    };
+    const Specimen numbers(context, DType::UInt32, kSize, [](const Index3&) { return 2; });
+    expectNumber(sumBefore(context, numbers.array.buffer, kCount, mask), 2 * kCount);
+    expectVoxels(context, numbers.array, [&](const Index3& at) { return 2 * place(at); });
+    run("mark_runs", {DeviceBuffer{}, kCount, numbers.array});
+    expectVoxels(context, numbers.array, place);
+    const Specimen chains(context, DType::UInt32, kSize,
+                          [&](const Index3& at) { return place(at) - (at[kX] % 9 == 0 ? 0 : 1); });
+    const DeviceBuffer unfinished = zeroInt(context);
+    run("climb", {chains.array, kCount, numbers.array, unfinished});
+    expectVoxels(context, numbers.array, [&](const Index3& at) { return 9 * std::floor(place(at) / 9); });
+    expectNumber(readInt(context, unfinished), 0);
+    const Specimen blocks(context, mask, known::kBlocksSize, known::byIndex(known::blocks));
+    expectVoxels(context, labelObjects(context, blocks.array, 3), known::byIndex(known::numberedBlocks));
 }
 
 std::int64_t mostRunsIn(const Index3& size) {
