@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs OpenCL drivers that run on a CPU, each into a folder of its own, and runs the self-test on them.
-#   drivers.sh [DRIVER]...            all of them if none is named; ends with the table in docs/drivers.md
+#   drivers.sh [DRIVER]...            all of them if none is named; ends with a table of the outcomes
 #   drivers.sh --on DRIVER COMMAND... runs any command with that driver alone
 # It needs micromamba, and root for the two rusticl drivers. VOXKILN names another build of the program.
 set -euo pipefail

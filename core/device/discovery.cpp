@@ -173,10 +173,9 @@ std::string missingDriverAdvice() {
     return "install the current driver from the maker of your graphics card (NVIDIA, AMD or Intel), or "
            "Intel's CPU Runtime for OpenCL to work without one";
 #else
-    return "install your graphics card's OpenCL driver (nvidia-opencl-icd; intel-opencl-icd; for AMD, ROCm, "
-           "or "
-           "mesa-opencl-icd 23.1 or later with RUSTICL_ENABLE=radeonsi set), or pocl-opencl-icd to run on "
-           "the CPU";
+    return "install your graphics card's OpenCL driver (nvidia-opencl-icd; intel-opencl-icd; for AMD, "
+           "ROCm, or mesa-opencl-icd 23.1 or later with RUSTICL_ENABLE=radeonsi set), or pocl-opencl-icd "
+           "to run on the CPU";
 #endif
 }
 

@@ -98,7 +98,7 @@ private:
         if (isResultOfJob(request.path, request.job)) {
             return BatchOutcome::Status::Skipped;
         }
-        requireFreeName(index, request.path, pipeline, control);
+        requireHarmless(index, request.path, pipeline, control);
         for (const auto& notices : {graph.source().source->notices(), files_.notices(), graph.notices(),
                                     exportResult(evaluator_, graph.result(), request, control).notices}) {
             outcome.notices.insert(outcome.notices.end(), notices.begin(), notices.end());
@@ -107,7 +107,7 @@ private:
         return BatchOutcome::Status::Done;
     }
 
-    void requireFreeName(std::size_t index, const fs::path& output, const Pipeline& pipeline,
+    void requireHarmless(std::size_t index, const fs::path& output, const Pipeline& pipeline,
                          const JobControl& control) {
         const auto requireUnread = [&](const fs::path& path) {
             if (std::error_code ignored; !fs::exists(path, ignored)) {

@@ -31,11 +31,15 @@ void requireApartFromInputs(const fs::path& path, const ExportRequest& request) 
     }
 }
 
-void requireWritableFolder(const fs::path& path) {
+void requireFolder(const fs::path& path) {
     if (std::error_code ignored; !fs::is_directory(folderHolding(path), ignored)) {
         throw cannotWrite(path, "there is no folder " + quotePath(folderHolding(path)));
     }
-    // Only a trial tells whether a folder can be written. It also frees the room of abandoned files.
+}
+
+void requireWritableFolder(const fs::path& path) {
+    requireFolder(path);
+    // Only a trial tells whether a folder can be written.
     const StagedFile trial(path);
 }
 
@@ -45,7 +49,7 @@ FileError existsAlready(const fs::path& path) {
 
 }  // namespace
 
-void checkDestination(const ExportRequest& request) {
+void requireFreeName(const ExportRequest& request) {
     const fs::path& path = request.path;
     requireApartFromInputs(path, request);
     std::error_code ignored;
@@ -55,7 +59,12 @@ void checkDestination(const ExportRequest& request) {
     if (!request.overwrite && fs::exists(fs::symlink_status(path, ignored))) {
         throw existsAlready(path);
     }
-    requireWritableFolder(path);
+    requireFolder(path);
+}
+
+void checkDestination(const ExportRequest& request) {
+    requireFreeName(request);
+    requireWritableFolder(request.path);
 }
 
 bool writesStore(const ExportRequest& request) {
@@ -81,7 +90,11 @@ void checkStoreDestination(const ExportRequest& request) {
 
 void requireFreeSpace(const fs::path& path, std::uint64_t bytes) {
     std::error_code unknown;
-    const fs::space_info space = fs::space(folderHolding(path), unknown);
+    fs::space_info space = fs::space(folderHolding(path), unknown);
+    if (!unknown && space.available < bytes) {
+        requireWritableFolder(path);  // which frees the room of abandoned files
+        space = fs::space(folderHolding(path), unknown);
+    }
     // Some network drives report no size at all.
     if (!unknown && space.capacity != 0 && space.available < bytes) {
         throw cannotWrite(path, "it needs " + formatBytes(bytes) + ", and the disk has " +

@@ -77,7 +77,7 @@ void checkCompletedRequest(const Node& node, const ExportRequest& request) {
         requireDivisible(node, request);
     }
     if (node.kind == ResultKind::Table) {
-        checkDestination(request);
+        requireFreeName(request);
         return;
     }
     const VolumeInfo info = node.info.cropped(box);
@@ -85,7 +85,7 @@ void checkCompletedRequest(const Node& node, const ExportRequest& request) {
     if (format.requireFit != nullptr) {
         format.requireFit(info);
     }
-    (writesStore(request) ? checkStoreDestination : checkDestination)(request);
+    (writesStore(request) ? checkStoreDestination : requireFreeName)(request);
     const bool compressed = writesStore(request) || (request.compress && format.createCompressed != nullptr);
     requireFreeSpace(request.path, info.bytes() / (compressed ? kBestCompression : 1));
 }
@@ -132,7 +132,7 @@ Report exportFile(Evaluator* evaluator, const Node& node, const ExportRequest& r
                         ? writeTable(*evaluator, node, request, staged.path(), control)
                         : writeVolume(evaluator, node, request, staged.path(), control);
     control.throwIfCancelled();
-    checkDestination(request);  // a long job leaves time for another file to take the name
+    requireFreeName(request);  // a long job leaves time for another file to take the name
     staged.commit();
     return report;
 }
@@ -153,6 +153,9 @@ bool discardsUnfinishedExport(const Node& node, const ExportRequest& request) {
 
 void checkExport(const Node& node, const ExportRequest& request) {
     checkCompletedRequest(node, completedRequest(node, request));
+    if (!writesStore(request)) {
+        checkDestination(request);
+    }
 }
 
 Report exportResult(Evaluator* evaluator, const Node& node, const ExportRequest& request,

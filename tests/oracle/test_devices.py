@@ -4,6 +4,7 @@ import json
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 from scipy import ndimage
 from support import BAD_USAGE, FAILED, assert_same, noise, read_tiff, write_stack
@@ -149,3 +150,17 @@ def test_without_opencl(voxkiln):
     voxkiln.fails(FAILED, "run", "in.tif", "out.tif", "--step", "median size=3", saying="OpenCL")
     voxkiln.fails(FAILED, "selftest", saying="OpenCL")
     voxkiln.fails(BAD_USAGE, "run", "in.tif", "out.tif", "--step", "median size=-3", saying="size")
+
+
+def test_a_cpu_with_small_work_groups(voxkiln):
+    mask = np.zeros((9, 20, 150), "uint8")
+    mask[2:7, 3:8, 10:15] = mask[4, 12, 140] = 100
+    write_stack("in.tif", mask)
+    voxkiln.env["POCL_MAX_WORK_GROUP_SIZE"] = "64"
+    labels, _ = ndimage.label(mask, output="uint32")
+    assert_same(voxkiln.result("in.tif", steps=["label"])[0, 0], labels)
+    rays = voxkiln.result("in.tif", steps=["label", "star_distances rays=4"])[0]
+    assert_same(rays.any(axis=0), mask > 0)
+    voxkiln("run", "in.tif", "spots.csv", "--crop", ":,:,100:", "--step", "spots sigma=1 threshold=1")
+    table = np.genfromtxt("spots.csv", delimiter=",", names=True)
+    assert [table[axis] for axis in "zyx"] == [4, 12, 140]
