@@ -56,9 +56,10 @@ void execute(const BatchCommand& command) {
     request.inputs = std::move(matched.inputs);
 
     ConsoleJob job;
-    if (matched.ownResults > 0) {
-        job.tellNow("Earlier results in " + quotePath(request.folder) + " are not taken as inputs (" +
-                    std::to_string(matched.ownResults) + " left out).");
+    if (const std::size_t count = matched.ownResults.size(); count > 0) {
+        job.tellNow("Earlier results in the output folder are not taken as inputs: " +
+                    quotePath(matched.ownResults.front()) +
+                    (count > 1 ? " and " + std::to_string(count - 1) + " more." : "."));
     }
     std::size_t stacks = 0;
     std::size_t failed = 0;

@@ -1,6 +1,7 @@
 #include "core/io/batch.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 #include <utility>
 
@@ -8,6 +9,7 @@
 #include "core/base/text.h"
 #include "core/io/batch_inputs.h"
 #include "core/io/batch_names.h"
+#include "core/io/copy.h"
 #include "core/io/formats.h"
 #include "core/io/job_key.h"
 #include "core/io/job_manifest.h"
@@ -22,6 +24,19 @@ namespace voxkiln {
 namespace {
 
 namespace fs = std::filesystem;
+
+bool canBeRead(const fs::path& stack, const JobControl& control) {
+    struct Nowhere final : Sink {
+        void write(Frame /*frame*/, const Box3& /*box*/, std::span<const std::byte> /*voxels*/) override {}
+    } nowhere;
+    try {
+        const std::shared_ptr<const Source> source = openSource(stack);
+        copyVoxels(*source, Box::of(source->info().shape), nowhere, {control.stop});
+        return true;
+    } catch (const FileError&) {
+        return false;
+    }
+}
 
 class BatchRun {
 public:
@@ -66,6 +81,7 @@ public:
             }
             outcome.status = exportGraph(index, pipeline, graph, outcome, control);
             outputs_.insert(trueNameOf(outcome.output));
+            noteMembers(*source, outcome);
         } catch (const Cancelled&) {
             throw;
         } catch (const std::bad_alloc&) {
@@ -76,7 +92,41 @@ public:
         return outcome;
     }
 
+    /// Each file of a set, such as an OME-TIFF in several files, opens the whole set. That is done only once.
+    std::optional<BatchOutcome> outcomeAsMember(std::size_t index, const Source& source) const {
+        const fs::path& input = request_.inputs[index];
+        const auto found = members_.find(trueNameOf(input));
+        if (found == members_.end() || found->second.shape != source.info().shape ||
+            found->second.seriesCount != source.origin().seriesNames.size()) {
+            return std::nullopt;
+        }
+        return BatchOutcome{
+            .input = input,
+            .output = found->second.output,
+            .status = BatchOutcome::Status::Skipped,
+            .notices = {"It is a part of the same stack as " + quotePath(found->second.input) + "."}};
+    }
+
 private:
+    struct DoneSet {
+        fs::path input;
+        fs::path output;
+        Shape shape;
+        std::size_t seriesCount = 0;
+    };
+
+    void noteMembers(const Source& source, const BatchOutcome& outcome) {
+        const Origin origin = source.origin();
+        if (outcome.input != lastSet_.input) {
+            lastSet_ = {outcome.input, outcome.output, source.info().shape, origin.seriesNames.size()};
+        }
+        for (const fs::path& file : origin.files) {
+            if (file != outcome.input && hasTiffExtension(outcome.input)) {
+                members_.emplace(trueNameOf(file), lastSet_);
+            }
+        }
+    }
+
     std::string stemOfSeries(std::size_t index, int series) const {
         const std::string plain = stems_[index] + "_series" + std::to_string(series);
         std::string stem = plain;
@@ -95,7 +145,11 @@ private:
                               .compress = request_.compress};
         requireFittingName(graph.result(), request.path);
         request.job = jobKey(graph.result(), request);
-        if (isResultOfJob(request.path, request.job)) {
+        // Checking every checksum takes time, so it is done only where the answer could be acted on.
+        const bool hasChecksums = request.compress || isZarrStore(request.path);
+        if (isResultOfJob(request.path, request.job) &&
+            (!request.overwrite || !hasChecksums || graph.result().kind == ResultKind::Table ||
+             canBeRead(request.path, control))) {
             return BatchOutcome::Status::Skipped;
         }
         requireHarmless(index, request.path, pipeline, control);
@@ -137,8 +191,10 @@ private:
         }
         if (std::error_code ignored; !request_.overwrite && fs::exists(output, ignored)) {
             throw cannotWrite(output,
-                              "it exists, but is not the whole result of these steps on this input; choose "
-                              "another folder, or use --overwrite");
+                              std::string(isResultOfAnyJob(output)
+                                              ? "it was made from another input or by other steps"
+                                              : "it exists, and is no batch's result or has lost a part") +
+                                  "; choose another folder, or use --overwrite");
         }
     }
 
@@ -149,6 +205,8 @@ private:
     std::set<std::string> takenStems_;
     std::set<fs::path> inputs_;
     std::set<fs::path> outputs_;
+    std::map<fs::path, DoneSet> members_;
+    DoneSet lastSet_;
     std::optional<std::size_t> folderAsInput_;
     std::optional<FilesReadByBatch> filesRead_;
     StepFiles files_{request_.open};
@@ -163,6 +221,10 @@ void runBatch(Evaluator* evaluator, const Registry& registry, const BatchRequest
     const auto inputs = static_cast<double>(request.inputs.size());
     for (std::size_t index = 0; index < request.inputs.size(); ++index) {
         SeriesOfInput wanted = seriesToDo(request, request.inputs[index]);
+        if (const auto outcome = wanted.first ? batch.outcomeAsMember(index, *wanted.first) : std::nullopt) {
+            onOutcome(index, *outcome);
+            continue;
+        }
         const double share = 1 / inputs / (wanted.end - wanted.begin);
         double begin = static_cast<double>(index) / inputs;
         for (int series = wanted.begin; series < wanted.end; ++series) {

@@ -99,7 +99,7 @@ MatchedInputs matchBatchInputs(const std::vector<fs::path>& patterns, const fs::
         if (input.isResult && !raw.empty() &&
             (input.byPattern || trueNameOf(input.path) == trueNameOf(folder) ||
              isNamedAfter(input.path, distinctStems))) {
-            ++matched.ownResults;
+            matched.ownResults.push_back(input.path);
         } else {
             matched.inputs.push_back(input.path);
         }
@@ -135,10 +135,15 @@ FilesReadByBatch::FilesReadByBatch(const Registry& registry, const BatchRequest&
 void FilesReadByBatch::add(const fs::path& stack, const OpenOptions& options) {
     // All series count, because one that is not asked for is raw data too.
     OpenOptions next = options;
+    std::set<fs::path> seen;
     for (std::size_t count = 1; std::cmp_less(next.series, count); ++next.series) {
         if (const std::shared_ptr<const Source> source = openIfPossible(stack, next)) {
             const Origin origin = source->origin();
-            std::ranges::transform(origin.files, std::inserter(files_, files_.end()), trueNameOf);
+            for (const fs::path& file : origin.files) {
+                if (seen.insert(file).second) {
+                    files_.insert(trueNameOf(file));
+                }
+            }
             count = origin.seriesNames.size();
         } else {
             std::error_code ignored;

@@ -10,7 +10,7 @@ namespace voxkiln {
 
 struct MatchedInputs {
     std::vector<std::filesystem::path> inputs;
-    std::size_t ownResults = 0;  ///< that were left out
+    std::vector<std::filesystem::path> ownResults;  ///< that were left out
 };
 
 /// The files that `patterns` name or match, less the results that an earlier run has put into `folder`.

@@ -1,5 +1,8 @@
 #include "core/io/file_source.h"
 
+#include <algorithm>
+#include <set>
+
 #include "core/base/files.h"
 #include "core/base/text.h"
 
@@ -84,6 +87,9 @@ std::vector<Shape> FileSource::levels() const {
 Origin FileSource::origin() const {
     Origin origin{{path_}, contents_.seriesNames, contents_.storedAxes, contents_.provenance};
     origin.files.insert(origin.files.end(), contents_.companions.begin(), contents_.companions.end());
+    const std::set<fs::path> listed(origin.files.begin(), origin.files.end());
+    std::ranges::copy_if(contents_.siblings, std::back_inserter(origin.files),
+                         [&](const fs::path& file) { return !listed.contains(file); });
     return origin;
 }
 

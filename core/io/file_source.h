@@ -25,6 +25,7 @@ struct FileContents {
     std::vector<Shape> coarserLevels;
     std::vector<std::string> seriesNames;
     std::vector<std::filesystem::path> companions;  ///< the files that are read beside the named one
+    std::vector<std::filesystem::path> siblings;    ///< of the same acquisition; not read, but as precious
     std::string provenance;
     Content content = Content::Intensity;
     Index3 chunk{};  ///< z, y, x of what is decoded at once, if the file is a grid of chunks

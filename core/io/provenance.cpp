@@ -78,7 +78,8 @@ Pipeline recoverPipeline(const Registry& registry, const Source& source) {
     const Origin origin = source.origin();
     const std::string name = origin.files.empty() ? "the stack" : quotePath(origin.files.front());
     if (!recordsPipeline(source)) {
-        throw UsageError(name + " records no steps; only a stack that Voxkiln has filtered does");
+        throw UsageError(name +
+                         " records no steps; only a stack that Voxkiln has filtered does, and never an MRC");
     }
     try {
         const Pipeline recorded = pipelineFromJson(registry, formatJson(recordedPipeline(source)));

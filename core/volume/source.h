@@ -11,7 +11,7 @@ namespace voxkiln {
 
 /// Where a stack was read from, and what else is there. All is empty for a stack without a file.
 struct Origin {
-    std::vector<std::filesystem::path> files;  ///< every file or folder that is read; none may be overwritten
+    std::vector<std::filesystem::path> files;  ///< every file or folder of the stack; none may be overwritten
     std::vector<std::string> seriesNames;      ///< one for each stack in the file, or none if it has only one
     std::string axes;                          ///< the five letters in the file's own order, slowest first
     std::string provenance;                    ///< what an export recorded: the pipeline that made the file

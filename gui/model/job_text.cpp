@@ -12,8 +12,7 @@ namespace {
 std::string nameOfJob(const ExportJob& job) {
     const std::string name = "“" + pathToUtf8(job.destination.filename()) + "”";
     const std::size_t count = job.batchFiles.size();
-    return job.isBatch() ? std::to_string(count) + (count == 1 ? " stack" : " stacks") + " into " + name
-                         : name;
+    return job.isBatch() ? std::to_string(count) + (count == 1 ? " file" : " files") + " into " + name : name;
 }
 
 std::string tallyOfBatch(const ExportJob& job) {

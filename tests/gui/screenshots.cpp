@@ -104,7 +104,10 @@ private slots:
         dialog("Diagnostics…", "diagnostics");
         dialog("Open Stack…", "open");
         dialog("Quit", "quit");
-        dropFiles(openDialog(app, "Batch…"), {data.filePath("spots_2ch.tif"), data.filePath("README.md")});
+        fill(find(openDialog(app, "Export…"), "File"), "talk.mp4");
+        photographDialog(app, "export-refused");
+        app.open(data.filePath("two_scenes.czi"));
+        dropFiles(openDialog(app, "Batch…"), {data.filePath("two_scenes.czi"), data.filePath("README.md")});
         fill(find(topDialog(), "Output folder"), app.file("results"));
         photograph(app, topDialog(), "batch");
         click(find(topDialog(), "Start"));

@@ -157,6 +157,19 @@ def test_every_series_is_done_unless_one_is_named(voxkiln):
         assert_same(read_tiff(f"{series}/a.ome.tif"), scenes[series])
 
 
+@pytest.mark.parametrize("extension", [".ome.tif", ".ome.zarr"])
+def test_overwrite_mends_a_result_that_fails_its_checksum(voxkiln, extension):
+    voxels = write_stack("a.tif", noise((4, 90, 110)))
+    command = ["batch", "a.tif", "out", "--format", extension, "--compress", "--overwrite"]
+    voxkiln(*command)
+    output = f"out/a{extension}"
+    with open(output + ("/0/0/0/0/0/0" if extension == ".ome.zarr" else ""), "r+b") as file:
+        file.seek(6000)
+        file.write(bytes(16))
+    assert outcomes(voxkiln(*command)) == [("written", output)]
+    assert_same(voxkiln.result(output), voxels)
+
+
 def test_tables_can_be_asked_for(voxkiln):
     voxels = stack("a.tif", 0)
     voxkiln("batch", "a.tif", "out", "--step", "statistics", "--format", ".csv")

@@ -42,6 +42,14 @@ def test_a_batch_spares_the_planes_of_another_input(voxkiln, inputs, names):
     assert_spared(voxkiln, "pl", *inputs)
 
 
+def test_a_run_spares_all_raw_files_of_its_folder(voxkiln):
+    write_planes("pl", [*(f"xy{xy}_z{z}.tif" for xy in range(2) for z in range(3)), "overview.tif"])
+    for name in ["xy1_z1.tif", "overview.tif"]:
+        voxkiln.fails(FAILED, "run", "pl", f"pl/{name}", "--overwrite", saying="inputs are never changed")
+    for _ in range(2):
+        voxkiln("run", "pl", "pl/result.tif", "--overwrite")
+
+
 def test_a_batch_adds_no_plane_to_another_input(voxkiln):
     write_planes("pl")
     write_planes("e", ["z3.tif"])

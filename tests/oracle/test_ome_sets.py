@@ -45,6 +45,14 @@ def write_set(kind, names=NAMES):
 
 
 @pytest.mark.parametrize("kind", ["each", "first", "companion"])
+def test_a_batch_does_a_set_once(voxkiln, kind):
+    write_set(kind)
+    assert "same stack" in voxkiln("batch", *NAMES, "out").stderr
+    [result] = Path("out").iterdir()
+    assert_same(voxkiln.result(result), VOXELS)
+
+
+@pytest.mark.parametrize("kind", ["each", "first", "companion"])
 def test_any_file_opens_the_set(voxkiln, kind):
     master = write_set(kind)
     if kind == "each":

@@ -39,6 +39,13 @@ def test_natural_order_among_stray_files(voxkiln, path):
         ["s1.tif", "s2.tif", "s3.tif"],
         ["cam 12.59.58.tif", "cam 12.59.59.tif", "cam 13.00.00.tif"],
         ["z0.tif", "z5.tif", "z10.tif"],
+        [f"z_{z / 2:.1f}um.tif" for z in range(8)],
+        [f"cell {z / 4:g}um.tif" for z in range(9)],
+        [f"z{z * 0.333:.2f}.tif" for z in range(7)],
+        [f"z{z}.tif" for z in range(-3, 4)],
+        [f"a_z_{z / 2}.tif" for z in range(-3, 4)],
+        [f"z-{z}.tif" for z in range(1, 4)],
+        [f"{z}nm.tif" for z in (400, 500, 600)],
         ["z0.tif", "z2.tif", "z5.tif", "z7.tif"],
         ["at 1017_n1.tif", "at 1155_n2.tif", "at 1420_n3.tif"],
         ["day 1_007.tif", "day 1_008.tif", "day 2_009.tif"],
@@ -105,6 +112,8 @@ def test_stage_positions_and_other_acquisitions_are_series(voxkiln):
         ([f"img_{t}_{z}.tif" for t in range(3) for z in range(3)][:-1], "'img_2_2.tif'"),
         ([f"img_{t}_{z}.tif" for t in range(2) for z in range(3) if z != t], "'img_0_0.tif'"),
         ([f"img_{t:09}_DAPI_000.tif" for t in (0, 1, 3)], "'img_000000002_DAPI_000.tif'"),
+        ([f"z_{z:.1f}um.tif" for z in (0, 0.5, 1.5, 2)], "'z_1.0um.tif'"),
+        ([f"z{z}.tif" for z in (-3, -1, 0, 1)], "'z-2.tif'"),
         (["at 1017_n1.tif", "at 1155_n2.tif", "at 1420_n4.tif"], "'at *_n3.tif'"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -114,6 +123,17 @@ def test_a_gap_in_the_numbers_is_refused_unless_allowed(voxkiln, names, missing)
     voxkiln.fails(FAILED, "info", FOLDER, saying=[missing + " is missing", "--allow-gaps"])
     assert_same(voxkiln.result(FOLDER, "--allow-gaps").squeeze(), STACK[: len(names)])
     assert missing in " ".join(voxkiln.info(FOLDER, "--allow-gaps")["notices"])
+
+
+def test_wavelengths_are_channels(voxkiln):
+    write_files([f"cell_{laser}nm_z{z}.tif" for laser in (405, 488, 561) for z in range(4)], STACK)
+    assert_same(voxkiln.result(FOLDER)[0], STACK.reshape(3, 4, *STACK.shape[1:]))
+
+
+def test_a_gap_does_not_put_another_series_first(voxkiln):
+    write_files([f"{dye}_z{z}.tif" for dye in ("dapi", "gfp") for z in range(5)], STACK[:10])
+    (FOLDER / "dapi_z2.tif").unlink()
+    voxkiln.fails(FAILED, "info", FOLDER, saying="'dapi_z2.tif' is missing")
 
 
 def test_a_missing_folder_is_a_gap(voxkiln):

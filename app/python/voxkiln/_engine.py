@@ -116,9 +116,7 @@ def evaluate(
     info = bound.info()
     axes = _axes.holding(info["shape"], image.axes)
     value = (
-        _table(value)
-        if isinstance(value, list)
-        else _axes.view_of(value, info["shape"], info["dtype"], axes)
+        _table(value) if isinstance(value, list) else _axes.view_of(value, info["shape"], info["dtype"], axes)
     )
     return Result(value, info, axes, bound.notices() + notices)
 

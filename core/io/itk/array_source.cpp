@@ -108,9 +108,10 @@ private:
         std::error_code unknown;
         const fs::path folder = fs::temp_directory_path(unknown);
         if (unknown || fs::space(folder, unknown).available < stored_.bytes()) {
-            throw cannotRead(storage_.file, "unpacking it needs " + formatBytes(stored_.bytes()) +
-                                                " of RAM or in the temporary folder; raise the memory limit, "
-                                                "or set TMPDIR to a disk with room");
+            throw cannotRead(storage_.file,
+                             "it unpacks to " + formatBytes(stored_.bytes()) +
+                                 ", and the temporary folder is missing or too small for that; raise the "
+                                 "memory limit, or set TMPDIR to a disk with room");
         }
         auto file = std::make_unique<ScratchFile>(TemporaryFile(folder));
         std::vector<std::byte> part;

@@ -6,6 +6,7 @@
 
 #include "core/base/files.h"
 #include "core/base/text.h"
+#include "core/io/glob.h"
 #include "core/io/planes/missing_files.h"
 
 namespace voxkiln {
@@ -16,6 +17,27 @@ struct CounterRoles {
     CounterList positions;
     CounterList unlabelled;
 };
+
+/// A few wavelengths beside another counter name channels.
+char axisOfCounter(const NamedFiles& files, std::size_t counter) {
+    constexpr std::size_t kMostLasers = 8;
+    const bool namesLasers =
+        std::ranges::all_of(
+            files, [&](const NumberedName& file) { return file.counters[counter].mayBeWavelength; }) &&
+        combinations(files, {counter}) <= std::min(kMostLasers, files.size() / 2);
+    return namesLasers ? 'C' : files.front().counters[counter].axis();
+}
+
+void applySigns(NamedFiles& files) {
+    for (std::size_t counter = 0; counter < files.front().counters.size(); ++counter) {
+        const auto hasHyphen = [&](const NumberedName& file) { return file.counters[counter].followsHyphen; };
+        if (!std::ranges::all_of(files, hasHyphen)) {
+            for (NumberedName& file : files) {
+                file.counters[counter].value *= hasHyphen(file) ? -1 : 1;
+            }
+        }
+    }
+}
 
 /// A counter that tells no more files apart, such as a time stamp, has no role.
 CounterRoles rolesOf(const NamedFiles& files) {
@@ -30,7 +52,7 @@ CounterRoles rolesOf(const NamedFiles& files) {
     for (const char axis : {'Z', 'C', 'T', 'P', 'p', '\0'}) {
         CounterList candidates;
         for (std::size_t counter = 0; counter < counters.size(); ++counter) {
-            if (counters[counter].axis() == axis) {
+            if (axisOfCounter(files, counter) == axis) {
                 candidates.push_back(counter);
             }
         }
@@ -112,7 +134,28 @@ std::optional<std::filesystem::path> firstGap(const NamedFiles& files, const Cou
     return std::nullopt;
 }
 
+GapError gapAt(const std::filesystem::path& named, const std::filesystem::path& missing) {
+    return GapError{cannotRead(named, "going by the numbers of its files, at least " + quotePath(missing) +
+                                          " is missing; restore it, or allow gaps if it was never taken "
+                                          "(--allow-gaps)")
+                        .what()};
+}
+
 }  // namespace
+
+void requireSeriesInPlace(const std::filesystem::path& named, const FileSeries& found, std::size_t series) {
+    const NamedFiles& own = found.series[series];
+    for (const NamedFiles& later : std::span(found.series).subspan(series + 1)) {
+        if (later.front().pattern != own.front().pattern && 2 * later.size() > own.size() &&
+            naturalLess(pathToUtf8(later.front().path), pathToUtf8(own.front().path))) {
+            CounterRoles roles = rolesOf(later);
+            placeUnlabelled(later, "TZ", roles);
+            if (const std::optional<std::filesystem::path> gap = firstGap(later, roles)) {
+                throw gapAt(named, *gap);
+            }
+        }
+    }
+}
 
 FileSeries splitIntoSeries(const std::vector<std::filesystem::path>& files) {
     NamedFiles all;
@@ -127,7 +170,8 @@ FileSeries splitIntoSeries(const std::vector<std::filesystem::path>& files) {
     std::ranges::stable_sort(groups, std::greater(), &NamedFiles::size);
 
     FileSeries found;
-    for (const NamedFiles& group : groups) {
+    for (NamedFiles& group : groups) {
+        applySigns(group);
         if (group.size() == 1) {
             found.strays.push_back(group.front());
             continue;
@@ -152,12 +196,9 @@ FileArrangement arrangeFiles(const std::filesystem::path& named, const NamedFile
     FileArrangement arrangement;
     if (const std::optional<std::filesystem::path> gap = firstGap(files, roles)) {
         if (!allowGaps) {
-            throw GapError(cannotRead(named, "going by the numbers of its files, " + quotePath(*gap) +
-                                                 " is missing; restore it, or allow the gap if that file was "
-                                                 "never taken (--allow-gaps)")
-                               .what());
+            throw gapAt(named, *gap);
         }
-        arrangement.notices.push_back("There is no " + quotePath(*gap) +
+        arrangement.notices.push_back("The numbers have gaps, the first at " + quotePath(*gap) +
                                       ". The files that are there are taken as neighbours.");
     }
     std::map<char, std::vector<NameCounter>> values;  // of each axis's counter, in order
@@ -203,10 +244,11 @@ FileArrangement arrangeFiles(const std::filesystem::path& named, const NamedFile
                 counters.insert(counters.end(), roles.unlabelled.begin(), roles.unlabelled.end());
             }
             const auto hole = missingFromGrid(files, counters);
-            throw cannotRead(named, "it holds " + std::to_string(files.size()) + " of " +
-                                        std::to_string(grid.count()) +
-                                        " files: " + (hole ? quotePath(*hole) : "one") +
-                                        " is missing; restore it, or leave out the incomplete part");
+            throw cannotRead(
+                named,
+                "it holds " + std::to_string(files.size()) + " of " + std::to_string(grid.count()) +
+                    " files: " + (hole ? quotePath(*hole) : "one") +
+                    " is missing; restore it, or move the other files of that plane or time point away");
         }
         arrangement.order.push_back(found->second);
     }

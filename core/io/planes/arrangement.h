@@ -15,6 +15,10 @@ struct FileSeries {
 /// `files` are in natural order, and each series stays so. The pattern with the most files comes first.
 FileSeries splitIntoSeries(const std::vector<std::filesystem::path>& files);
 
+/// Series go by their size, so one that has lost a file falls behind its sibling. Throws GapError if that may
+/// be why `series` has its number.
+void requireSeriesInPlace(const std::filesystem::path& named, const FileSeries& found, std::size_t series);
+
 struct FileArrangement {
     PageGrid grid;                   ///< of files
     std::vector<std::size_t> order;  ///< which file is at each place of the grid

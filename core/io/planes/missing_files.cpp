@@ -1,6 +1,7 @@
 #include "core/io/planes/missing_files.h"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 namespace voxkiln {
@@ -19,8 +20,7 @@ std::vector<const NumberedName*> filesByValue(const NamedFiles& files, std::size
     return ordered;
 }
 
-std::filesystem::path nameOfAbsent(const NamedFiles& files, CounterTexts texts) {
-    const NumberedName& model = files.front();
+std::filesystem::path nameOfAbsent(const NamedFiles& files, const NumberedName& model, CounterTexts texts) {
     for (std::size_t counter = 0; counter < model.counters.size(); ++counter) {
         if (!texts.contains(counter) && combinations(files, {counter}) > 1) {
             texts[counter] = "*";
@@ -28,7 +28,7 @@ std::filesystem::path nameOfAbsent(const NamedFiles& files, CounterTexts texts) 
     }
     const std::filesystem::path path = model.with(texts);
     return path.parent_path() == model.path.parent_path() &&
-                   model.path.parent_path() == files.back().path.parent_path()
+                   files.front().path.parent_path() == files.back().path.parent_path()
                ? path.filename()
                : path;
 }
@@ -37,7 +37,8 @@ std::filesystem::path nameOfAbsent(const NamedFiles& files, CounterTexts texts) 
 std::size_t plainestInStepWith(const NamedFiles& files, std::size_t counter) {
     const auto span = [&](std::size_t which) {
         const std::vector<const NumberedName*> ordered = filesByValue(files, which);
-        return ordered.back()->counters[which].value - ordered.front()->counters[which].value;
+        const NameCounter& last = ordered.back()->counters[which];
+        return (last.value - ordered.front()->counters[which].value) / (last.isDepth ? 1000 : 1);
     };
     const std::size_t count = combinations(files, {counter});
     for (std::size_t other = 0; other < files.front().counters.size(); ++other) {
@@ -71,7 +72,7 @@ std::optional<std::filesystem::path> missingFromGrid(const NamedFiles& files, co
             texts[counters[i]] = file.textOf(counters[i]);
         }
         if (!present.contains(wanted)) {
-            return nameOfAbsent(files, texts);
+            return nameOfAbsent(files, files.front(), texts);
         }
     }
     return std::nullopt;
@@ -85,13 +86,24 @@ std::optional<std::filesystem::path> skippedByCounter(const NamedFiles& files, s
     for (std::size_t place = 1; place < ordered.size(); ++place) {
         stride = std::min(stride, valueAt(place) - valueAt(place - 1));
     }
-    const std::int64_t rounding = stride > 1 ? 1 : 0;  // steps of 2.5 um give 0, 2, 5, 7
+    // The last digit that is written. Steps of 2.5 um give 0, 2, 5, 7.
+    std::size_t decimals = 0;
+    for (const NumberedName* file : ordered) {
+        const std::string text = file->textOf(counter);
+        decimals = std::max(decimals, text.size() - std::min(text.find('.'), text.size() - 1) - 1);
+    }
+    const double whole = files.front().counters[counter].isDepth ? 1000 : 1;
+    const auto digit = std::max<std::int64_t>(std::llround(whole / std::pow(10, decimals)), 1);
+    const std::int64_t rounding = stride > digit ? digit : 0;
     for (std::size_t place = 1; place < ordered.size(); ++place) {
         if (valueAt(place) - valueAt(place - 1) - stride > rounding) {
-            std::string digits = std::to_string(valueAt(place - 1) + stride);
-            const std::size_t width = ordered[place - 1]->counters[counter].length;
-            digits.insert(0, width - std::min(width, digits.size()), '0');
-            return nameOfAbsent(files, {{counter, digits}});
+            const std::int64_t skipped = valueAt(place - 1) + stride;
+            std::string digits = std::to_string(std::abs(skipped) / digit);
+            const std::size_t width = ordered[place - 1]->counters[counter].length - (decimals > 0 ? 1 : 0);
+            digits.insert(0, std::max({width, decimals + 1, digits.size()}) - digits.size(), '0');
+            digits.insert(digits.size() - decimals, decimals > 0 ? "." : "");
+            const NumberedName& model = *ordered[skipped < 0 ? place - 1 : place];  // which has its sign
+            return nameOfAbsent(files, model, {{counter, digits}});
         }
     }
     return std::nullopt;

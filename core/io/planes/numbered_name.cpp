@@ -1,5 +1,6 @@
 #include "core/io/planes/numbered_name.h"
 
+#include <cmath>
 #include <map>
 #include <set>
 
@@ -43,6 +44,17 @@ std::string_view channelAtStart(std::string_view text) {
     return word.size() > 1 && axisOfLabel(word) == 0 ? text.substr(0, text.find('_')) : std::string_view();
 }
 
+/// The number with its decimals, if its label or its unit makes it a depth; else empty.
+std::string_view depthAtStart(std::string_view text, const std::string& label) {
+    std::size_t end = std::min(text.find_first_not_of(kNameDigits), text.size());
+    if (text.substr(end).starts_with('.') && text.find_first_of(kNameDigits, end) == end + 1) {
+        end = std::min(text.find_first_not_of(kNameDigits, end + 1), text.size());
+    }
+    const std::string unit = lowercase(text.substr(end));
+    const bool isInMicrometres = unit.starts_with("um") || unit.starts_with("µm");
+    return axisOfLabel(label) == 'Z' || isInMicrometres ? text.substr(0, end) : std::string_view();
+}
+
 /// Micro-Manager 1 writes "img_", the time point, the channel's name and the plane.
 std::vector<NameCounter> microManagerCounters(std::string_view stem, std::size_t end) {
     const std::vector<std::string> parts = split(stem, '_');
@@ -65,11 +77,24 @@ void addCounters(std::string_view text, std::size_t end, NumberedName& name) {
     while (!text.empty()) {
         const std::string before = lowercase(text.substr(0, text.find_first_of(kNameDigits)));
         text.remove_prefix(before.size());
-        const std::string_view digits = text.substr(0, text.find_first_not_of(kNameDigits));
+        std::string_view digits = text.substr(0, text.find_first_not_of(kNameDigits));
+        const bool followsHyphen = before.ends_with('-');
+        const std::string label = labelAtEnd(std::string_view(before).substr(
+            0, before.size() - (before.ends_with("_-") || before.ends_with("=-") ? 1 : 0)));
+        const std::string_view depth = digits.empty() ? digits : depthAtStart(text, label);
+        digits = depth.empty() ? digits : depth;
         text.remove_prefix(digits.size());
         name.pattern += before;
         if (!digits.empty()) {
-            NameCounter counter{labelAtEnd(before), parseInteger(digits).value_or(INT64_MAX)};
+            NameCounter counter{label, parseInteger(digits).value_or(INT64_MAX)};
+            counter.mayBeWavelength = lowercase(text).starts_with("nm") && counter.axis() == 0 &&
+                                      counter.value >= 340 && counter.value <= 900;
+            if (!depth.empty()) {
+                counter.value = std::llround(std::min(parseNumber(depth).value_or(0), 1e12) * 1000);
+                counter.isDepth = true;
+                counter.followsHyphen = followsHyphen;
+                name.pattern.resize(name.pattern.size() - (followsHyphen ? 1 : 0));
+            }
             if (before.ends_with("_w")) {
                 counter.channel = channelAtStart(text);
                 text.remove_prefix(counter.channel.size());

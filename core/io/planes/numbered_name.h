@@ -15,6 +15,10 @@ struct NameCounter {
     std::string channel;    ///< the name that goes with it, as in "w1DAPI"
     std::size_t begin = 0;  ///< where it stands in the path, with that name
     std::size_t length = 0;
+    /// A depth, such as "z-1.5" or "1.5um", may have decimals and a sign. Its value counts thousandths.
+    bool isDepth = false;
+    bool followsHyphen = false;  ///< of a depth; a minus only if other files have none
+    bool mayBeWavelength = false;
 
     /// 'T', 'C' or 'Z'; 'P' for a stage position; 'p' for what is one only beside other counters; else 0.
     char axis() const;

@@ -120,6 +120,9 @@ TiffStack stackOfFiles(const fs::path& named, const FileSeries& found, const Ope
         return stack;
     }
     requireSeries(named, series, found.series.size());
+    if (!options.allowGaps) {
+        requireSeriesInPlace(named, found, series);
+    }
     TiffStack stack = joinFiles(named, found.series[series], options);
     std::vector<std::string> names;
     for (const NamedFiles& files : found.series) {
@@ -133,6 +136,14 @@ TiffStack stackOfFiles(const fs::path& named, const FileSeries& found, const Ope
             (count > 1 ? " and " + std::to_string(count - 1) + " more." : "."));
     }
     return stack;
+}
+
+bool isOurExport(const fs::path& file) {
+    try {
+        return !readTiffStack(TiffFile(file, Reach::OwnFolder), 0).contents.provenance.empty();
+    } catch (const Error&) {
+        return false;
+    }
 }
 
 }  // namespace
@@ -151,8 +162,17 @@ bool isFolderOfPlanes(const fs::path& path) {
 }
 
 std::unique_ptr<FileSource> openPlanes(const fs::path& path, const OpenOptions& options) {
-    TiffStack stack = stackOfFiles(path, splitIntoSeries(tiffsNamedBy(path)), options);
-    // Only the files are inputs, so a result may be saved beside them.
+    const FileSeries found = splitIntoSeries(tiffsNamedBy(path));
+    TiffStack stack = stackOfFiles(path, found, options);
+    // Only the files are inputs, so a result may be saved beside them, and replaced.
+    for (const NamedFiles& files : found.series) {
+        std::ranges::transform(files, std::back_inserter(stack.contents.siblings), &NumberedName::path);
+    }
+    for (const NumberedName& stray : found.strays) {
+        if (!isOurExport(stray.path)) {
+            stack.contents.siblings.push_back(stray.path);
+        }
+    }
     const fs::path named = stack.files.front();
     return openTiffStack(named, "planes " + std::to_string(options.series), std::move(stack));
 }
