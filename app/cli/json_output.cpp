@@ -3,9 +3,9 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "core/device/verdict_files.h"
 #include "core/io/colours.h"
 #include "core/io/provenance.h"
-#include "core/device/verdict_files.h"
 
 namespace voxkiln {
 namespace {

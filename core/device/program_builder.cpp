@@ -87,7 +87,7 @@ ProgramBuilder::Built ProgramBuilder::build(const KernelSpec& spec) const {
 }
 
 ProgramBuilder::Built ProgramBuilder::buildVariant(const KernelSpec& spec) const {
-    return build(spec, spec.generate && !compilesAtFirstLaunch(info_) && !isOclgrind(info_));
+    return build(spec, spec.generate && compilesBestInHelper(info_));
 }
 
 ProgramBuilder::Built ProgramBuilder::build(const KernelSpec& spec, bool byHelper) const {

@@ -21,6 +21,12 @@ inline bool compilesAtFirstLaunch(const DeviceInfo& device) {
     return isPocl(device);
 }
 
+/// Whether a long compilation is safer in another process. NVIDIA's compiler has given no cause for that, and
+/// opening its device once more would add a fifth to a first run.
+inline bool compilesBestInHelper(const DeviceInfo& device) {
+    return !compilesAtFirstLaunch(device) && !isOclgrind(device) && !device.vendor.starts_with("NVIDIA");
+}
+
 /// Mesa's driver for the CPU used to end all loops of a work-item after 65535 turns, without a word. Mesa 25
 /// no longer does.
 inline bool cutsLoopsShort(const DeviceInfo& device) {
