@@ -10,6 +10,7 @@ import importlib.util
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -63,6 +64,9 @@ def write_if_changed(path, text):
 
 def build(ordinary):
     subprocess.run(["ninja", "-C", ordinary, "voxkiln", "voxkiln-fuzz-replay"], check=True)
+    shutil.copy(
+        ordinary / "bin" / "voxkiln-helper", WORK
+    )  # which parses NRRD, and must lie beside the fuzzer
     listing = ["ninja", "-C", ordinary, "-t", "commands", "voxkiln-fuzz-replay"]
     commands = subprocess.run(listing, capture_output=True, text=True, check=True).stdout.splitlines()
     compiling = next(line for line in commands if "voxkiln_io.dir" in line and " -c " in line)
@@ -126,8 +130,6 @@ def run(target, seconds):
     before, start = os.times(), time.monotonic()
     with log.open("w") as output, tempfile.TemporaryDirectory() as scratch:
         environment = {**os.environ, "VOXKILN_FUZZ_TARGET": target, "TMPDIR": scratch}
-        if target == "array":
-            environment["ASAN_OPTIONS"] = "detect_leaks=0"  # ITK leaks on some damaged NRRD headers
         status = subprocess.run(
             command, env=environment, stderr=output, stdout=output, check=False
         ).returncode

@@ -155,7 +155,7 @@ void addCoarserImarisLevels(const Hdf5Object& root, const std::string& dataSet,
                    imarisMember(root.open(dataSet), kImarisLevel + std::to_string(levels.size()))) {
             requireImarisFrames(*group, contents.shape, files);
             ImarisLevel level = readImarisLevel(
-                root, dataSet + "/" + kImarisLevel + std::to_string(levels.size()), std::nullopt);
+                root, join({dataSet, kImarisLevel + std::to_string(levels.size())}, "/"), std::nullopt);
             if (level.size == levels.back().size ||
                 !std::ranges::equal(level.size, levels.back().size, std::less_equal())) {
                 return;

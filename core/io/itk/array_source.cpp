@@ -68,7 +68,7 @@ public:
         if (shape.c > kMostChannelsReadSingly && contents().storedAxes.ends_with("YXC")) {
             const std::uint64_t rowBytes = strideOf('Y');
             bandRows_ = std::max<std::int64_t>(static_cast<std::int64_t>(kArrayBandBytes / rowBytes), 1);
-            bands_.emplace(ChunkCache::capacityFor(static_cast<double>(stored_.bytes() / shape.t)));
+            bands_.emplace(ChunkCache::capacityFor(static_cast<double>(strideOf('Z') * shape.space[kZ])));
         }
     }
 

@@ -1,5 +1,6 @@
 #include "core/io/planes/numbered_name.h"
 
+#include <algorithm>
 #include <cmath>
 #include <map>
 #include <set>
@@ -132,9 +133,9 @@ std::string NumberedName::textOf(std::size_t counter) const {
 
 std::filesystem::path NumberedName::with(const std::map<std::size_t, std::string>& texts) const {
     std::string name = pathToUtf8(path);
-    for (auto text = texts.rbegin(); text != texts.rend(); ++text) {
-        name.replace(counters[text->first].begin, counters[text->first].length, text->second);
-    }
+    std::for_each(texts.rbegin(), texts.rend(), [&](const auto& text) {
+        name.replace(counters[text.first].begin, counters[text.first].length, text.second);
+    });
     return pathFromUtf8(name);
 }
 
