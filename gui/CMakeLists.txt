@@ -6,7 +6,7 @@ set(CMAKE_AUTOMOC ON)
 
 # Links Qt Core alone, so that no widget can creep in.
 file(GLOB model_sources CONFIGURE_DEPENDS model/*.cpp)
-voxkiln_layer(gui_model USES io SOURCES ${model_sources})
+voxkiln_layer(gui_model USES jobs session SOURCES ${model_sources})
 target_link_libraries(voxkiln_gui_model PUBLIC Qt6::Core)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)

@@ -5,7 +5,7 @@
 #include <clocale>
 #include <cstdio>
 
-#include "core/io/preferences.h"
+#include "core/session/preferences.h"
 #include "gui/dialogs/file_dialogs.h"
 #include "gui/main_window.h"
 #include "gui/theme.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/io/preferences.h"
+#include "core/session/preferences.h"
 
 class QStyle;
 

@@ -1,9 +1,10 @@
 # cmake -DROOT=. -P check_layers.cmake
 # All targets share one include path, so the compiler alone would let a header reach upwards.
 
-set(layers core/base core/volume core/device core/fft core/ops core/pipeline core/io core/helper core/library gui app)
+set(layers core/base core/volume core/device core/fft core/ops core/pipeline core/store core/formats core/jobs
+           core/session core/helper core/library gui app)
 # A library, and the only places that may include it.
-set(libraries "CL/=core/device" "(vk|cl)FFT=core/fft" "(itk|hdf5|H5)=core/helper" "tiff[a-z]*\\.h=core/io" "vtk=gui/view" "Q[A-Za-z]=(gui|app/desktop)")
+set(libraries "CL/=core/device" "(vk|cl)FFT=core/fft" "(itk|hdf5|H5)=core/helper" "tiff[a-z]*\\.h=core/formats" "vtk=gui/view" "Q[A-Za-z]=(gui|app/desktop)")
 set(system_headers "(windows|unistd|fcntl|io|dlfcn|poll|spawn|pthread|signal|sys/[a-z]+|linux/[a-z]+)\\.h")
 
 set(above ${layers})

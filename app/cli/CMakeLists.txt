@@ -1,4 +1,4 @@
-if(NOT TARGET voxkiln_io)
+if(NOT TARGET voxkiln_formats)
     return()
 endif()
 find_package(CLI11 QUIET)
@@ -13,7 +13,7 @@ find_package(nlohmann_json REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(voxkiln ${sources})
-target_link_libraries(voxkiln PRIVATE voxkiln_io CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(voxkiln PRIVATE voxkiln_jobs voxkiln_session CLI11::CLI11 nlohmann_json::nlohmann_json)
 add_dependencies(voxkiln voxkiln-helper)
 if(NOT MSVC)
     # These two run once and briefly, and optimising their libraries would double their build time.

@@ -1,4 +1,4 @@
-#include "core/io/batch.h"
+#include "core/jobs/batch.h"
 
 #include <algorithm>
 
@@ -7,8 +7,8 @@
 #include "app/cli/steps.h"
 #include "core/base/files.h"
 #include "core/base/text.h"
-#include "core/io/batch_inputs.h"
-#include "core/io/glob.h"
+#include "core/jobs/batch_inputs.h"
+#include "core/store/glob.h"
 
 namespace voxkiln {
 namespace {

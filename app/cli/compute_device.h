@@ -5,7 +5,7 @@
 #include "app/cli/console.h"
 #include "app/cli/options.h"
 #include "core/base/read_cache_limit.h"
-#include "core/io/device_team.h"
+#include "core/session/device_team.h"
 
 namespace voxkiln {
 

@@ -2,8 +2,8 @@
 #include "app/cli/console.h"
 #include "app/cli/json_output.h"
 #include "core/base/text.h"
-#include "core/io/colours.h"
-#include "core/io/provenance.h"
+#include "core/formats/colours.h"
+#include "core/jobs/provenance.h"
 
 namespace voxkiln {
 namespace {

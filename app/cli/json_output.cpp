@@ -4,8 +4,8 @@
 #include <nlohmann/json.hpp>
 
 #include "core/device/verdict_files.h"
-#include "core/io/colours.h"
-#include "core/io/provenance.h"
+#include "core/formats/colours.h"
+#include "core/jobs/provenance.h"
 
 namespace voxkiln {
 namespace {

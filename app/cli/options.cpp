@@ -5,8 +5,8 @@
 #include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/base/text.h"
-#include "core/io/preferences.h"
-#include "core/io/units.h"
+#include "core/formats/units.h"
+#include "core/session/preferences.h"
 
 namespace voxkiln {
 namespace {

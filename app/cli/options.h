@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/device/device_choice.h"
-#include "core/io/open.h"
+#include "core/formats/open.h"
 
 // Options that several commands share, as they were typed.
 

@@ -1,4 +1,4 @@
-#include "core/io/render.h"
+#include "core/jobs/render.h"
 
 #include "app/cli/commands.h"
 #include "app/cli/compute_device.h"

@@ -2,7 +2,7 @@
 #include "app/cli/compute_device.h"
 #include "app/cli/steps.h"
 #include "core/base/files.h"
-#include "core/io/export.h"
+#include "core/jobs/export.h"
 #include "core/pipeline/barriers.h"
 #include "core/pipeline/pipeline_json.h"
 

@@ -3,13 +3,13 @@
 #include "app/cli/steps.h"
 #include "core/base/files.h"
 #include "core/base/text.h"
-#include "core/io/destination.h"
-#include "core/io/job_manifest.h"
-#include "core/io/open.h"
-#include "core/io/paths.h"
-#include "core/io/provenance.h"
+#include "core/formats/open.h"
+#include "core/jobs/destination.h"
+#include "core/jobs/job_manifest.h"
+#include "core/jobs/provenance.h"
 #include "core/pipeline/barriers.h"
 #include "core/pipeline/pipeline_json.h"
+#include "core/store/paths.h"
 #include "core/volume/blank_source.h"
 
 namespace voxkiln {

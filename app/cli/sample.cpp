@@ -1,9 +1,9 @@
-#include "core/io/sample.h"
+#include "core/formats/sample.h"
 
 #include "app/cli/commands.h"
 #include "app/cli/console.h"
 #include "core/base/files.h"
-#include "core/io/export.h"
+#include "core/jobs/export.h"
 
 namespace voxkiln {
 

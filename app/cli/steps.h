@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "app/cli/options.h"
-#include "core/io/step_files.h"
+#include "core/jobs/step_files.h"
 #include "core/pipeline/presets.h"
 
 namespace voxkiln {

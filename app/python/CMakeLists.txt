@@ -1,9 +1,9 @@
 if(SKBUILD)
-    if(NOT TARGET voxkiln_io)
+    if(NOT TARGET voxkiln_formats)
         message(FATAL_ERROR "The module needs the file libraries; docs/python.md names the packages")
     endif()
     set(need REQUIRED)
-elseif(NOT TARGET voxkiln_io OR VOXKILN_SANITIZE)
+elseif(NOT TARGET voxkiln_formats OR VOXKILN_SANITIZE)
     return()
 else()
     set(need QUIET)
@@ -29,7 +29,7 @@ set(package ${PROJECT_BINARY_DIR}/python/voxkiln)
 
 file(GLOB sources CONFIGURE_DEPENDS native/*.cpp)
 Python_add_library(voxkiln_core_module MODULE WITH_SOABI ${sources})
-target_link_libraries(voxkiln_core_module PRIVATE voxkiln_io pybind11::headers)
+target_link_libraries(voxkiln_core_module PRIVATE voxkiln_jobs voxkiln_session pybind11::headers)
 set_target_properties(voxkiln_core_module PROPERTIES
     OUTPUT_NAME _core
     LIBRARY_OUTPUT_DIRECTORY $<1:${package}>

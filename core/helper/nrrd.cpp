@@ -16,9 +16,9 @@
 
 #include "core/base/files.h"
 #include "core/base/text.h"
+#include "core/formats/file_source.h"
+#include "core/formats/itk/image_io.h"
 #include "core/helper/services.h"
-#include "core/io/file_source.h"
-#include "core/io/itk/image_io.h"
 
 namespace voxkiln {
 namespace {

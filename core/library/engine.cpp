@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "core/device/device_choice.h"
-#include "core/io/export.h"
-#include "core/io/preferences.h"
-#include "core/io/provenance.h"
-#include "core/io/step_files.h"
+#include "core/jobs/export.h"
+#include "core/jobs/provenance.h"
+#include "core/jobs/step_files.h"
 #include "core/library/step_list.h"
+#include "core/session/preferences.h"
 #include "core/volume/blank_source.h"
 #include "core/volume/memory_source.h"
 

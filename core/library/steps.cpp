@@ -3,7 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/base/text.h"
-#include "core/io/provenance.h"
+#include "core/jobs/provenance.h"
 #include "core/library/step_list.h"
 #include "core/pipeline/pipeline_json.h"
 #include "core/pipeline/presets.h"

@@ -296,7 +296,7 @@ Graph::Graph(const Registry& registry, const Pipeline& pipeline, std::shared_ptr
             names.add(pipeline.idOf(index), node);
             steps_.push_back(node);
         } catch (const UsageError& error) {
-            throw StepError(index, name, error.what());
+            throw StepError(index, name, error.problem());
         }
     }
     std::set<const Node*> used;

@@ -35,11 +35,14 @@ struct Node {
 /// A step cannot run as it stands. what() names the step; cause() is the rest.
 class StepError : public UsageError {
 public:
-    StepError(std::size_t step, const std::string& stepName, const std::string& cause)
-        : UsageError(stepName + ": " + cause), step_(step), causeStart_(stepName.size() + 2) {}
+    StepError(std::size_t step, const std::string& stepName, const Problem& problem)
+        : UsageError(problem.in(stepName)), step_(step), causeStart_(stepName.size() + 2) {}
 
     std::size_t step() const { return step_; }
     std::string cause() const { return what() + causeStart_; }
+    Problem withoutStepName() const {
+        return {problem().cause.substr(causeStart_), problem().remedy, problem().alternative};
+    }
 
 private:
     std::size_t step_;

@@ -1,3 +1,2 @@
-voxkiln_layer(volume USES base
-    SOURCES box.cpp column_table.cpp dtype.cpp memory_source.cpp placement.cpp raw_layout.cpp
-            source.cpp volume.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+voxkiln_layer(volume USES base SOURCES ${sources})

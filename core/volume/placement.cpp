@@ -70,6 +70,26 @@ Vector3 Placement::steps() const {
     return result;
 }
 
+Direction Placement::direction() const {
+    const Vector3 lengths = steps();
+    Direction result{};
+    for (const Axis row : kAxes) {
+        for (const Axis column : kAxes) {
+            result[row][column] = rows[row][column] / lengths[column];
+        }
+    }
+    return result;
+}
+
+World World::at(const Vector3& origin, const Direction& direction) {
+    World world;
+    for (const Axis axis : kAxes) {
+        world.fromSource.rows[axis] = {direction[axis][kZ], direction[axis][kY], direction[axis][kX],
+                                       origin[axis]};
+    }
+    return world;
+}
+
 Box3 mapBox(const Box3& box, const Placement& from, const Placement& to, const Index3& size) {
     constexpr double kInfinity = std::numeric_limits<double>::infinity();
     constexpr double kRoundingSlack = 1e-6;

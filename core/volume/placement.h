@@ -27,7 +27,24 @@ struct Placement {
     Placement after(const Placement& first) const;
     /// The distance between neighbouring voxels along each index axis.
     Vector3 steps() const;
+    Direction direction() const;
     bool operator==(const Placement&) const = default;
+};
+
+/// Unit vectors along the index axes: rows are the z, y and x of space, and each column is an index axis.
+using Direction = std::array<Vector3, 3>;
+
+/// The frame of reference that a file gives, such as a microscope's stage or a scanner's. Where a format
+/// names the sides of a body, x, y and z lead left, back and up, as in ITK and DICOM.
+struct World {
+    /// From the space in which the source's first voxel lies at 0 and its axes are z, y and x.
+    Placement fromSource;
+    /// What the file counts in, if that is not micrometres, for writers that can do the same: "mm", say.
+    std::string fileUnit;
+
+    /// `origin` is the centre of the first voxel.
+    static World at(const Vector3& origin, const Direction& direction = {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}});
+    bool operator==(const World&) const = default;
 };
 
 /// The voxels of a volume of size `size` at `to` that cover the same place as `box` at `from`. Never empty.

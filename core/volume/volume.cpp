@@ -1,6 +1,7 @@
 #include "core/volume/volume.h"
 
 #include <new>
+#include <numeric>
 
 #include "core/base/error.h"
 #include "core/base/platform.h"
@@ -20,26 +21,84 @@ bool isValidShape(const Shape& shape) {
 }
 
 VolumeInfo VolumeInfo::of(const Shape& shape, DType dtype, const Spacing& spacing) {
-    return {.shape = shape, .dtype = dtype, .spacing = spacing, .placement = Placement::of(spacing)};
+    return {.shape = shape,
+            .dtype = dtype,
+            .spacing = spacing,
+            .placement = Placement::of(spacing),
+            .content = dtype == DType::Complex64 ? Content::Complex : Content::Intensity};
+}
+
+Placement VolumeInfo::toWorld() const {
+    return world ? world->fromSource.after(placement) : placement;
+}
+
+bool VolumeInfo::hasPlace() const {
+    return world || toWorld() != Placement::scaling(toWorld().steps());
+}
+
+std::array<std::optional<double>, 3> VolumeInfo::origin() const {
+    std::array<std::optional<double>, 3> known;
+    if (hasPlace() && !isPlacedWithoutUnit) {
+        for (const Axis axis : kAxes) {
+            // A distance from the source's first voxel is in micrometres only if its voxel size is known.
+            if (spacing[axis] || (world && placement.rows[axis][3] == 0)) {
+                known[axis] = toWorld().rows[axis][3];
+            }
+        }
+    }
+    return known;
+}
+
+VolumeInfo VolumeInfo::withChannels(const std::vector<std::int64_t>& channels) const {
+    const auto chosen = [&](const auto& all) {
+        std::vector<std::remove_cvref_t<decltype(all[0])>> kept;
+        kept.reserve(channels.size());
+        for (const std::int64_t channel : channels) {
+            kept.push_back(all[channel]);
+        }
+        return kept;
+    };
+    VolumeInfo part = *this;
+    part.shape.c = std::ssize(channels);
+    part.content = PerChannel(chosen(content));
+    part.optics = PerChannel(chosen(optics));
+    part.channelNames = channelNames.empty() ? channelNames : chosen(channelNames);
+    part.channelColours = channelColours.empty() ? channelColours : chosen(channelColours);
+    part.recorded.parts.clear();
+    for (Recorded::Part each : recorded.parts) {
+        if (const std::optional<Range> own = each.c) {
+            for (std::int64_t c = 0; c < part.shape.c; ++c) {
+                if (own->contains({channels[c], channels[c] + 1})) {
+                    each.c = {c, c + 1};
+                    part.recorded.parts.push_back(each);
+                }
+            }
+        } else {
+            part.recorded.parts.push_back(each);
+        }
+    }
+    if (part.recorded.isAll() && !recorded.isAll()) {
+        part.recorded.parts.push_back({.c = Range{}});
+    }
+    return part;
 }
 
 VolumeInfo VolumeInfo::cropped(const Box& box) const {
     if (const Box whole = Box::of(shape); !whole.c.contains(box.c) || !whole.t.contains(box.t)) {
         throw UsageError("the stack does not have those channels or time points");
     }
-    VolumeInfo part = *this;
+    std::vector<std::int64_t> channels(std::max<std::int64_t>(box.c.size(), 0));
+    std::iota(channels.begin(), channels.end(), box.c.begin);
+    VolumeInfo part = box.c.size() == shape.c ? *this : withChannels(channels);
     part.shape = box.shape();
     Vector3 corner{};
     for (const Axis axis : kAxes) {
         corner[axis] = static_cast<double>(box.space[axis].begin);
     }
-    part.placement = placement.after(Placement::scaling({1, 1, 1}, corner));
-    if (!channelColours.empty()) {
-        part.channelColours.assign(channelColours.begin() + box.c.begin, channelColours.begin() + box.c.end);
-    }
-    if (!channelNames.empty()) {
-        part.channelNames.assign(channelNames.begin() + box.c.begin, channelNames.begin() + box.c.end);
-    }
+    const Placement toWhole = Placement::scaling({1, 1, 1}, corner);
+    part.placement = placement.after(toWhole);
+    part.timing = timing.cropped(box.t);
+    part.recorded = part.recorded.seenThrough(toWhole).ofFrames(box.t, {0, box.c.size()});
     return part;
 }
 

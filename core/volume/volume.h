@@ -9,8 +9,11 @@
 #include <vector>
 
 #include "core/volume/box.h"
+#include "core/volume/channels.h"
 #include "core/volume/dtype.h"
 #include "core/volume/placement.h"
+#include "core/volume/recorded.h"
+#include "core/volume/timing.h"
 
 namespace voxkiln {
 
@@ -22,11 +25,6 @@ bool isValidShape(const Shape& shape);
 /// Of a file or a step's result. Each costs a task in every step, even if none of its voxels is read.
 inline constexpr std::int64_t kMostChannels = 1 << 16;
 
-enum class Content {
-    Intensity,
-    Labels,  ///< masks and object numbers, which must not be blended
-};
-
 /// Red, green and blue, each from 0 to 255.
 using Colour = std::array<std::uint8_t, 3>;
 
@@ -36,14 +34,28 @@ struct VolumeInfo {
     DType dtype = DType::UInt8;
     Spacing spacing;
     Placement placement;
-    Content content = Content::Intensity;
+    PerChannel<Content> content;
     std::vector<std::string> channelNames;              ///< one for each channel, or none
     std::vector<std::optional<Colour>> channelColours;  ///< likewise
+    PerChannel<Optics> optics;
+    std::optional<World> world;
+    /// Whether the numbers of `placement` and `world` are a file's own, in a unit that it does not name.
+    bool isPlacedWithoutUnit = false;
+    Timing timing;
+    Recorded recorded;
 
     /// The description of a source, placed by its spacing.
     static VolumeInfo of(const Shape& shape, DType dtype, const Spacing& spacing = {});
 
     std::uint64_t bytes() const { return shape.voxels() * byteSize(dtype); }
+    /// From voxel indices to the file's frame of reference, or else to the source's own space.
+    Placement toWorld() const;
+    /// Whether toWorld says more than the voxel size does.
+    bool hasPlace() const;
+    /// The centre of the first voxel by toWorld, in micrometres, on the axes where that is known.
+    std::array<std::optional<double>, 3> origin() const;
+    /// The description of a stack that has these channels of this one.
+    VolumeInfo withChannels(const std::vector<std::int64_t>& channels) const;
     /// The description of a box of this volume, lying where it lay before. Throws UsageError for frames that
     /// it lacks.
     VolumeInfo cropped(const Box& box) const;

@@ -4,7 +4,7 @@
 
 #include "core/base/files.h"
 #include "core/base/text.h"
-#include "core/io/provenance.h"
+#include "core/jobs/provenance.h"
 #include "core/pipeline/pipeline_json.h"
 #include "gui/commands/consent.h"
 #include "gui/commands/edit_menu.h"

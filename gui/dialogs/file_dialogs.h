@@ -5,7 +5,7 @@
 #include <functional>
 #include <vector>
 
-#include "core/io/open.h"
+#include "core/formats/open.h"
 
 // These return at once, and call back only if the user goes ahead.
 

@@ -3,7 +3,7 @@
 #include <QCheckBox>
 #include <QComboBox>
 
-#include "core/io/formats.h"
+#include "core/formats/formats.h"
 #include "gui/dialogs/file_dialogs.h"
 #include "gui/model/window_memory.h"
 #include "gui/panels/widgets.h"

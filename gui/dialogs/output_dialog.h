@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "core/io/open.h"
+#include "core/formats/open.h"
 #include "gui/dialogs/form_dialog.h"
 
 class QCheckBox;

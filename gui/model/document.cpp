@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/base/files.h"
-#include "core/io/sample.h"
+#include "core/formats/sample.h"
 #include "core/pipeline/pipeline_json.h"
 #include "core/volume/blank_source.h"
 #include "gui/model/crop.h"

@@ -7,8 +7,8 @@
 #include <optional>
 
 #include "core/device/device_info.h"
-#include "core/io/project.h"
 #include "core/pipeline/graph.h"
+#include "core/session/project.h"
 #include "gui/model/worker.h"
 
 namespace voxkiln {

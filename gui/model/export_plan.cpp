@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "core/base/text.h"
-#include "core/io/formats.h"
-#include "core/io/provenance.h"
-#include "core/io/tiff/tiff.h"
+#include "core/formats/formats.h"
+#include "core/formats/tiff/tiff.h"
+#include "core/jobs/provenance.h"
 #include "gui/model/numbers.h"
 #include "gui/model/workspace.h"
 

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "core/io/export.h"
+#include "core/jobs/export.h"
 #include "gui/model/document.h"
 
 namespace voxkiln {

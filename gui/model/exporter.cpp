@@ -6,8 +6,8 @@
 #include "core/base/files.h"
 #include "core/base/platform_heap.h"
 #include "core/base/read_cache_limit.h"
-#include "core/io/device_team.h"
-#include "core/io/job_manifest.h"
+#include "core/jobs/job_manifest.h"
+#include "core/session/device_team.h"
 #include "gui/model/previewer.h"
 
 namespace voxkiln {

@@ -5,7 +5,7 @@
 #include <deque>
 #include <optional>
 
-#include "core/io/batch.h"
+#include "core/jobs/batch.h"
 #include "gui/model/devices.h"
 #include "gui/model/export_plan.h"
 #include "gui/model/worker.h"

@@ -6,8 +6,8 @@
 #include <optional>
 #include <vector>
 
-#include "core/io/preferences.h"
 #include "core/pipeline/evaluator.h"
+#include "core/session/preferences.h"
 #include "gui/model/reduction.h"
 
 namespace voxkiln {

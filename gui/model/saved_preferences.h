@@ -2,7 +2,7 @@
 
 #include <QObject>
 
-#include "core/io/preferences.h"
+#include "core/session/preferences.h"
 
 namespace voxkiln {
 

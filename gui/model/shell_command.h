@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <string>
 
-#include "core/io/project.h"
+#include "core/session/project.h"
 
 namespace voxkiln {
 

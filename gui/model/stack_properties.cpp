@@ -1,6 +1,6 @@
 #include "gui/model/stack_properties.h"
 
-#include "core/io/file_source.h"
+#include "core/formats/file_source.h"
 
 namespace voxkiln {
 

@@ -43,7 +43,7 @@ QImage tileImage(const Preview& preview, const Workspace& workspace, std::int64_
     std::vector<Layer> layers;
     for (const auto& [channel, voxels] : preview.channels) {
         layers.push_back(
-            {voxels.volume, workspace.display.lookOfResult(channel, result.content, voxels.levels)});
+            {voxels.volume, workspace.display.lookOfResult(channel, result.content[channel], voxels.levels)});
     }
     return blendedImage(layers, PlaneSampling::of(plane, normal, kMostPixelsAcross, kMostPixelsAcross));
 }

@@ -1,6 +1,6 @@
 #include "gui/panels/recorded_steps_offer.h"
 
-#include "core/io/provenance.h"
+#include "core/jobs/provenance.h"
 #include "gui/commands/consent.h"
 #include "gui/model/workspace.h"
 #include "gui/panels/link_button.h"

@@ -5,7 +5,7 @@
 #include <QFileInfo>
 #include <QPushButton>
 
-#include "core/io/open.h"
+#include "core/formats/open.h"
 #include "gui/commands/file_commands.h"
 #include "gui/dialogs/shortcuts_dialog.h"
 #include "gui/model/window_memory.h"

@@ -94,7 +94,7 @@ SliceImages::SliceImages(const SlicePair& pair, Axis normal, const Display& disp
         std::vector<Layer> layers;
         for (const std::int64_t channel : channelsToDraw(*preview, display)) {
             const auto& [volume, levels] = preview->channels.at(channel);
-            layers.push_back({volume, display.lookOfResult(channel, volume.info().content, levels)});
+            layers.push_back({volume, display.lookOfResult(channel, volume.info().content[0], levels)});
             afterIsOverlay = afterIsOverlay || layers.back().look.coloursObjects;
         }
         after = {std::move(layers), normal, pair.previewPlane()};

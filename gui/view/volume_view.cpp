@@ -71,8 +71,8 @@ void VolumeView::showScene() {
             scene.channels.push_back({{voxels.volume, display.look(number)}, {}});
             if (preview && preview->channels.contains(number)) {
                 const auto& [result, levels] = preview->channels.at(number);
-                scene.channels.back().result = {result,
-                                                display.lookOfResult(number, result.info().content, levels)};
+                scene.channels.back().result = {
+                    result, display.lookOfResult(number, result.info().content[0], levels)};
             }
         }
         if (preview && !scene.channels.empty()) {
@@ -81,8 +81,9 @@ void VolumeView::showScene() {
             // The steps have mixed the channels into fewer.
             if (!preview->channels.contains(preview->frame.c) && !scene.channels.front().result) {
                 scene.channels.front().result = {
-                    preview->volume, display.lookOfResult(preview->box.c.begin,
-                                                          preview->volume.info().content, preview->levels)};
+                    preview->volume,
+                    display.lookOfResult(preview->box.c.begin, preview->volume.info().content[0],
+                                         preview->levels)};
             }
         }
     }

@@ -1,11 +1,11 @@
 #include <set>
 
 #include "core/base/staged_file.h"
-#include "core/io/export.h"
-#include "core/io/open.h"
-#include "core/io/preferences.h"
-#include "core/io/project.h"
+#include "core/formats/open.h"
+#include "core/jobs/export.h"
 #include "core/pipeline/pipeline_json.h"
+#include "core/session/preferences.h"
+#include "core/session/project.h"
 #include "core/volume/memory_source.h"
 #include "tests/disk/faulty_disk.h"
 #include "tests/io/support.h"

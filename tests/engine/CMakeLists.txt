@@ -1,12 +1,12 @@
 # These stand in for some of the driver's functions, which takes a dynamic linker that allows it.
-if(NOT TARGET voxkiln_io OR NOT CMAKE_SYSTEM_NAME STREQUAL Linux)
+if(NOT TARGET voxkiln_formats OR NOT CMAKE_SYSTEM_NAME STREQUAL Linux)
     return()
 endif()
 find_package(OpenCL 1.2 REQUIRED)
 
 add_executable(voxkiln-engine-tests device_faults_test.cpp driver_fault.cpp planted_kernels_test.cpp
                                     several_devices_test.cpp ../core/support/workshop.cpp)
-target_link_libraries(voxkiln-engine-tests PRIVATE voxkiln_io voxkiln_reference GTest::gtest_main OpenCL::OpenCL
+target_link_libraries(voxkiln-engine-tests PRIVATE voxkiln_jobs voxkiln_session voxkiln_reference GTest::gtest_main OpenCL::OpenCL
                                                    ${CMAKE_DL_LIBS})
 if(TARGET voxkiln_gui_model)
     target_sources(voxkiln-engine-tests PRIVATE preview_worker_test.cpp)

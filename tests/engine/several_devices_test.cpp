@@ -6,8 +6,8 @@
 #include <thread>
 
 #include "core/device/memory_pool.h"
-#include "core/io/export.h"
-#include "core/io/open.h"
+#include "core/formats/open.h"
+#include "core/jobs/export.h"
 #include "core/volume/memory_source.h"
 #include "tests/core/support/formula_source.h"
 #include "tests/core/support/workshop.h"

@@ -31,23 +31,25 @@ UNITS = {
         "tests/fuzz/libfuzzer.cpp",
     ],
     "common": [
-        "core/io/bytes.cpp",
-        "core/io/chunks.cpp",
-        "core/io/co*s.cpp",
-        "core/io/file_s*.cpp",
-        "core/io/json.cpp",
-        "core/io/records.cpp",
-        "core/io/signatures.cpp",
-        "core/io/units.cpp",
+        "core/store/bytes.cpp",
+        "core/store/chunks.cpp",
+        "core/store/codecs.cpp",
+        "core/store/file_stamps.cpp",
+        "core/formats/co*s.cpp",
+        "core/formats/file_s*.cpp",
+        "core/formats/json.cpp",
+        "core/formats/records.cpp",
+        "core/formats/signatures.cpp",
+        "core/formats/units.cpp",
     ],
-    "tiff": ["core/io/tiff/*.cpp"],
-    "vendor": ["core/io/vendor/*.cpp"],
-    "zarr": ["core/io/zarr/*.cpp"],
-    "array": ["core/io/itk/*.cpp"],
+    "tiff": ["core/formats/tiff/*.cpp"],
+    "vendor": ["core/formats/vendor/*.cpp"],
+    "zarr": ["core/formats/zarr/*.cpp"],
+    "array": ["core/formats/itk/*.cpp"],
     "steps": [
         "core/pipeline/pipeline*.cpp",
         "core/pipeline/strict_json.cpp",
-        "core/io/project.cpp",
+        "core/session/project.cpp",
         "core/ops/parameter.cpp",
         "core/ops/engine/formula.cpp",
     ],
@@ -69,7 +71,7 @@ def build(ordinary):
     )  # which parses NRRD, and must lie beside the fuzzer
     listing = ["ninja", "-C", ordinary, "-t", "commands", "voxkiln-fuzz-replay"]
     commands = subprocess.run(listing, capture_output=True, text=True, check=True).stdout.splitlines()
-    compiling = next(line for line in commands if "voxkiln_io.dir" in line and " -c " in line)
+    compiling = next(line for line in commands if "voxkiln_formats.dir" in line and " -c " in line)
     includes = re.findall(r"(?<= )(?:-isystem \S+|-I\S+|-D\S+)", compiling)
     libraries = [
         word if word.startswith("-") else str(ordinary / word)

@@ -7,10 +7,10 @@
 #include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/base/text.h"
-#include "core/io/open.h"
-#include "core/io/project.h"
+#include "core/formats/open.h"
 #include "core/ops/engine/formula.h"
 #include "core/pipeline/pipeline_json.h"
+#include "core/session/project.h"
 
 namespace voxkiln {
 namespace {

@@ -7,7 +7,7 @@
 #include <QRegularExpression>
 #include <clocale>
 
-#include "core/io/open.h"
+#include "core/formats/open.h"
 #include "core/volume/memory_source.h"
 #include "gui/dialogs/file_dialogs.h"
 #include "gui/view/slice_view.h"

@@ -1,4 +1,4 @@
-#include "core/io/chunks.h"
+#include "core/store/chunks.h"
 
 #include <gtest/gtest.h>
 
@@ -8,7 +8,7 @@
 
 #include "core/base/error.h"
 #include "core/base/worker_pool.h"
-#include "core/io/codecs.h"
+#include "core/store/codecs.h"
 
 namespace voxkiln {
 namespace {

@@ -1,6 +1,6 @@
-#include "core/io/export.h"
+#include "core/jobs/export.h"
 
-#include "core/io/open.h"
+#include "core/formats/open.h"
 #include "core/volume/memory_source.h"
 #include "tests/io/support.h"
 

@@ -1,4 +1,4 @@
-#include "core/io/formats.h"
+#include "core/formats/formats.h"
 
 #include <tiffio.h>
 
@@ -6,7 +6,7 @@
 #include <cstdlib>
 
 #include "core/base/worker_pool.h"
-#include "core/io/open.h"
+#include "core/formats/open.h"
 #include "core/volume/memory_source.h"
 #include "tests/io/support.h"
 

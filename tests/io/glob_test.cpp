@@ -1,4 +1,4 @@
-#include "core/io/glob.h"
+#include "core/store/glob.h"
 
 #include "core/base/error.h"
 #include "tests/io/support.h"

@@ -1,4 +1,4 @@
-#include "core/io/preferences.h"
+#include "core/session/preferences.h"
 
 #include "core/base/error.h"
 #include "core/pipeline/evaluator.h"

@@ -1,4 +1,4 @@
-#include "core/io/project.h"
+#include "core/session/project.h"
 
 #include "core/base/error.h"
 #include "core/pipeline/graph.h"

@@ -1,8 +1,8 @@
 #include "core/base/text.h"
-#include "core/io/preferences.h"
-#include "core/io/project.h"
 #include "core/pipeline/graph.h"
 #include "core/pipeline/pipeline_json.h"
+#include "core/session/preferences.h"
+#include "core/session/project.h"
 #include "core/volume/memory_source.h"
 #include "tests/io/support.h"
 

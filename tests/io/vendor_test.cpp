@@ -2,7 +2,7 @@
 
 #include "core/base/platform.h"
 #include "core/base/worker_pool.h"
-#include "core/io/open.h"
+#include "core/formats/open.h"
 #include "tests/io/support.h"
 
 // What the command line cannot reach. tests/oracle compares the voxels with other readers.

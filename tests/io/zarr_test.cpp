@@ -2,10 +2,10 @@
 #include <utility>
 
 #include "core/base/worker_pool.h"
-#include "core/io/chunk_assembler.h"
-#include "core/io/export.h"
-#include "core/io/job_manifest.h"
-#include "core/io/open.h"
+#include "core/formats/open.h"
+#include "core/jobs/export.h"
+#include "core/jobs/job_manifest.h"
+#include "core/store/chunk_assembler.h"
 #include "core/volume/memory_source.h"
 #include "core/volume/raw_layout.h"
 #include "tests/io/support.h"

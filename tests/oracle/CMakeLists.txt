@@ -3,7 +3,7 @@ if(NOT TARGET voxkiln)
 endif()
 
 add_executable(voxkiln-hold-open hold_open.cpp)
-target_link_libraries(voxkiln-hold-open PRIVATE voxkiln_io)
+target_link_libraries(voxkiln-hold-open PRIVATE voxkiln_jobs voxkiln_session)
 
 # The first python3 on the PATH is often not the one that has the distribution's packages.
 set(VOXKILN_ORACLE_PYTHON "" CACHE FILEPATH "A Python with pytest, SciPy, scikit-image, tifffile, nibabel, mrcfile, h5py and zarr")

@@ -2,7 +2,7 @@
 
 #include "core/base/files.h"
 #include "core/base/text.h"
-#include "core/io/open.h"
+#include "core/formats/open.h"
 
 // Keeps stacks open, as the app does, while a test changes their files. It answers each line with one line:
 //   open PATH, or trust PATH for Reach::Anywhere    the stack's number

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/io/job_key.h"
-#include "core/io/provenance.h"
+#include "core/jobs/job_key.h"
+#include "core/jobs/provenance.h"
 #include "core/ops/task.h"
 #include "core/pipeline/barriers.h"
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "app/python/native/job.h"
-#include "core/io/export.h"
-#include "core/io/step_files.h"
+#include "core/jobs/export.h"
+#include "core/jobs/step_files.h"
 
 namespace voxkiln::python {
 

@@ -5,7 +5,7 @@
 #include "core/base/platform_lock.h"
 #include "core/device/device_choice.h"
 #include "core/device/memory_pool.h"
-#include "core/io/provenance.h"
+#include "core/jobs/provenance.h"
 #include "core/pipeline/pipeline_json.h"
 #include "core/pipeline/presets.h"
 #include "core/volume/blank_source.h"

@@ -6,7 +6,7 @@
 #include "app/python/native/bound_pipeline.h"
 #include "core/base/files.h"
 #include "core/base/text.h"
-#include "core/io/open.h"
+#include "core/formats/open.h"
 
 // The library's descriptions as dicts, lists and tuples, which _core.pyi spells out. It is a header so that
 // pybind11 is compiled once.

@@ -2,8 +2,8 @@
 
 #include <mutex>
 
-#include "core/io/preferences.h"
 #include "core/pipeline/evaluator.h"
+#include "core/session/preferences.h"
 
 namespace voxkiln::python {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "core/base/text.h"
-#include "core/io/json.h"
-#include "core/io/units.h"
+#include "core/formats/json.h"
+#include "core/formats/units.h"
 
 namespace voxkiln {
 namespace {

@@ -4,8 +4,8 @@
 #include <numeric>
 
 #include "core/base/text.h"
+#include "core/formats/file_source.h"
 #include "core/helper/hdf5/file_driver.h"
-#include "core/io/file_source.h"
 
 namespace voxkiln {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <span>
 
+#include "core/formats/hdf5/description.h"
 #include "core/helper/hdf5/object.h"
-#include "core/io/hdf5/description.h"
 
 namespace voxkiln {
 

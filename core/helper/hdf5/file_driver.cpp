@@ -9,7 +9,7 @@
 
 #include "core/base/files.h"
 #include "core/base/platform.h"
-#include "core/io/file_source.h"
+#include "core/formats/file_source.h"
 
 namespace voxkiln {
 namespace {
@@ -63,7 +63,7 @@ hid_t hdf5FileDriver() {
         driver.value = static_cast<H5FD_class_value_t>(H5_VFD_RESERVED);
 #endif
         driver.name = "voxkiln";
-        driver.maxaddr = std::numeric_limits<std::int64_t>::max();
+        driver.maxaddr = std::numeric_limits<haddr_t>::max() / 2;
         driver.fc_degree = H5F_CLOSE_WEAK;
         driver.open = openDrivenFile;
         driver.close = [](H5FD_t* file) -> herr_t {

@@ -3,9 +3,9 @@
 #include <set>
 
 #include "core/base/text.h"
+#include "core/formats/units.h"
 #include "core/helper/hdf5/data_set.h"
 #include "core/helper/hdf5/readers.h"
-#include "core/io/units.h"
 
 // Voxels are in /DataSet/ResolutionLevel L/TimePoint T/Channel C/Data, padded to whole chunks, and all else
 // is text in the attributes of groups under /DataSetInfo. Further images are in /DataSet1 and /DataSetInfo1.

@@ -2,8 +2,8 @@
 
 #include "core/base/files.h"
 #include "core/base/text.h"
+#include "core/formats/file_source.h"
 #include "core/helper/hdf5/file_driver.h"
-#include "core/io/file_source.h"
 
 namespace voxkiln {
 

@@ -5,8 +5,8 @@
 #include "core/base/files.h"
 #include "core/base/platform.h"
 #include "core/base/text.h"
-#include "core/io/companions.h"
-#include "core/io/file_source.h"
+#include "core/formats/companions.h"
+#include "core/formats/file_source.h"
 
 namespace voxkiln {
 

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "core/base/text.h"
+#include "core/formats/open.h"
 #include "core/helper/hdf5/library.h"
-#include "core/io/open.h"
 
 namespace voxkiln {
 

@@ -5,7 +5,7 @@
 #include "core/base/text.h"
 #include "core/helper/hdf5/attributes.h"
 #include "core/helper/hdf5/readers.h"
-#include "core/io/chunks.h"
+#include "core/store/chunks.h"
 
 namespace voxkiln {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/formats/hdf5/description.h"
 #include "core/helper/hdf5/object.h"
-#include "core/io/hdf5/description.h"
 
 namespace voxkiln {
 

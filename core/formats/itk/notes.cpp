@@ -1,0 +1,50 @@
+#include "core/formats/itk/notes.h"
+
+#include "core/base/text.h"
+#include "core/formats/json.h"
+
+namespace voxkiln {
+namespace {
+
+constexpr const char* kProvenanceNote = "voxkiln_provenance";
+constexpr const char* kChannelsNote = "voxkiln_channels";
+constexpr std::size_t kRoomForProvenanceNote = 4000;
+
+}  // namespace
+
+std::string HeaderNote::padded(std::string escaped) const {
+    escaped.resize(std::max(escaped.size(), key == kProvenanceNote ? kRoomForProvenanceNote : 0), ' ');
+    return escaped;
+}
+
+std::vector<HeaderNote> headerNotes(const VolumeInfo& info, const std::string& provenance) {
+    JsonValue channels;
+    for (const std::string& name : info.channelNames) {
+        channels["names"].push_back(validUtf8(name));
+    }
+    for (const std::optional<Colour>& colour : info.channelColours) {
+        channels["colours"].push_back(colour ? JsonValue(*colour) : JsonValue());
+    }
+    std::vector<HeaderNote> notes{{kProvenanceNote, provenance}};
+    if (!channels.is_null()) {
+        notes.push_back({kChannelsNote, formatJson(channels)});
+    }
+    return notes;
+}
+
+void readHeaderNotes(const std::function<std::string(const std::string& key)>& textOf,
+                     FileContents& contents) {
+    contents.provenance = trim(textOf(kProvenanceNote));
+    const JsonValue channels = parseJson(textOf(kChannelsNote));
+    for (const JsonValue& name : listMember(channels, "names")) {
+        contents.channelNames.push_back(name.is_string() ? name.get<std::string>() : "");
+    }
+    for (const JsonValue& colour : listMember(channels, "colours")) {
+        const bool valid =
+            colour.is_array() && colour.size() == 3 &&
+            std::all_of(colour.begin(), colour.end(), std::mem_fn(&JsonValue::is_number_unsigned));
+        contents.channelColours.push_back(valid ? std::optional(colour.get<Colour>()) : std::nullopt);
+    }
+}
+
+}  // namespace voxkiln

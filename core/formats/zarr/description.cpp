@@ -1,0 +1,136 @@
+#include "core/formats/zarr/description.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/base/platform.h"
+#include "core/formats/colours.h"
+#include "core/formats/json.h"
+#include "core/formats/zarr/pyramid.h"
+#include "core/formats/zarr/values.h"
+#include "core/volume/channel_colour.h"
+
+namespace voxkiln::zarr {
+namespace {
+
+constexpr std::size_t kChunksForWindow = 8;
+
+void writeMetadata(const std::filesystem::path& file, const JsonValue& metadata) {
+    const std::string text = formatJson(metadata, 2) + "\n";
+    RandomAccessFile(file, RandomAccessFile::Mode::Write).write(0, std::as_bytes(std::span(text)));
+}
+
+JsonValue arrayMetadata(const WrittenLevel& level) {
+    const auto& [shape, chunk] = level.chunking;
+    return {
+        {"zarr_format", 2},
+        {"shape", {shape.t, shape.c, shape.space[kZ], shape.space[kY], shape.space[kX]}},
+        {"chunks", {1, 1, chunk[kZ], chunk[kY], chunk[kX]}},
+        {"dtype", numpyTypeCode(level.dtype)},
+        {"compressor",
+         {{"id", "blosc"}, {"cname", "zstd"}, {"clevel", level.effort}, {"shuffle", 1}, {"blocksize", 0}}},
+        {"fill_value", level.dtype == DType::Complex64 ? JsonValue::array({0, 0}) : JsonValue(0)},
+        {"filters", nullptr},
+        {"order", "C"},
+        {"dimension_separator", "/"}};
+}
+
+JsonValue multiscaleMetadata(const std::vector<WrittenLevel>& levels, const VolumeInfo& info) {
+    JsonValue axes{{{"name", "t"}, {"type", "time"}}, {{"name", "c"}, {"type", "channel"}}};
+    for (const Axis axis : kAxes) {
+        axes.push_back({{"name", axisName(axis)}, {"type", "space"}});
+        if (info.spacing[axis]) {
+            axes.back()["unit"] = "micrometer";
+        }
+    }
+    JsonValue datasets = JsonValue::array();
+    for (const WrittenLevel& level : levels) {
+        std::vector<double> scale{1, 1};
+        std::vector<double> shift{0, 0};
+        for (const Axis axis : kAxes) {
+            const double finest = info.spacing[axis].value_or(1);
+            scale.push_back(finest * static_cast<double>(level.factor[axis]));
+            // A mean lies in the middle of the voxels that it spans.
+            shift.push_back(isAveraged(info) ? (scale.back() - finest) / 2 : 0);
+        }
+        datasets.push_back(
+            {{"path", std::to_string(datasets.size())},
+             {"coordinateTransformations",
+              {{{"type", "scale"}, {"scale", scale}}, {{"type", "translation"}, {"translation", shift}}}}});
+    }
+    return {{"version", "0.4"},
+            {"name", "image"},
+            {"axes", axes},
+            {"datasets", datasets},
+            {"type", isAveraged(info) ? "mean" : "nearest"}};
+}
+
+/// Viewers take their contrast from this. The type's whole range would show most 16-bit stacks as black.
+JsonValue displayWindow(const WrittenLevel& coarsest, std::int64_t channel) {
+    double low = highestValue(coarsest.dtype);
+    double high = lowestValue(coarsest.dtype);
+    const std::vector<std::int64_t> chunks =
+        coarsest.chunking.touching(Box::in({0, channel}, Box3::of(coarsest.chunking.shape.space)));
+    for (std::size_t i = 0; i < chunks.size(); i += 1 + chunks.size() / kChunksForWindow) {
+        const std::vector<std::byte> bytes = coarsest.load(chunks[i]);
+        visitDType(coarsest.dtype == DType::Complex64 ? DType::Float32 : coarsest.dtype, [&](auto zero) {
+            using Voxel = decltype(zero);
+            for (const Voxel voxel :
+                 std::span(reinterpret_cast<const Voxel*>(bytes.data()), bytes.size() / sizeof(zero))) {
+                if (const auto value = static_cast<double>(voxel); std::isfinite(value)) {
+                    low = std::min(low, value);
+                    high = std::max(high, value);
+                }
+            }
+        });
+    }
+    low = low <= high ? low : 0;
+    high = high > low ? high : low + 1;
+    const bool integers = isInteger(coarsest.dtype);
+    return {{"start", low},
+            {"end", high},
+            {"min", integers ? lowestValue(coarsest.dtype) : low},
+            {"max", integers ? std::max(highestValue(coarsest.dtype), high) : high}};
+}
+
+/// The format demands a colour of every channel that has a name.
+JsonValue channelMetadata(const WrittenLevel& coarsest, const VolumeInfo& info) {
+    JsonValue channels = JsonValue::array();
+    for (std::int64_t c = 0; c < info.shape.c; ++c) {
+        channels.push_back({{"active", true},
+                            {"color", formatColour(colourOfChannel(info, c))},
+                            {"window", displayWindow(coarsest, c)}});
+        if (!info.channelNames.empty()) {
+            channels.back()["label"] = info.channelNames[c];
+        }
+    }
+    return {{"version", "0.4"},
+            {"channels", channels},
+            {"rdefs", {{"model", "color"}, {"defaultT", 0}, {"defaultZ", info.shape.space[kZ] / 2}}}};
+}
+
+}  // namespace
+
+void describeStore(const std::vector<WrittenLevel>& levels, const VolumeInfo& info,
+                   const std::string& provenance) {
+    JsonValue attributes{{"multiscales", JsonValue::array({multiscaleMetadata(levels, info)})},
+                         {"voxkiln", {{"all_chunks_stored", true}}}};
+    if (JsonValue parsed = parseJson(provenance); !parsed.is_discarded()) {
+        attributes["voxkiln"]["provenance"] = std::move(parsed);
+    }
+    if (!info.channelNames.empty() ||
+        std::ranges::any_of(info.channelColours, &std::optional<Colour>::has_value)) {
+        attributes["omero"] = channelMetadata(levels.back(), info);
+    }
+    if (info.content == Content::Labels && isInteger(info.dtype)) {
+        attributes["image-label"] = {{"version", "0.4"}};
+    }
+    for (const WrittenLevel& level : levels) {
+        writeMetadata(level.folder / ".zarray", arrayMetadata(level));
+    }
+    const std::filesystem::path folder = levels.front().folder.parent_path();
+    writeMetadata(folder / ".zattrs", attributes);
+    writeMetadata(folder / ".zgroup", {{"zarr_format", 2}});
+}
+
+}  // namespace voxkiln::zarr

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+
+#include "core/formats/file_source.h"
+#include "core/formats/open.h"
+
+namespace voxkiln {
+
+/// Whether `path` is a folder with the metadata of a Zarr group or array.
+bool isZarrStore(const std::filesystem::path& path);
+/// Whether it is that, or a file of such metadata, or is named as a store is.
+bool isZarr(const std::filesystem::path& path);
+
+std::unique_ptr<FileSource> openZarr(const std::filesystem::path& path, const OpenOptions& options);
+
+}  // namespace voxkiln

@@ -1,0 +1,178 @@
+#include "core/jobs/export.h"
+
+#include <algorithm>
+
+#include "core/base/files.h"
+#include "core/base/platform.h"
+#include "core/base/staged_file.h"
+#include "core/base/text.h"
+#include "core/formats/csv.h"
+#include "core/formats/formats.h"
+#include "core/jobs/copy.h"
+#include "core/jobs/destination.h"
+#include "core/jobs/job_key.h"
+#include "core/jobs/job_manifest.h"
+#include "core/jobs/provenance.h"
+#include "core/jobs/zarr_export.h"
+#include "core/ops/task.h"
+#include "core/pipeline/node_frame.h"
+#include "core/store/paths.h"
+
+namespace voxkiln {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// A mask may shrink this much, so only a hopeless export is refused beforehand.
+constexpr std::uint64_t kBestCompression = 1000;
+
+Box boxOf(const Node& node, const ExportRequest& request) {
+    return request.box.value_or(Box::of(node.info.shape));
+}
+
+/// With all that can be told from the node.
+ExportRequest completedRequest(const Node& node, ExportRequest request) {
+    std::ranges::move(filesReadFor(node), std::back_inserter(request.inputs));
+    if (writesStore(request)) {
+        request.path = withoutTrailingSlash(request.path);
+    }
+    // The key may take long, so a mere check goes without it where it can.
+    if (request.job.empty() && (request.part || JobManifest::isAt(JobManifest::folderFor(request.path)))) {
+        request.job = jobKey(node, request);
+    }
+    return request;
+}
+
+void requireDivisible(const Node& node, const ExportRequest& request) {
+    if (request.part->number < 1 || request.part->number > request.part->count) {
+        throw UsageError("parts are numbered from 1 to their count");
+    }
+    if (!writesStore(request)) {
+        throw UsageError("only OME-Zarr can be written in parts; end the name in .ome.zarr");
+    }
+    for (std::int64_t channel = 0; channel < node.info.shape.c; ++channel) {
+        for (const NodeFrame& step : upstreamOf({&node, {0, channel}})) {
+            if (step.task() != nullptr && step.task()->sweep) {
+                throw UsageError(step.node->name +
+                                 " needs its whole input, which no part sees; write the steps before it in "
+                                 "parts, and run the rest on that store");
+            }
+            if (step.task() != nullptr && step.task()->measures()) {
+                throw UsageError(
+                    step.node->name +
+                    " must first measure its whole input, which no part sees; give it fixed values, "
+                    "or write the steps before it in parts and run the rest on that store");
+            }
+        }
+    }
+}
+
+void checkCompletedRequest(const Node& node, const ExportRequest& request) {
+    const Box box = boxOf(node, request);
+    if (box.empty() || !Box::of(node.info.shape).contains(box)) {
+        throw UsageError("the box " + formatBox(box.space) + " lies outside the result");
+    }
+    requireFittingName(node, request.path);
+    if (request.part) {
+        requireDivisible(node, request);
+    }
+    if (node.kind == ResultKind::Table) {
+        requireFreeName(request);
+        return;
+    }
+    const VolumeInfo info = node.info.cropped(box);
+    const Format& format = formatToWrite(request.path);
+    if (format.requireFit != nullptr) {
+        format.requireFit(info);
+    }
+    (writesStore(request) ? checkStoreDestination : requireFreeName)(request);
+    const bool compressed = writesStore(request) || (request.compress && format.createCompressed != nullptr);
+    requireFreeSpace(request.path, info.bytes() / (compressed ? kBestCompression : 1));
+}
+
+Report writeTable(Evaluator& evaluator, const Node& node, const ExportRequest& request, const fs::path& path,
+                  const JobControl& control) {
+    RandomAccessFile file(path, RandomAccessFile::Mode::Write);
+    std::uint64_t end = 0;
+    const auto append = [&](const Table& block) {
+        const std::string text = (end == 0 ? csvHeader(block) : "") + csvRows(block);
+        file.write(end, std::as_bytes(std::span(text)));
+        end += text.size();
+    };
+    return evaluator.tabulate(node, boxOf(node, request), append, control);
+}
+
+Report writeVolume(Evaluator* evaluator, const Node& node, const ExportRequest& request, const fs::path& file,
+                   const JobControl& control) {
+    const Box box = boxOf(node, request);
+    const Format& format = formatToWrite(request.path);
+    const bool compresses = request.compress && format.createCompressed != nullptr;
+    const std::unique_ptr<FileSink> sink =
+        (compresses ? format.createCompressed : format.create)(file, node.info.cropped(box));
+    sink->stopOn(control.stop);
+    Report report;
+    if (node.source) {
+        copyVoxels(*node.source, box, *sink, control);
+    } else {
+        report = evaluator->run(node, box, *sink, control);
+    }
+    if (request.compress && !compresses) {
+        report.notices.push_back("Voxkiln does not compress " + format.name + "; TIFF and OME-Zarr can be.");
+    }
+    for (std::string& notice : sink->finish(provenanceJson(request, report))) {
+        report.notices.push_back(std::move(notice));
+    }
+    return report;
+}
+
+Report exportFile(Evaluator* evaluator, const Node& node, const ExportRequest& request,
+                  const JobControl& control) {
+    const StagedFile staged(request.path);
+    Report report = node.kind == ResultKind::Table
+                        ? writeTable(*evaluator, node, request, staged.path(), control)
+                        : writeVolume(evaluator, node, request, staged.path(), control);
+    control.throwIfCancelled();
+    requireFreeName(request);  // a long job leaves time for another file to take the name
+    staged.commit();
+    return report;
+}
+
+}  // namespace
+
+void requireFittingName(const Node& node, const fs::path& path) {
+    if (node.kind != ResultKind::Table) {
+        formatToWrite(path);
+    } else if (!hasExtension(path, ".csv")) {
+        throw UsageError(cannotWrite(path, node.name + " gives a table; end the name in .csv").what());
+    }
+}
+
+bool discardsUnfinishedExport(const Node& node, const ExportRequest& request) {
+    return writesStore(request) && JobManifest::holdsOtherJob(completedRequest(node, request));
+}
+
+void checkExport(const Node& node, const ExportRequest& request) {
+    checkCompletedRequest(node, completedRequest(node, request));
+    if (!writesStore(request)) {
+        checkDestination(request);
+    }
+}
+
+Report exportResult(Evaluator* evaluator, const Node& node, const ExportRequest& request,
+                    const JobControl& control) {
+    ExportRequest completed = completedRequest(node, request);
+    checkCompletedRequest(node, completed);
+    if (evaluator == nullptr && !node.source) {
+        throw DeviceError(node.name + " needs an OpenCL device");
+    }
+    if (writesStore(completed) && completed.job.empty()) {
+        completed.job = jobKey(node, completed);
+    }
+    try {
+        return (writesStore(completed) ? zarr::exportStore : exportFile)(evaluator, node, completed, control);
+    } catch (const FileError& error) {
+        throw underFinalName(error, completed.path);
+    }
+}
+
+}  // namespace voxkiln
