@@ -5,7 +5,7 @@ find_package(VTK 9.1 REQUIRED COMPONENTS CommonCore CommonDataModel RenderingCor
 set(CMAKE_AUTOMOC ON)
 
 # Links Qt Core alone, so that no widget can creep in.
-file(GLOB model_sources CONFIGURE_DEPENDS model/*.cpp)
+file(GLOB_RECURSE model_sources CONFIGURE_DEPENDS model/*.cpp)
 voxkiln_layer(gui_model USES jobs session SOURCES ${model_sources})
 target_link_libraries(voxkiln_gui_model PUBLIC Qt6::Core)
 

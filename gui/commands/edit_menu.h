@@ -2,7 +2,7 @@
 
 #include <QMenu>
 
-#include "gui/model/shell_command.h"
+#include "gui/model/jobs/shell_command.h"
 
 namespace voxkiln {
 

@@ -9,8 +9,8 @@
 #include "gui/dialogs/export_dialog.h"
 #include "gui/dialogs/file_dialogs.h"
 #include "gui/dialogs/properties_dialog.h"
-#include "gui/model/stack_properties.h"
-#include "gui/model/window_memory.h"
+#include "gui/model/document/stack_properties.h"
+#include "gui/model/support/window_memory.h"
 #include "gui/model/workspace.h"
 #include "gui/panels/bars.h"
 

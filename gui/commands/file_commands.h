@@ -4,7 +4,7 @@
 #include <QStringList>
 #include <filesystem>
 
-#include "gui/model/export_plan.h"
+#include "gui/model/jobs/export_plan.h"
 
 class QAction;
 class QMenu;

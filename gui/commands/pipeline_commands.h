@@ -5,7 +5,7 @@
 #include <filesystem>
 
 #include "core/pipeline/pipeline.h"
-#include "gui/model/worker.h"
+#include "gui/model/support/worker.h"
 
 class QMenu;
 class QMenuBar;

@@ -8,8 +8,8 @@
 #include "core/base/files.h"
 #include "core/base/text.h"
 #include "gui/dialogs/file_dialogs.h"
-#include "gui/model/app_terms.h"
-#include "gui/model/job_text.h"
+#include "gui/model/jobs/job_text.h"
+#include "gui/model/support/app_terms.h"
 #include "gui/panels/widgets.h"
 
 namespace voxkiln {

@@ -10,7 +10,7 @@
 #include <QPushButton>
 #include <QScrollBar>
 
-#include "gui/model/diagnostics.h"
+#include "gui/model/devices/diagnostics.h"
 #include "gui/panels/widgets.h"
 
 namespace voxkiln {

@@ -10,8 +10,8 @@
 #include "core/base/text.h"
 #include "gui/dialogs/file_dialogs.h"
 #include "gui/dialogs/output_dialog.h"
-#include "gui/model/job_text.h"
-#include "gui/model/numbers.h"
+#include "gui/model/jobs/job_text.h"
+#include "gui/model/support/numbers.h"
 #include "gui/model/workspace.h"
 #include "gui/panels/widgets.h"
 

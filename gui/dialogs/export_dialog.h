@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gui/model/export_plan.h"
+#include "gui/model/jobs/export_plan.h"
 
 class QWidget;
 

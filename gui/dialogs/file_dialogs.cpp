@@ -9,7 +9,7 @@
 #include <QRegularExpression>
 #include <QTreeView>
 
-#include "gui/model/document.h"
+#include "gui/model/document/document.h"
 
 namespace voxkiln {
 namespace {

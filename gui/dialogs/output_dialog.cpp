@@ -5,7 +5,7 @@
 
 #include "core/formats/formats.h"
 #include "gui/dialogs/file_dialogs.h"
-#include "gui/model/window_memory.h"
+#include "gui/model/support/window_memory.h"
 #include "gui/panels/widgets.h"
 
 namespace voxkiln {

@@ -10,8 +10,8 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "gui/dialogs/form_dialog.h"
-#include "gui/model/compiled_programs.h"
-#include "gui/model/devices.h"
+#include "gui/model/devices/compiled_programs.h"
+#include "gui/model/devices/devices.h"
 #include "gui/panels/widgets.h"
 
 namespace voxkiln {

@@ -7,9 +7,9 @@
 #include "core/base/files.h"
 #include "core/base/text.h"
 #include "gui/dialogs/form_dialog.h"
-#include "gui/model/document.h"
-#include "gui/model/numbers.h"
-#include "gui/model/stack_properties.h"
+#include "gui/model/document/document.h"
+#include "gui/model/document/stack_properties.h"
+#include "gui/model/support/numbers.h"
 #include "gui/panels/widgets.h"
 
 namespace voxkiln {

@@ -2,7 +2,7 @@
 
 #include <QDialog>
 
-#include "gui/model/parameter_sweep.h"
+#include "gui/model/preview/parameter_sweep.h"
 
 class QLabel;
 class QLineEdit;

@@ -2,17 +2,17 @@
 
 #include <QObject>
 
-#include "gui/model/devices.h"
-#include "gui/model/display.h"
-#include "gui/model/document.h"
-#include "gui/model/exporter.h"
-#include "gui/model/history.h"
-#include "gui/model/parameter_sweep.h"
-#include "gui/model/pictures.h"
-#include "gui/model/pipeline_editor.h"
-#include "gui/model/previewer.h"
-#include "gui/model/recovery.h"
-#include "gui/model/table_link.h"
+#include "gui/model/devices/devices.h"
+#include "gui/model/document/document.h"
+#include "gui/model/document/history.h"
+#include "gui/model/document/pipeline_editor.h"
+#include "gui/model/document/recovery.h"
+#include "gui/model/jobs/exporter.h"
+#include "gui/model/layers/display.h"
+#include "gui/model/preview/parameter_sweep.h"
+#include "gui/model/preview/pictures.h"
+#include "gui/model/preview/previewer.h"
+#include "gui/model/tables/table_link.h"
 
 namespace voxkiln {
 

@@ -3,7 +3,7 @@
 #include <QPushButton>
 
 #include "core/base/error.h"
-#include "gui/model/app_terms.h"
+#include "gui/model/support/app_terms.h"
 
 namespace voxkiln {
 

@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "gui/model/app_terms.h"
-#include "gui/model/parameter_sweep.h"
+#include "gui/model/preview/parameter_sweep.h"
+#include "gui/model/support/app_terms.h"
 #include "gui/model/workspace.h"
 #include "gui/panels/widgets.h"
 #include "gui/view/plane_image.h"

@@ -6,8 +6,8 @@
 #include <QToolButton>
 
 #include "core/base/text.h"
-#include "gui/model/colour_map.h"
-#include "gui/model/numbers.h"
+#include "gui/model/layers/colour_map.h"
+#include "gui/model/support/numbers.h"
 #include "gui/model/workspace.h"
 #include "gui/panels/channel_list.h"
 #include "gui/panels/histogram.h"

@@ -3,7 +3,7 @@
 #include <QPushButton>
 #include <QSpinBox>
 
-#include "gui/model/document.h"
+#include "gui/model/document/document.h"
 #include "gui/panels/widgets.h"
 
 namespace voxkiln {

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "gui/model/colour_map.h"
-#include "gui/model/display.h"
-#include "gui/model/numbers.h"
+#include "gui/model/layers/colour_map.h"
+#include "gui/model/layers/display.h"
+#include "gui/model/support/numbers.h"
 #include "gui/view/annotations.h"
 
 namespace voxkiln {

@@ -3,7 +3,7 @@
 #include <QWidget>
 #include <optional>
 
-#include "gui/model/channel_look.h"
+#include "gui/model/layers/channel_look.h"
 
 namespace voxkiln {
 

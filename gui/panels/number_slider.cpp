@@ -7,7 +7,7 @@
 #include <cmath>
 
 #include "core/base/text.h"
-#include "gui/model/numbers.h"
+#include "gui/model/support/numbers.h"
 #include "gui/panels/widgets.h"
 
 namespace voxkiln {

@@ -4,7 +4,7 @@
 #include <QPainter>
 #include <algorithm>
 
-#include "gui/model/display.h"
+#include "gui/model/layers/display.h"
 #include "gui/panels/histogram.h"
 #include "gui/view/annotations.h"
 

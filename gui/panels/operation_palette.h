@@ -2,7 +2,7 @@
 
 #include <QDialog>
 
-#include "gui/model/catalogue.h"
+#include "gui/model/document/catalogue.h"
 
 class QLabel;
 class QLineEdit;

@@ -3,7 +3,7 @@
 #include <QCheckBox>
 #include <QComboBox>
 
-#include "gui/model/display.h"
+#include "gui/model/layers/display.h"
 
 // Controls that stay in step with one of the display's options.
 

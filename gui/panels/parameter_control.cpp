@@ -11,7 +11,7 @@
 
 #include "core/base/text.h"
 #include "gui/dialogs/file_dialogs.h"
-#include "gui/model/numbers.h"
+#include "gui/model/support/numbers.h"
 #include "gui/panels/number_slider.h"
 #include "gui/panels/widgets.h"
 

@@ -3,7 +3,7 @@
 #include <QWidget>
 #include <functional>
 
-#include "gui/model/step_settings.h"
+#include "gui/model/document/step_settings.h"
 
 namespace voxkiln {
 

@@ -8,8 +8,8 @@
 #include <cmath>
 
 #include "core/base/text.h"
-#include "gui/model/app_terms.h"
-#include "gui/model/numbers.h"
+#include "gui/model/support/app_terms.h"
+#include "gui/model/support/numbers.h"
 #include "gui/model/workspace.h"
 #include "gui/panels/link_button.h"
 #include "gui/panels/operation_palette.h"

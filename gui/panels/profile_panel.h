@@ -2,7 +2,7 @@
 
 #include <QFrame>
 
-#include "gui/model/slice_pair.h"
+#include "gui/model/preview/slice_pair.h"
 
 class QLabel;
 

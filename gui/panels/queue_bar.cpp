@@ -5,7 +5,7 @@
 
 #include "core/base/files.h"
 #include "gui/dialogs/batch_outcomes.h"
-#include "gui/model/job_text.h"
+#include "gui/model/jobs/job_text.h"
 #include "gui/panels/bars.h"
 
 namespace voxkiln {

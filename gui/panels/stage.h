@@ -3,7 +3,7 @@
 #include <QWidget>
 #include <vector>
 
-#include "gui/model/display.h"
+#include "gui/model/layers/display.h"
 
 class QBoxLayout;
 class QMenu;

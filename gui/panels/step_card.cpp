@@ -10,9 +10,9 @@
 
 #include "core/base/text.h"
 #include "gui/dialogs/sweep_dialog.h"
-#include "gui/model/app_terms.h"
-#include "gui/model/numbers.h"
-#include "gui/model/sweep_values.h"
+#include "gui/model/preview/sweep_values.h"
+#include "gui/model/support/app_terms.h"
+#include "gui/model/support/numbers.h"
 #include "gui/model/workspace.h"
 #include "gui/panels/link_button.h"
 #include "gui/panels/parameter_control.h"

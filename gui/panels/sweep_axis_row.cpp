@@ -5,8 +5,8 @@
 #include <QSpinBox>
 
 #include "core/base/text.h"
-#include "gui/model/numbers.h"
-#include "gui/model/sweep_values.h"
+#include "gui/model/preview/sweep_values.h"
+#include "gui/model/support/numbers.h"
 #include "gui/model/workspace.h"
 #include "gui/panels/widgets.h"
 

@@ -3,7 +3,7 @@
 #include <QWidget>
 #include <functional>
 
-#include "gui/model/parameter_sweep.h"
+#include "gui/model/preview/parameter_sweep.h"
 
 class QComboBox;
 class QLabel;

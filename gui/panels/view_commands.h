@@ -4,8 +4,8 @@
 #include <QObject>
 #include <functional>
 
-#include "gui/model/display.h"
-#include "gui/model/worker.h"
+#include "gui/model/layers/display.h"
+#include "gui/model/support/worker.h"
 
 class QAction;
 class QMenu;

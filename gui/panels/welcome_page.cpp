@@ -8,7 +8,7 @@
 #include "core/formats/open.h"
 #include "gui/commands/file_commands.h"
 #include "gui/dialogs/shortcuts_dialog.h"
-#include "gui/model/window_memory.h"
+#include "gui/model/support/window_memory.h"
 #include "gui/panels/widgets.h"
 
 namespace voxkiln {

@@ -7,7 +7,7 @@
 #include <QToolButton>
 #include <array>
 
-#include "gui/model/app_terms.h"
+#include "gui/model/support/app_terms.h"
 
 namespace voxkiln {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "gui/model/numbers.h"
+#include "gui/model/support/numbers.h"
 
 namespace voxkiln {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <QImage>
 
-#include "gui/model/display.h"
-#include "gui/model/plane_sampling.h"
+#include "gui/model/layers/display.h"
+#include "gui/model/layers/plane_sampling.h"
 
 namespace voxkiln {
 

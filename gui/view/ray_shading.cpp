@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "gui/model/colour_map.h"
+#include "gui/model/layers/colour_map.h"
 
 namespace voxkiln {
 namespace {

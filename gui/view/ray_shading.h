@@ -3,7 +3,7 @@
 #include <array>
 #include <string>
 
-#include "gui/model/volume_scene.h"
+#include "gui/model/layers/volume_scene.h"
 
 // VTK casts the rays, and this says what colour each gets. VTK's own blend modes have no attenuated maximum.
 

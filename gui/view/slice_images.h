@@ -2,7 +2,7 @@
 
 #include <QTransform>
 
-#include "gui/model/slice_pair.h"
+#include "gui/model/preview/slice_pair.h"
 #include "gui/view/camera.h"
 #include "gui/view/plane_image.h"
 

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "gui/model/numbers.h"
+#include "gui/model/support/numbers.h"
 #include "gui/model/workspace.h"
 #include "gui/view/slice_view.h"
 

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "gui/model/colour_map.h"
+#include "gui/model/layers/colour_map.h"
 #include "gui/model/workspace.h"
 #include "gui/view/annotations.h"
 #include "gui/view/viewport.h"

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "gui/model/app_terms.h"
+#include "gui/model/support/app_terms.h"
 #include "gui/model/workspace.h"
 
 namespace voxkiln {

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "core/volume/volume.h"
-#include "gui/model/crop.h"
+#include "gui/model/document/crop.h"
 #include "gui/view/camera.h"
 
 class QSinglePointEvent;

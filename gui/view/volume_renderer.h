@@ -3,7 +3,7 @@
 #include <QImage>
 #include <memory>
 
-#include "gui/model/volume_scene.h"
+#include "gui/model/layers/volume_scene.h"
 #include "gui/view/camera.h"
 
 class QOffscreenSurface;

@@ -4,7 +4,7 @@
 #include <QEventLoop>
 
 #include "core/volume/memory_source.h"
-#include "gui/model/previewer.h"
+#include "gui/model/preview/previewer.h"
 #include "tests/core/support/workshop.h"
 
 namespace voxkiln::testing {

@@ -7,7 +7,7 @@
 #include <QTreeWidget>
 
 #include "gui/dialogs/file_dialogs.h"
-#include "gui/model/job_text.h"
+#include "gui/model/jobs/job_text.h"
 #include "tests/gui/dialog_driver.h"
 
 namespace voxkiln {

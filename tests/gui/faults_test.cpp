@@ -8,7 +8,7 @@
 
 #include "core/base/files.h"
 #include "gui/dialogs/file_dialogs.h"
-#include "gui/model/app_terms.h"
+#include "gui/model/support/app_terms.h"
 #include "gui/view/slice_view.h"
 #include "tests/gui/dialog_driver.h"
 

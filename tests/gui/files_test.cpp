@@ -3,7 +3,7 @@
 #include <QProcess>
 
 #include "gui/dialogs/file_dialogs.h"
-#include "gui/model/reduction.h"
+#include "gui/model/layers/reduction.h"
 #include "tests/gui/dialog_driver.h"
 
 namespace voxkiln {

@@ -12,7 +12,7 @@
 #include "core/base/text.h"
 #include "core/pipeline/pipeline_json.h"
 #include "gui/dialogs/file_dialogs.h"
-#include "gui/model/sweep_values.h"
+#include "gui/model/preview/sweep_values.h"
 #include "gui/panels/contact_sheet.h"
 #include "tests/gui/driver.h"
 #include "tests/gui/formula_source.h"

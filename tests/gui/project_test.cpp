@@ -11,7 +11,7 @@
 #include "core/base/files.h"
 #include "gui/commands/pipeline_commands.h"
 #include "gui/dialogs/file_dialogs.h"
-#include "gui/model/shell_command.h"
+#include "gui/model/jobs/shell_command.h"
 #include "tests/gui/driver.h"
 #include "tests/gui/formula_source.h"
 

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+
+#include "gui/model/document/step_settings.h"
+
+namespace voxkiln {
+
+class Display;
+class Document;
+class Previewer;
+struct Preset;
+
+/// The edits that a user can make to a document's pipeline. All need an open stack.
+class PipelineEditor {
+public:
+    PipelineEditor(Document& document, const Display& display, const Previewer& previewer)
+        : document_(document), display_(display), previewer_(previewer) {}
+
+    void append(const Operation& operation);
+    void append(const Preset& preset);
+    /// The copy comes right after the step.
+    void duplicate(std::size_t index);
+    void remove(std::size_t index);
+    /// `to` is the step's index afterwards.
+    void move(std::size_t from, std::size_t to);
+    /// To the settings of a new step.
+    void reset(std::size_t index);
+    void setEnabled(std::size_t index, bool enabled);
+    void setInput(std::size_t index, const std::string& input);
+    /// An empty `text` resets the setting.
+    void setSetting(std::size_t index, const Parameter& parameter, const std::string& text);
+    void removeChannelOverrides(std::size_t index);
+
+    StepSurroundings surroundings(std::size_t index) const;
+
+private:
+    void edit(const std::function<void(std::vector<Step>&)>& change);
+
+    Document& document_;
+    const Display& display_;
+    const Previewer& previewer_;
+};
+
+}  // namespace voxkiln

@@ -1,0 +1,121 @@
+#include "gui/model/layers/colour_map.h"
+
+#include <QString>
+#include <algorithm>
+#include <cmath>
+
+#include "core/volume/channel_colour.h"
+
+namespace voxkiln {
+namespace {
+
+struct ColourRamp {
+    std::string name;
+    std::string label;                 ///< empty if users cannot choose it
+    std::vector<std::uint32_t> stops;  ///< evenly spaced
+};
+
+std::vector<ColourRamp> colourRamps() {
+    return {{"grey", "Grey", {0x000000, 0xffffff}},
+            {"green", "Green", {0x000000, 0x00ff00}},
+            {"magenta", "Magenta", {0x000000, 0xff00ff}},
+            {"cyan", "Cyan", {0x000000, 0x00ffff}},
+            {"yellow", "Yellow", {0x000000, 0xffff00}},
+            {"red", "Red", {0x000000, 0xff0000}},
+            {"blue", "Blue", {0x000000, 0x0000ff}},
+            {"fire", "Fire", {0x000000, 0x38106a, 0x9c2470, 0xe85430, 0xfcb020, 0xffffe0}},
+            {"ice", "Ice", {0x000000, 0x10306c, 0x1878b4, 0x60cce0, 0xffffff}},
+            {"inverted", "Inverted grey", {0xffffff, 0x000000}},
+            {"hilo", "HiLo (clipping)", {0x000000, 0xffffff}},
+            {"difference", "", {0xa0e0ff, 0x2080e0, 0x000000, 0xe07018, 0xffe0a0}}};
+}
+
+/// Empty if there is no such map.
+std::vector<std::uint32_t> colourStopsOf(const std::string& name) {
+    if (name.size() == 7 && name[0] == '#' &&
+        name.find_first_not_of("0123456789abcdefABCDEF", 1) == std::string::npos) {
+        return {0, static_cast<std::uint32_t>(std::stoul(name.substr(1), nullptr, 16))};
+    }
+    const std::vector<ColourRamp> ramps = colourRamps();
+    const auto ramp = std::ranges::find(ramps, name, &ColourRamp::name);
+    return ramp == ramps.end() ? std::vector<std::uint32_t>() : ramp->stops;
+}
+
+std::uint32_t colourBetween(std::uint32_t from, std::uint32_t to, double part) {
+    std::uint32_t colour = 0xff000000;
+    for (const unsigned shift : {0U, 8U, 16U}) {
+        const double level = std::lerp(from >> shift & 0xffU, to >> shift & 0xffU, part);
+        colour |= static_cast<std::uint32_t>(std::lround(level)) << shift;
+    }
+    return colour;
+}
+
+}  // namespace
+
+std::vector<ColourMap::Choice> ColourMap::choices() {
+    std::vector<Choice> all;
+    for (const ColourRamp& ramp : colourRamps()) {
+        if (!ramp.label.empty()) {
+            all.push_back({ramp.name, ramp.label});
+        }
+    }
+    return all;
+}
+
+bool ColourMap::exists(const std::string& name) {
+    return !colourStopsOf(name).empty();
+}
+
+std::string ColourMap::defaultFor(const VolumeInfo& stack, std::int64_t channel) {
+    const auto [red, green, blue] = colourOfChannel(stack, channel);
+    const auto colour = static_cast<std::uint32_t>(red << 16 | green << 8 | blue);
+    for (const ColourRamp& ramp : colourRamps()) {
+        if (ramp.stops == std::vector<std::uint32_t>{0, colour}) {
+            return ramp.name;
+        }
+    }
+    // Black would hide the channel.
+    return colour == 0 ? "grey" : QString("#%1").arg(colour, 6, 16, QChar('0')).toStdString();
+}
+
+ChannelLook ColourMap::lookOfDifferences(double largest) {
+    return {.contrast = {-largest, largest}, .colourMap = "difference"};
+}
+
+ColourMap::ColourMap(const ChannelLook& look)
+    : contrast_(look.contrast),
+      scale_(static_cast<double>(colours_.size() - 2) / (contrast_.high - contrast_.low)),
+      coloursObjects_(look.coloursObjects) {
+    if (!std::isfinite(scale_) || !std::isfinite(contrast_.high - contrast_.low)) {
+        // Ends that are too close or too far apart to divide by: values between them get one colour.
+        contrast_.low = contrast_.high;
+    }
+    const std::vector<std::uint32_t> stops = colourStopsOf(exists(look.colourMap) ? look.colourMap : "grey");
+    const std::size_t spans = stops.size() - 1;
+    for (std::size_t entry = 0; entry < colours_.size(); ++entry) {
+        const double brightness = static_cast<double>(entry) / static_cast<double>(colours_.size() - 1);
+        const double position = std::pow(brightness, look.gamma) * static_cast<double>(spans);
+        const std::size_t span = std::min(static_cast<std::size_t>(position), spans - 1);
+        colours_[entry] = colourBetween(stops[span], stops[span + 1], position - static_cast<double>(span));
+    }
+    if (look.colourMap == "hilo") {
+        colours_.front() = 0xff0000ff;
+        colours_.back() = 0xffff0000;
+    }
+}
+
+double ColourMap::hueOfObject(double number) {
+    // Steps of the golden ratio round the colour wheel keep objects with close numbers far apart.
+    const double turns = std::min(number, 1e12) * 0.6180339887498949;
+    return turns - std::floor(turns);
+}
+
+std::uint32_t ColourMap::colourOfHue(double hue) {
+    constexpr std::array<std::uint32_t, 7> kWheel{0xff5050, 0xf0e040, 0x50e050, 0x40e0e0,
+                                                  0x5878ff, 0xe858e8, 0xff5050};
+    const double position = hue * (kWheel.size() - 1);
+    const std::size_t span = std::min(static_cast<std::size_t>(position), kWheel.size() - 2);
+    return colourBetween(kWheel[span], kWheel[span + 1], position - static_cast<double>(span));
+}
+
+}  // namespace voxkiln

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "core/volume/volume.h"
+#include "gui/model/layers/channel_look.h"
+
+namespace voxkiln {
+
+/// Turns voxel values into colours.
+class ColourMap {
+public:
+    struct Choice {
+        std::string name;
+        std::string label;
+    };
+
+    static std::vector<Choice> choices();
+    /// Whether `name` is one of the choices, or "#rrggbb" for a ramp from black to that colour.
+    static bool exists(const std::string& name);
+    /// The file's own colour for the channel if it has one, else a colour that blends well with the others.
+    static std::string defaultFor(const VolumeInfo& stack, std::int64_t channel);
+    /// A look that draws 0 black, and differences of up to `largest` blue or orange by their sign.
+    static ChannelLook lookOfDifferences(double largest);
+
+    /// Where on the colour wheel an object lies, from 0 up to 1.
+    static double hueOfObject(double number);
+    static std::uint32_t colourOfHue(double hue);
+
+    explicit ColourMap(const ChannelLook& look);
+
+    /// 0xffRRGGBB. The two end colours are kept for values at or past the ends. NaN is drawn as the lowest.
+    std::uint32_t operator()(double value) const {
+        if (coloursObjects_) {
+            return value >= 1 ? colourOfHue(hueOfObject(value)) : 0xff000000;
+        }
+        if (value >= contrast_.high) {
+            return colours_.back();
+        }
+        return value > contrast_.low
+                   ? colours_[1 + static_cast<std::size_t>((value - contrast_.low) * scale_)]
+                   : colours_.front();
+    }
+
+private:
+    std::array<std::uint32_t, 2048> colours_{};
+    Interval contrast_;
+    double scale_;
+    bool coloursObjects_;
+};
+
+}  // namespace voxkiln

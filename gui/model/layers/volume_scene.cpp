@@ -1,0 +1,171 @@
+#include "gui/model/layers/volume_scene.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "gui/model/layers/colour_map.h"
+
+namespace voxkiln {
+namespace {
+
+/// A straight map from voxel values to shades.
+struct Shading {
+    double zero = 0;
+    double shadesPerUnit = 1;
+
+    /// NaN becomes 0.
+    std::uint16_t operator()(double value) const {
+        const double shade = (value - zero) * shadesPerUnit + 0.5;
+        return static_cast<std::uint16_t>(shade > 0 ? std::min(shade, VolumeShades::kBrightest) : 0);
+    }
+};
+
+double widthOf(const Interval& interval) {
+    return interval.high - interval.low;
+}
+
+/// The factor and offset that give a result's value the brightness in the stack's look that it has in its
+/// own.
+std::pair<double, double> intoStackValues(const VolumeScene::Channel& channel) {
+    const bool isReplaced = channel.result && !channel.hasObjects();
+    const Interval& own = (isReplaced ? *channel.result : channel.stack).look.contrast;
+    const double factor = widthOf(channel.stack.look.contrast) / widthOf(own);
+    return {factor, channel.stack.look.contrast.low - own.low * factor};
+}
+
+bool hasSameVolumes(const VolumeScene& a, const VolumeScene& b) {
+    const auto voxelsOf = [](const VolumeScene::Channel& channel) {
+        return std::tuple(channel.stack.volume.bytes().data(),
+                          channel.result ? channel.result->volume.bytes().data() : nullptr,
+                          channel.hasObjects(), intoStackValues(channel));
+    };
+    return a.crop == b.crop && std::ranges::equal(a.channels, b.channels, {}, voxelsOf, voxelsOf);
+}
+
+/// Empties the crop in one channel of `shades`, and fills it with the brightest voxels of the result.
+/// Objects go to their own part instead.
+void pasteResult(const VolumeScene& scene, std::size_t number, const Shading& shadeOf,
+                 std::vector<std::uint16_t>& shades) {
+    const VolumeScene::Channel& channel = scene.channels[number];
+    const VolumeInfo& grid = channel.stack.volume.info();
+    const Placement toGrid = grid.placement.inverse().after(scene.source);
+    const Index3& size = grid.shape.space;
+    const auto parts = static_cast<std::int64_t>(scene.parts());
+    const Index3 stride{size[kY] * size[kX] * parts, size[kX] * parts, parts};
+
+    // For each axis, the source's indices to visit, and the offsets of the shades that they fall into.
+    std::array<std::vector<std::pair<double, std::int64_t>>, 3> stops;
+    for (const Axis axis : kAxes) {
+        for (std::int64_t index = (*scene.crop)[axis].begin; index < (*scene.crop)[axis].end; ++index) {
+            const double cell = toGrid.rows[axis][axis] * static_cast<double>(index) + toGrid.rows[axis][3];
+            stops[axis].emplace_back(
+                static_cast<double>(index),
+                std::clamp<std::int64_t>(std::llround(cell), 0, size[axis] - 1) * stride[axis]);
+        }
+    }
+    const bool hasObjects = channel.hasObjects();
+    std::uint16_t* const first = shades.data() + (hasObjects ? scene.channels.size() : number);
+    for (std::int64_t z = stops[kZ].front().second; !hasObjects && z <= stops[kZ].back().second;
+         z += stride[kZ]) {
+        for (std::int64_t y = stops[kY].front().second; y <= stops[kY].back().second; y += stride[kY]) {
+            for (std::int64_t x = stops[kX].front().second; x <= stops[kX].back().second; x += stride[kX]) {
+                first[z + y + x] = 0;
+            }
+        }
+    }
+    if (!channel.result) {
+        return;
+    }
+
+    const Volume& result = channel.result->volume;
+    const Index3& extent = result.info().shape.space;
+    Placement toResult = result.info().placement.inverse().after(scene.source);
+    for (const Axis axis : kAxes) {
+        // A projection is drawn as one plane in the middle of the crop.
+        if (extent[axis] == 1) {
+            stops[axis] = {stops[axis][stops[axis].size() / 2]};
+            toResult.rows[axis] = {};
+        }
+    }
+    const auto [factor, offset] = intoStackValues(channel);
+    visitDType(result.info().dtype, [&, factor = factor, offset = offset]<class Voxel>(Voxel) {
+        const Voxel* voxels = result.voxels<Voxel>().data();
+        for (const auto& [z, planeOffset] : stops[kZ]) {
+            for (const auto& [y, rowOffset] : stops[kY]) {
+                const Vector3 rowStart = toResult.apply({z, y, 0});
+                for (const auto& [x, columnOffset] : stops[kX]) {
+                    std::int64_t at = 0;
+                    bool inside = true;
+                    for (const Axis axis : kAxes) {
+                        const double index = rowStart[axis] + toResult.rows[axis][kX] * x + 0.5;
+                        inside = inside && index >= 0 && index < static_cast<double>(extent[axis]);
+                        at = inside ? at * extent[axis] + static_cast<std::int64_t>(index) : 0;
+                    }
+                    if (inside) {
+                        std::uint16_t& shade = first[planeOffset + rowOffset + columnOffset];
+                        const auto value = static_cast<double>(voxels[at]);
+                        shade = std::max(shade, hasObjects ? VolumeShades::shadeOfObject(value)
+                                                           : shadeOf(value * factor + offset));
+                    }
+                }
+            }
+        }
+    });
+}
+
+}  // namespace
+
+bool VolumeScene::looksLike(const VolumeScene& other) const {
+    const auto lookOf = [](const Channel& channel) {
+        const ChannelLook& look = channel.stack.look;
+        return std::tie(look.contrast.low, look.contrast.high, look.gamma, look.colourMap, look.opacity);
+    };
+    return rendering == other.rendering && attenuation == other.attenuation &&
+           selectedObject == other.selectedObject && hasSameVolumes(*this, other) &&
+           std::ranges::equal(channels, other.channels, {}, lookOf, lookOf);
+}
+
+std::uint16_t VolumeShades::shadeOfObject(double number) {
+    return static_cast<std::uint16_t>(number >= 1 ? 1 + ColourMap::hueOfObject(number) * kBrightest : 0);
+}
+
+bool VolumeShades::servesFor(const VolumeScene& scene) const {
+    constexpr double kFewestShades = 512;
+    return hasSameVolumes(scene, last_) &&
+           std::ranges::equal(scene.channels, ranges_, [](const auto& channel, const Interval& range) {
+               const Interval& contrast = channel.stack.look.contrast;
+               return range.low <= contrast.low && contrast.high <= range.high &&
+                      widthOf(contrast) / widthOf(range) * kBrightest >= kFewestShades;
+           });
+}
+
+std::optional<std::vector<std::uint16_t>> VolumeShades::update(const VolumeScene& scene) {
+    constexpr double kContrastsToSpare = 3;
+    if (scene.channels.empty() || servesFor(scene)) {
+        return {};
+    }
+    last_ = {};
+    ranges_.clear();
+    const std::size_t parts = scene.parts();
+    std::vector<std::uint16_t> shades(scene.channels.front().stack.volume.info().shape.voxels() * parts);
+    for (std::size_t number = 0; number < scene.channels.size(); ++number) {
+        const Layer& stack = scene.channels[number].stack;
+        const double spare = kContrastsToSpare * widthOf(stack.look.contrast);
+        ranges_.push_back({stack.look.contrast.low - spare, stack.look.contrast.high + spare});
+        const Shading shadeOf{ranges_.back().low, kBrightest / widthOf(ranges_.back())};
+        visitDType(stack.volume.info().dtype, [&]<class Voxel>(Voxel) {
+            std::size_t at = number;
+            for (const Voxel value : stack.volume.voxels<Voxel>()) {
+                shades[at] = shadeOf(static_cast<double>(value));
+                at += parts;
+            }
+        });
+        if (scene.crop) {
+            pasteResult(scene, number, shadeOf, shades);
+        }
+    }
+    last_ = scene;
+    return shades;
+}
+
+}  // namespace voxkiln

@@ -1,0 +1,194 @@
+#include "gui/model/preview/pictures.h"
+
+#include <algorithm>
+
+#include "gui/model/layers/volume_scene.h"
+
+namespace voxkiln {
+namespace {
+
+/// Holds the whole frame of a large camera.
+constexpr ReductionLimits kSliceLimits{
+    .longestSide = 8192, .mostVoxels = std::int64_t{2560} * 2560, .mostVoxelsRead = std::int64_t{1} << 26};
+/// What a local disk delivers within a second, and within a minute.
+constexpr std::int64_t kVoxelsReadAtOnce = std::int64_t{1} << 27;
+constexpr std::int64_t kVoxelsReadInTheEnd = std::int64_t{1} << 33;
+
+}  // namespace
+
+Pictures::Pictures(const Document& document, Display& display, Previewer& previewer)
+    : document_(document), display_(display), previewer_(previewer), textureLimit_(kLongestTextureSide) {
+    connect(&document, &Document::sourceChanged, this, &Pictures::startAfresh);
+    connect(&document, &Document::pipelineChanged, this, &Pictures::faceProjection);
+    connect(&document, &Document::cropChanged, this, &Pictures::readAll);
+    connect(&display, &Display::placeChanged, this, &Pictures::readAll);
+    connect(&display, &Display::optionsChanged, this, &Pictures::readAll);
+    connect(&display, &Display::optionsChanged, this, &Pictures::keepTime);
+    connect(&metronome_, &QTimer::timeout, this, &Pictures::playNext);
+    connect(&stackVolume, &PictureReader::pictureChanged, this, [this] { noteLevels(stackVolume); });
+    for (const Axis normal : kAxes) {
+        connect(&slices[normal], &PictureReader::pictureChanged, this, [this, normal] {
+            const PictureReader& reader = slices[normal];
+            if (normal == display_.normal() && reader.request().source) {
+                noteLevels(reader);
+                if (!std::exchange(hadFirstSlice_, true)) {
+                    readAll();
+                }
+            }
+        });
+    }
+}
+
+void Pictures::startAfresh() {
+    visibleBoxes_ = {};
+    projectedAxis_.reset();
+    hadFirstSlice_ = false;
+    previewer_.clear();
+    std::ranges::for_each(slices, &PictureReader::clear);
+    stackVolume.clear();
+    cropVolume.clear();
+    display_.reset(document_.source()->info());
+}
+
+bool Pictures::busy() const {
+    return std::ranges::any_of(slices, &PictureReader::busy) || stackVolume.busy() || cropVolume.busy();
+}
+
+void Pictures::setVisibleBox(Axis normal, const Box3& box) {
+    visibleBoxes_[normal] = box;
+    if (slices[normal].request().source) {
+        readSlice(normal);
+    }
+}
+
+void Pictures::setTextureLimit(std::int64_t voxels) {
+    if (voxels < textureLimit_) {
+        textureLimit_ = voxels;
+        readAll();
+    }
+}
+
+void Pictures::readAll() {
+    if (!document_.source()) {
+        return;
+    }
+    readSlice(display_.normal());
+    // The others touch every plane of the file, and would keep the disk from the first slice.
+    if (!hadFirstSlice_) {
+        return;
+    }
+    for (const Axis normal : kAxes) {
+        if (display_.showsSlice(normal) || normal == display_.normal()) {
+            readSlice(normal);
+        } else {
+            slices[normal].clear();
+        }
+    }
+    stackVolume.read(volumeRequest(Box3::of(document_.source()->info().shape.space)));
+    if (display_.options().clipToCrop && display_.showsVolume()) {
+        cropVolume.read(volumeRequest(document_.crop()));
+    } else {
+        cropVolume.clear();
+    }
+}
+
+void Pictures::readSlice(Axis normal) {
+    const Source& source = *document_.source();
+    const Range shown{display_.position()[normal], display_.position()[normal] + 1};
+    PictureRequest request{document_.source(), display_.frame().t, display_.shownChannels(),
+                           Box3::of(source.info().shape.space)};
+    const bool cutsThroughMuch = normal != kZ && request.box.voxels() > 2 * kVoxelsReadAtOnce;
+    request.box[normal] = shown;
+    if (const std::optional<Box3>& inSight = visibleBoxes_[normal];
+        inSight && (cutsThroughMuch || planReduction(source, request.box, kSliceLimits) != Reduction{})) {
+        Box3 visible = *inSight;
+        visible[normal] = shown;
+        const PictureRequest& last = slices[normal].request();
+        if (last.reduction == Reduction{} && last.source == request.source &&
+            last.box.contains(intersection(request.box, visible)) && last.box[normal] == shown) {
+            request.box = last.box;
+        } else {
+            // A margin, so that a short pan needs no new read.
+            const Index3 margin{visible[kZ].size() / 8, visible[kY].size() / 8, visible[kX].size() / 8};
+            request.box = intersection(request.box, visible.grown(margin, margin));
+        }
+    }
+    if (request.box.empty()) {
+        // The view looks past the stack. One voxel keeps the reader in step.
+        request.box = Box3::at(display_.position(), {1, 1, 1});
+    }
+    request.reduction = planReduction(source, request.box, kSliceLimits);
+    slices[normal].read(request);
+}
+
+PictureRequest Pictures::volumeRequest(const Box3& box) const {
+    const Source& source = *document_.source();
+    // By the channels that there are, not those shown, so that hiding one does not change the others' size.
+    const std::int64_t sharers = std::min<std::int64_t>(source.info().shape.c, kMostVolumeChannels);
+    const auto plan = [&](std::int64_t mostRead) {
+        return planReduction(source, box, {textureLimit_, kMostTextureVoxels / sharers, mostRead / sharers});
+    };
+    PictureRequest request{document_.source(), display_.frame().t, display_.shownChannels(), box,
+                           plan(kVoxelsReadInTheEnd)};
+    if (box.voxels() > 2 * kVoxelsReadAtOnce / sharers && plan(kVoxelsReadAtOnce) != request.reduction) {
+        request.draft = plan(kVoxelsReadAtOnce);
+    }
+    return request;
+}
+
+void Pictures::noteLevels(const PictureReader& reader) {
+    if (const std::shared_ptr<const Picture> picture = reader.picture()) {
+        for (const auto& [channel, voxels] : picture->channels) {
+            display_.noteLevels(channel, voxels.levels, &reader == &stackVolume);
+        }
+    }
+}
+
+/// A projection is a mere line when seen from the side, so the view that faces a new one fills the window.
+void Pictures::faceProjection() {
+    const Node* result = document_.shownNode();
+    if (result == nullptr) {
+        return;
+    }
+    std::optional<Axis> flattened;
+    for (const Axis axis : {kX, kY, kZ}) {
+        if (result->kind == ResultKind::Volume && result->info.shape.space[axis] == 1 &&
+            document_.source()->info().shape.space[axis] > 1) {
+            flattened = axis;
+        }
+    }
+    const Axis facing = flattened.value_or(kZ);
+    if (std::exchange(projectedAxis_, flattened) != flattened && facing != display_.normal()) {
+        display_.setOption(&ViewOptions::filling,
+                           facing == kZ ? Filling::None : static_cast<Filling>(facing));
+    }
+}
+
+void Pictures::keepTime() {
+    const ViewOptions& options = display_.options();
+    const int interval = 1000 / options.framesPerSecond;
+    if (options.playing == Playing::Nothing) {
+        metronome_.stop();
+    } else if (!metronome_.isActive() || metronome_.interval() != interval) {
+        metronome_.start(interval);
+    }
+}
+
+void Pictures::playNext() {
+    // No frame is skipped. Only a side view or a volume that is slow to read is left behind.
+    const auto isAboutToCome = [](const PictureReader& reader) {
+        return reader.busy() && !reader.percentRead();
+    };
+    if (slices[display_.normal()].busy()) {
+        return;
+    }
+    const Shape& shape = document_.source()->info().shape;
+    if (display_.options().playing == Playing::Slices) {
+        display_.setSlice((display_.slice() + 1) % shape.space[display_.normal()]);
+    } else if (!previewer_.busy() && std::ranges::none_of(slices, isAboutToCome) &&
+               !isAboutToCome(stackVolume) && !isAboutToCome(cropVolume)) {
+        display_.setFrame({(display_.frame().t + 1) % shape.t, display_.frame().c});
+    }
+}
+
+}  // namespace voxkiln

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <QObject>
+
+#include "gui/model/document/document.h"
+#include "gui/model/layers/display.h"
+#include "gui/model/layers/picture_reader.h"
+#include "gui/model/preview/previewer.h"
+
+namespace voxkiln {
+
+/// The voxels that the views draw, kept in step with the document and the display. Plays through slices or
+/// time as fast as they come.
+class Pictures : public QObject {
+    Q_OBJECT
+
+public:
+    Pictures(const Document& document, Display& display, Previewer& previewer);
+
+    /// The voxels that a slice view has room for. It matters only if a plane is too costly to read whole.
+    void setVisibleBox(Axis normal, const Box3& box);
+    /// The longest side of a 3D texture on this screen's graphics card.
+    void setTextureLimit(std::int64_t voxels);
+    /// Whether the main slice view has something to draw.
+    bool hasSlice() const { return slices[display_.normal()].picture() != nullptr; }
+    bool busy() const;
+
+    /// By the axis that they look along. Those of hidden views are empty.
+    std::array<PictureReader, 3> slices;
+    PictureReader stackVolume;
+    /// Empty unless the 3D view is clipped to the crop.
+    PictureReader cropVolume;
+
+private:
+    void startAfresh();
+    void readAll();
+    void readSlice(Axis normal);
+    PictureRequest volumeRequest(const Box3& box) const;
+    void noteLevels(const PictureReader& reader);
+    void faceProjection();
+    void keepTime();
+    void playNext();
+
+    const Document& document_;
+    Display& display_;
+    Previewer& previewer_;
+    std::array<std::optional<Box3>, 3> visibleBoxes_;
+    std::int64_t textureLimit_;
+    bool hadFirstSlice_ = false;
+    std::optional<Axis> projectedAxis_;
+    QTimer metronome_;
+};
+
+}  // namespace voxkiln

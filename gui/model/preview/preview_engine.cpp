@@ -1,0 +1,262 @@
+#include "gui/model/preview/preview_engine.h"
+
+#include <QElapsedTimer>
+#include <algorithm>
+
+#include "core/base/platform.h"
+#include "core/base/platform_heap.h"
+#include "core/base/text.h"
+
+namespace voxkiln {
+namespace {
+
+constexpr std::size_t kMostRememberedTimes = 1 << 14;
+
+/// The channel of `node` that is shown for one of the source's.
+std::int64_t shownChannelOf(const Node& node, const PreviewRequest& request, std::int64_t channel) {
+    const std::int64_t components = componentsOf(node, *request.graph);
+    return std::min(channel * components + std::min(request.component, components - 1),
+                    node.info.shape.c - 1);
+}
+
+Box previewBoxOf(const Node& node, const PreviewRequest& request) {
+    const Shape& shape = node.info.shape;
+    return Box::in(
+        {std::min(request.frame.t, shape.t - 1), shownChannelOf(node, request, request.frame.c)},
+        mapBox(request.crop, request.graph->source().info.placement, node.info.placement, shape.space));
+}
+
+/// The visible channels that the node has, and the one that stands in for the selected channel.
+std::vector<std::int64_t> previewChannelsOf(const Node& node, const PreviewRequest& request) {
+    const std::int64_t selected = std::min(request.frame.c, node.info.shape.c - 1);
+    std::vector<std::int64_t> channels{selected};
+    std::ranges::copy_if(request.channels, std::back_inserter(channels), [&](std::int64_t channel) {
+        return channel != selected && channel < node.info.shape.c;
+    });
+    std::ranges::sort(channels);
+    return channels;
+}
+
+/// The steps that `node` is made from, each after its inputs, and then the node itself.
+void listStepsUpTo(const Node& node, std::vector<const Node*>& steps) {
+    if (node.source || std::ranges::find(steps, &node) != steps.end()) {
+        return;
+    }
+    for (const Node::Channel& channel : node.channels) {
+        for (const std::shared_ptr<const Node>& input : channel.inputs) {
+            listStepsUpTo(*input, steps);
+        }
+    }
+    steps.push_back(&node);
+}
+
+void mergeReport(Report& whole, const Report& part) {
+    for (const std::string& notice : part.notices) {
+        if (std::ranges::find(whole.notices, notice) == whole.notices.end()) {
+            whole.notices.push_back(notice);
+        }
+    }
+    for (const MeasuredValue& value : part.measured) {
+        if (std::ranges::none_of(whole.measured, [&](const MeasuredValue& known) {
+                return known.step == value.step && known.name == value.name && known.over == value.over;
+            })) {
+            whole.measured.push_back(value);
+        }
+    }
+    for (const auto& [id, seconds] : part.stepSeconds) {
+        whole.stepSeconds[id] += seconds;
+    }
+    whole.estimated = whole.estimated || part.estimated;
+    whole.tiles += part.tiles;
+    whole.stepsComputed += part.stepsComputed;
+}
+
+/// For one of `parts` equal parts of a job.
+JobControl controlForPart(const JobControl& whole, std::size_t part, std::size_t parts) {
+    if (!whole.onProgress) {
+        return whole;
+    }
+    return {whole.stop, [&whole, part, parts](const Progress& progress) {
+                whole.onProgress({progress.stage, (static_cast<double>(part) + progress.fraction) /
+                                                      static_cast<double>(parts)});
+            }};
+}
+
+}  // namespace
+
+bool PreviewRequest::operator==(const PreviewRequest& other) const {
+    return graph == other.graph && node == other.node && stepLabel == other.stepLabel &&
+           device.number == other.device.number && settings == other.settings && frame == other.frame &&
+           channels == other.channels && crop == other.crop && component == other.component;
+}
+
+MemoryBudget previewBudget(const DeviceInfo& device, const ComputeSettings& settings) {
+    const MemoryBudget whole = settings.budgetFor(device);
+    return {whole.device / 3, whole.host / 3, whole.cacheShare};
+}
+
+const Node& picturedNode(const Node& node) {
+    if (node.kind != ResultKind::Table) {
+        return node;
+    }
+    const auto channel =
+        std::ranges::find_if(node.channels, [](const auto& each) { return each.task != nullptr; });
+    return *channel->inputs.front();
+}
+
+std::int64_t componentsOf(const Node& node, const Graph& graph) {
+    return std::max<std::int64_t>(picturedNode(node).info.shape.c / graph.source().info.shape.c, 1);
+}
+
+std::uint64_t previewBytes(const PreviewRequest& request) {
+    const Node& shown = picturedNode(*request.node);
+    return shown.info.cropped(previewBoxOf(shown, request)).bytes() *
+           previewChannelsOf(shown, request).size();
+}
+
+std::uint64_t mostPreviewBytes() {
+    return usableMemory() / 8;
+}
+
+PreviewEngine::PreviewEngine(const PreviewRequest& request, const MemoryBudget& budget)
+    : settings_(request.settings),
+      context_(request.device),
+      budget_(budget),
+      evaluator_(std::in_place, context_, budget) {
+    settings_.applyTo(context_);
+}
+
+bool PreviewEngine::serves(const PreviewRequest& request) const {
+    return context_.device().number == request.device.number && settings_ == request.settings;
+}
+
+void PreviewEngine::releaseMemory() {
+    evaluator_.emplace(context_, budget_);
+    releaseFreedMemory();
+}
+
+Preview PreviewEngine::compute(const PreviewRequest& request, Accuracy accuracy, const JobControl& control) {
+    if (std::string identity = request.graph->source().source->identity(); identity != stackIdentity_) {
+        releaseMemory();
+        stackIdentity_ = std::move(identity);
+    }
+    QElapsedTimer clock;
+    clock.start();
+    if (const std::uint64_t bytes = previewBytes(request); bytes > mostPreviewBytes()) {
+        throw OutOfMemory("a preview of " + formatBytes(bytes) +
+                          " would take too much RAM; make the crop smaller (an export has no such limit)");
+    }
+    const Node& shown = picturedNode(*request.node);
+    const bool isTable = &shown != request.node;
+    Preview preview{.frame = request.frame,
+                    .crop = request.crop,
+                    .box = previewBoxOf(shown, request),
+                    .isUnfiltered = &shown == &request.graph->source(),
+                    .stepLabel = request.stepLabel,
+                    .deviceNumber = request.device.number};
+    const std::vector<std::int64_t> channels = previewChannelsOf(shown, request);
+    const std::size_t parts = channels.size() + (isTable ? 1 : 0) + (request.bindCountedPoints ? 1 : 0);
+    for (const std::int64_t channel : channels) {
+        const std::int64_t inResult = shownChannelOf(shown, request, channel);
+        const Evaluation picture =
+            evaluator_->preview(shown, Box::in({preview.box.t.begin, inResult}, preview.box.space), accuracy,
+                                controlForPart(control, preview.channels.size(), parts));
+        const Volume real = toReal(picture.volume);
+        preview.channels[channel] = {real, measureLevels(real)};
+        if (inResult == preview.box.c.begin) {
+            preview.volume = real;
+            preview.levels = preview.channels[channel].levels;
+        }
+        mergeReport(preview.report, picture.report);
+        noteTimes(shown, inResult, picture.report, preview);
+    }
+    if (isTable) {
+        QElapsedTimer tableClock;
+        tableClock.start();
+        Box allChannels = previewBoxOf(*request.node, request);
+        allChannels.c = {0, request.node->info.shape.c};
+        Evaluation measurement = evaluator_->preview(*request.node, allChannels, accuracy,
+                                                     controlForPart(control, channels.size(), parts));
+        preview.table = std::move(measurement.table);
+        preview.report.estimated = preview.report.estimated || measurement.report.estimated;
+        preview.stepTimes[request.node->id].seconds = static_cast<double>(tableClock.nsecsElapsed()) / 1e9;
+        if (request.bindCountedPoints) {
+            const std::shared_ptr<const Graph> listing = request.bindCountedPoints();
+            preview.countedPoints = evaluator_
+                                        ->preview(listing->result(), allChannels, accuracy,
+                                                  controlForPart(control, parts - 1, parts))
+                                        .table;
+        }
+    }
+    preview.milliseconds = clock.elapsed();
+    preview.ranges[shown.id] = preview.levels.range;
+    for (const Node* node : request.nodesToGauge) {
+        if (preview.stepTimes.contains(node->id) && !preview.ranges.contains(node->id)) {
+            preview.ranges[node->id] = gauge(*node, request, accuracy, {control.stop});
+        }
+    }
+    return preview;
+}
+
+void PreviewEngine::noteTimes(const Node& node, std::int64_t channel, const Report& report,
+                              Preview& preview) {
+    if (secondsPerVoxel_.size() > kMostRememberedTimes) {
+        secondsPerVoxel_.clear();
+    }
+    const auto voxels = static_cast<double>(preview.crop.voxels());
+    std::vector<const Node*> steps;
+    listStepsUpTo(node, steps);
+    for (const Node* step : steps) {
+        double& rate = secondsPerVoxel_[{step->key, channel}];
+        StepTime& time = preview.stepTimes.try_emplace(step->id, StepTime{.reused = true}).first->second;
+        if (const auto fresh = report.stepSeconds.find(step->id); fresh != report.stepSeconds.end()) {
+            rate = fresh->second / voxels;
+            time.reused = false;
+        }
+        time.seconds += rate * voxels;
+    }
+}
+
+Interval PreviewEngine::gauge(const Node& node, const PreviewRequest& request, Accuracy accuracy,
+                              const JobControl& control) {
+    const Box box = previewBoxOf(node, request);
+    const std::string of =
+        join({node.key, formatBox(box.space), std::to_string(box.t.begin), std::to_string(box.c.begin)}, " ");
+    Gauge& known = gauges_[node.id];
+    if (known.of != of && node.info.cropped(box).bytes() <= mostPreviewBytes()) {
+        const Evaluation values = evaluator_->preview(node, box, accuracy, control);
+        known = {values.report.estimated ? "" : of, measureLevels(toReal(values.volume)).range};
+    }
+    return known.range;
+}
+
+std::string PreviewEngine::stepToBlame(const PreviewRequest& request, const std::string& message,
+                                       const JobControl& control) {
+    std::vector<const Node*> steps;
+    listStepsUpTo(*request.node, steps);
+    for (const Node* step : steps) {
+        if (message.starts_with(step->name)) {
+            return step->id;
+        }
+    }
+    if (previewBytes(request) > mostPreviewBytes()) {
+        return {};
+    }
+    // The source comes first: if it cannot be read, no step is at fault.
+    steps.insert(steps.begin(), &request.graph->source());
+    for (const Node* suspect : std::span(steps).first(steps.size() - 1)) {
+        try {
+            Box box = previewBoxOf(*suspect, request);
+            for (const std::int64_t channel : previewChannelsOf(*suspect, request)) {
+                const std::int64_t inResult = shownChannelOf(*suspect, request, channel);
+                box.c = {inResult, inResult + 1};
+                evaluator_->preview(*suspect, box, Accuracy::QuickFirst, control);
+            }
+        } catch (const Error&) {
+            return suspect->source ? "" : suspect->id;
+        }
+    }
+    return request.node->id;
+}
+
+}  // namespace voxkiln

@@ -1,0 +1,61 @@
+#include "gui/model/support/numbers.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/base/text.h"
+
+namespace voxkiln {
+
+double roundNumberBelow(double limit) {
+    const double power = std::pow(10.0, std::floor(std::log10(limit)));
+    if (limit >= 5 * power) {
+        return 5 * power;
+    }
+    return limit >= 2 * power ? 2 * power : power;
+}
+
+std::string formatMultiple(double value, double step) {
+    // Adding zero turns -0 into 0.
+    return formatNumber(std::round(value / step) * step + 0.0, 12);
+}
+
+std::string formatVoxel(double value, DType dtype) {
+    return formatNumber(value, dtype == DType::Float32 ? 7 : 15);
+}
+
+std::string formatStepTime(double seconds) {
+    if (seconds >= 1) {
+        return formatMultiple(seconds, 0.1) + " s";
+    }
+    return formatMultiple(std::max(seconds * 1000, 0.1), seconds < 0.01 ? 0.1 : 1) + " ms";
+}
+
+std::optional<double> parseTypedNumber(std::string_view text) {
+    std::string withPoint(trim(text));
+    std::ranges::replace(withPoint, ',', '.');
+    const std::optional<double> number = parseNumber(withPoint);
+    return number && std::isfinite(*number) ? number : std::nullopt;
+}
+
+std::string describeVolume(const VolumeInfo& info) {
+    std::vector<std::string> lengths;
+    std::vector<std::string> steps;
+    for (const Axis axis : kAxes) {
+        const std::optional<double>& step = info.spacing[axis];
+        lengths.push_back(std::to_string(info.shape.space[axis]));
+        steps.push_back(step ? formatNumber(*step, 4) : "unknown");
+    }
+    std::vector<std::string> parts{join(lengths, " × ") + " (z, y, x)"};
+    if (info.shape.c > 1) {
+        parts.push_back(std::to_string(info.shape.c) + " channels");
+    }
+    if (info.shape.t > 1) {
+        parts.push_back(std::to_string(info.shape.t) + " time points");
+    }
+    parts.push_back(dtypeName(info.dtype));
+    parts.push_back(info.spacing == Spacing{} ? "voxel size unknown" : "voxel " + join(steps, " × ") + " µm");
+    return join(parts, ", ");
+}
+
+}  // namespace voxkiln
