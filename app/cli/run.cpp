@@ -80,7 +80,7 @@ void runPipeline(const RunCommand& command, const Registry& registry, const Requ
         job.tell(exportResult(result.source ? nullptr : &device.open(job), result, request, job.control())
                      .notices);
     } catch (const Cancelled&) {
-        if (const fs::path kept = JobManifest::folderFor(request.path); JobManifest::isAt(kept)) {
+        if (const fs::path kept = workFolderOf(request.path); isWorkFolder(kept)) {
             job.tellNow("The finished chunks are kept in " + quotePath(kept) + "; the same command resumes.");
         }
         throw;

@@ -184,7 +184,7 @@ private:
             throw cannotWrite(output, "it is the result of another input; rename one of them");
         }
         requireUnread(output);
-        requireUnread(JobManifest::folderFor(output));
+        requireUnread(workFolderOf(output));
         if (folderAsInput_.value_or(index) != index && hasTiffExtension(output)) {
             throw cannotWrite(output, "it would count as a plane of the input " + quotePath(request_.folder) +
                                           "; choose another folder");

@@ -37,7 +37,7 @@ public:
 private:
     bool isResult(const fs::path& entry) {
         if (!known_.contains(entry)) {
-            known_[entry] = JobManifest::isAt(entry) || isResultOfAnyJob(entry);
+            known_[entry] = isWorkFolder(entry) || isResultOfAnyJob(entry);
         }
         return known_[entry];
     }
@@ -158,8 +158,7 @@ bool FilesReadByBatch::mayInclude(const fs::path& path) const {
     // What lies in a folder comes right after it.
     const auto next = files_.lower_bound(name);
     return (next != files_.end() && std::ranges::mismatch(name, *next).in1 == name.end()) ||
-           (foldersInDoubt_.contains(name.parent_path()) && !JobManifest::isAt(name) &&
-            !isResultOfAnyJob(name));
+           (foldersInDoubt_.contains(name.parent_path()) && !isWorkFolder(name) && !isResultOfAnyJob(name));
 }
 
 }  // namespace voxkiln

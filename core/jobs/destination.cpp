@@ -74,7 +74,7 @@ bool writesStore(const ExportRequest& request) {
 void checkStoreDestination(const ExportRequest& request) {
     const fs::path& path = request.path;
     requireApartFromInputs(path, request);
-    requireApartFromInputs(JobManifest::folderFor(path), request);
+    requireApartFromInputs(workFolderOf(path), request);
     if (std::error_code ignored; fs::exists(fs::symlink_status(path, ignored))) {
         if (!isZarrStore(path)) {
             throw cannotWrite(
@@ -104,7 +104,7 @@ void requireFreeSpace(const fs::path& path, std::uint64_t bytes) {
 
 FileError underFinalName(const FileError& error, const fs::path& path) {
     std::string message = error.what();
-    for (const fs::path& start : {path.parent_path() / ".voxkiln-", JobManifest::folderFor(path) / ""}) {
+    for (const fs::path& start : {path.parent_path() / ".voxkiln-", workFolderOf(path) / ""}) {
         std::string opening = quotePath(start);
         opening.pop_back();
         if (const std::size_t begin = message.find(opening); begin != std::string::npos) {

@@ -37,7 +37,7 @@ ExportRequest completedRequest(const Node& node, ExportRequest request) {
         request.path = withoutTrailingSlash(request.path);
     }
     // The key may take long, so a mere check goes without it where it can.
-    if (request.job.empty() && (request.part || JobManifest::isAt(JobManifest::folderFor(request.path)))) {
+    if (request.job.empty() && (request.part || isWorkFolder(workFolderOf(request.path)))) {
         request.job = jobKey(node, request);
     }
     return request;

@@ -16,7 +16,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view kLockName = "voxkiln.lock";
 constexpr std::string_view kResultName = "result";
 constexpr std::string_view kReplacedName = "replaced";
 constexpr std::string_view kExchangedName = "exchanged";
@@ -66,17 +65,8 @@ MeasuredValue measuredFromRecord(const JsonValue& record) {
 
 }  // namespace
 
-fs::path JobManifest::folderFor(const fs::path& output) {
-    return withoutTrailingSlash(output) += ".unfinished";
-}
-
-bool JobManifest::isAt(const fs::path& folder) {
-    std::error_code ignored;
-    return fs::is_regular_file(folder / kLockName, ignored);
-}
-
 bool JobManifest::holdsOtherJob(const ExportRequest& request) {
-    return std::ranges::any_of(entriesOfFolder(folderFor(request.path)), [&](const fs::path& entry) {
+    return std::ranges::any_of(entriesOfFolder(workFolderOf(request.path)), [&](const fs::path& entry) {
         std::error_code ignored;
         // A part may have a sibling at work that was given other steps by mistake, and has not written yet.
         return isJobKey(entry.filename()) && entry.filename() != request.job &&
@@ -100,7 +90,7 @@ fs::path JobManifest::result() const {
 
 JobManifest::JobManifest(const ExportRequest& request, const JobControl& control)
     : output_(request.path),
-      folder_(folderFor(output_)),
+      folder_(workFolderOf(output_)),
       job_(folder_ / request.job),
       control_(control),
       alone_(!request.part) {
@@ -227,7 +217,7 @@ bool JobManifest::tryLock(FileLock::Mode mode) {
 void JobManifest::waitForLock(FileLock::Mode mode, bool patiently) {
     for (int tries = 1;; ++tries) {
         // The lock's file is made first and removed last, but another run may be doing either just now.
-        if (!isAt(folder_) && !entriesOfFolder(folder_).empty() && !isAt(folder_)) {
+        if (!isWorkFolder(folder_) && !entriesOfFolder(folder_).empty() && !isWorkFolder(folder_)) {
             throw cannotWrite(output_, "the folder " + quotePath(folder_) + " is in the way; move it");
         }
         createFoldersIn(folder_.parent_path(), folder_);

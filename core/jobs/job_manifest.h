@@ -5,6 +5,7 @@
 
 #include "core/base/platform_lock.h"
 #include "core/jobs/export.h"
+#include "core/store/work_folder.h"
 
 namespace voxkiln {
 
@@ -18,8 +19,6 @@ namespace voxkiln {
 ///     replaced/        the earlier output for a moment, on a drive that cannot swap two folders in one step
 class JobManifest {
 public:
-    static std::filesystem::path folderFor(const std::filesystem::path& output);
-    static bool isAt(const std::filesystem::path& folder);
     /// Whether the request would discard the work of a job other than `request.job`.
     static bool holdsOtherJob(const ExportRequest& request);
     /// Throws FileError if so, unless it may overwrite.

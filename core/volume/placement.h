@@ -10,6 +10,9 @@ namespace voxkiln {
 /// Voxel size in micrometres, z, y, x. An axis of unknown size has no value.
 using Spacing = std::array<std::optional<double>, 3>;
 
+/// Unit vectors along the index axes: rows are the z, y and x of space, and each column is an index axis.
+using Direction = std::array<Vector3, 3>;
+
 /// Where a volume lies: the affine map from voxel indices to the physical space that a source and all results
 /// made from it share. Voxel centres lie on whole indices.
 struct Placement {
@@ -30,9 +33,6 @@ struct Placement {
     Direction direction() const;
     bool operator==(const Placement&) const = default;
 };
-
-/// Unit vectors along the index axes: rows are the z, y and x of space, and each column is an index axis.
-using Direction = std::array<Vector3, 3>;
 
 /// The frame of reference that a file gives, such as a microscope's stage or a scanner's. Where a format
 /// names the sides of a body, x, y and z lead left, back and up, as in ITK and DICOM.

@@ -32,7 +32,7 @@ UNITS = {
     ],
     "common": [
         "core/store/bytes.cpp",
-        "core/store/chunks.cpp",
+        "core/formats/chunks.cpp",
         "core/store/codecs.cpp",
         "core/store/file_stamps.cpp",
         "core/formats/co*s.cpp",

@@ -1,4 +1,4 @@
-#include "core/store/chunks.h"
+#include "core/formats/chunks.h"
 
 #include <gtest/gtest.h>
 

@@ -46,7 +46,7 @@ protected:
 
     /// Of the finest level, before the store is complete.
     fs::path unfinishedChunk(const std::string& name) const {
-        for (const fs::directory_entry& job : fs::directory_iterator(JobManifest::folderFor(request.path))) {
+        for (const fs::directory_entry& job : fs::directory_iterator(workFolderOf(request.path))) {
             if (job.is_directory()) {
                 return job.path() / "result" / "0" / name;
             }

@@ -64,7 +64,7 @@ inline constexpr const char* kReadHdf5Block = "read-hdf5-block";
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Shape, t, c, space)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FileContents, shape, dtype, spacing, channelNames, storedAxes, assumedAxes,
                                    notices, channelColours, coarserLevels, seriesNames, companions,
-                                   provenance, content, chunk)
+                                   provenance, chunk)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Hdf5Filter, id, name, parameters)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Hdf5Layout, files, path, shape, block, dtype, byteOrder, plainOffset,
                                    hasPlainChunks, filters)

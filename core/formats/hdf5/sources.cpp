@@ -3,9 +3,9 @@
 #include <map>
 #include <numeric>
 
+#include "core/formats/chunks.h"
 #include "core/formats/hdf5/stored_values.h"
 #include "core/store/bytes.h"
-#include "core/store/chunks.h"
 
 namespace voxkiln {
 namespace {

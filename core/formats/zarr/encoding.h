@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
+#include "core/formats/chunks.h"
 #include "core/formats/zarr/node.h"
-#include "core/store/chunks.h"
 #include "core/store/codecs.h"
 #include "core/volume/dtype.h"
 

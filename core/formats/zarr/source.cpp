@@ -10,8 +10,8 @@
 #include "core/formats/zarr/axes.h"
 #include "core/formats/zarr/series.h"
 #include "core/formats/zarr/zarr.h"
-#include "core/jobs/job_manifest.h"
 #include "core/store/paths.h"
+#include "core/store/work_folder.h"
 
 namespace voxkiln {
 namespace zarr {
@@ -211,7 +211,7 @@ StoreNode openRoot(const fs::path& folder) {
         return std::move(*root);
     }
     std::error_code failure;
-    if (JobManifest::isAt(folder) || JobManifest::isAt(JobManifest::folderFor(folder))) {
+    if (isWorkFolder(folder) || isWorkFolder(workFolderOf(folder))) {
         throw cannotRead(folder, "its export is unfinished; run that again to complete it");
     }
     if (!fs::exists(fs::status(folder, failure))) {
@@ -236,7 +236,7 @@ bool isZarrStore(const std::filesystem::path& path) {
 
 bool isZarr(const std::filesystem::path& path) {
     const std::filesystem::path folder = zarr::storeFolder(path);
-    return isZarrStore(folder) || hasExtension(folder, ".zarr") || JobManifest::isAt(folder);
+    return isZarrStore(folder) || hasExtension(folder, ".zarr") || isWorkFolder(folder);
 }
 
 std::unique_ptr<FileSource> openZarr(const std::filesystem::path& path, const OpenOptions& options) {

@@ -3,9 +3,9 @@
 #include <numeric>
 
 #include "core/base/text.h"
+#include "core/formats/chunks.h"
 #include "core/helper/hdf5/attributes.h"
 #include "core/helper/hdf5/readers.h"
-#include "core/store/chunks.h"
 
 namespace voxkiln {
 namespace {

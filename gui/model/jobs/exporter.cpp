@@ -173,7 +173,7 @@ void Exporter::startNext() {
                     end(JobState::Done);
                 };
             } catch (const Cancelled&) {
-                return [this, canResume = JobManifest::isAt(JobManifest::folderFor(destination))] {
+                return [this, canResume = isWorkFolder(workFolderOf(destination))] {
                     running().canResume = canResume;
                     end(JobState::Cancelled);
                 };

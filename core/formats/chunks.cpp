@@ -1,10 +1,10 @@
-#include "core/store/chunks.h"
+#include "core/formats/chunks.h"
 
 #include <algorithm>
 #include <numeric>
 
+#include "core/formats/file_source.h"
 #include "core/store/bytes.h"
-#include "core/store/paths.h"
 
 namespace voxkiln {
 namespace {
