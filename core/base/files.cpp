@@ -4,26 +4,15 @@
 #include <span>
 
 #include "core/base/error.h"
+#include "core/base/missing_file.h"
 #include "core/base/platform.h"
 #include "core/base/staged_file.h"
 #include "core/base/text.h"
+#include "core/base/utf16.h"
 
 namespace voxkiln {
-namespace {
 
 namespace fs = std::filesystem;
-
-std::string utf16ToUtf8(std::string_view bytes, bool bigEndian) {
-    std::u16string units;
-    for (std::size_t i = 0; i + 1 < bytes.size(); i += 2) {
-        const auto first = static_cast<unsigned char>(bytes[i]);
-        const auto second = static_cast<unsigned char>(bytes[i + 1]);
-        units += static_cast<char16_t>(bigEndian ? first << 8 | second : second << 8 | first);
-    }
-    return pathToUtf8(units);  // path is the standard library's one supported converter
-}
-
-}  // namespace
 
 fs::path pathFromUtf8(std::string_view text) {
     return std::u8string(text.begin(), text.end());
@@ -42,7 +31,7 @@ std::string readSmallFile(const fs::path& path, std::uint64_t largest) {
     std::error_code failure;
     const std::uint64_t size = fs::file_size(path, failure);
     if (failure) {
-        throw FileError("cannot open " + quotePath(path) + ": " + failure.message());
+        throwCannotOpen(path, failure);
     }
     if (size > largest) {
         throw FileError(quotePath(path) + " holds " + formatBytes(size) +
@@ -57,11 +46,11 @@ std::string readTextFile(const fs::path& path, std::uint64_t largest) {
     const std::string bytes = readSmallFile(path, largest);
     const std::string_view text = bytes;
     if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
-        try {
-            return utf16ToUtf8(text.substr(2), text[0] == '\xFE');
-        } catch (const std::system_error&) {
-            throw FileError(quotePath(path) + " is not valid UTF-16 text; save it as UTF-8");
+        const std::endian order = text[0] == '\xFE' ? std::endian::big : std::endian::little;
+        if (const auto decoded = decodeUtf16(std::as_bytes(std::span(text.substr(2))), order)) {
+            return *decoded;
         }
+        throw FileError(quotePath(path) + " is not valid UTF-16 text; save it as UTF-8");
     }
     return validUtf8(text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0));
 }

@@ -19,6 +19,7 @@
 
 #include "core/base/error.h"
 #include "core/base/files.h"
+#include "core/base/missing_file.h"
 #include "core/base/text.h"
 
 namespace voxkiln {
@@ -35,8 +36,8 @@ fs::path folderFrom(const std::string& variable, const fs::path& below) {
 
 #ifdef _WIN32
 
-std::string lastSystemError() {
-    return std::system_category().message(static_cast<int>(GetLastError()));
+std::error_code lastSystemError() {
+    return {static_cast<int>(GetLastError()), std::system_category()};
 }
 
 std::intptr_t openHandle(const fs::path& path, bool write) {
@@ -74,8 +75,8 @@ std::int64_t writeSome(std::intptr_t handle, std::uint64_t offset, const void* d
 
 #else
 
-std::string lastSystemError() {
-    return std::generic_category().message(errno);
+std::error_code lastSystemError() {
+    return {errno, std::generic_category()};
 }
 
 std::intptr_t openHandle(const fs::path& path, bool write) {
@@ -217,9 +218,11 @@ void adviseLargePages([[maybe_unused]] void* memory, [[maybe_unused]] std::size_
 RandomAccessFile::RandomAccessFile(fs::path path, Mode mode)
     : path_(std::move(path)), handle_(openHandle(path_, mode == Mode::Write)) {
     if (handle_ == -1) {
-        const std::string cause = lastSystemError();
-        throw FileError((mode == Mode::Write ? "cannot create " : "cannot open ") + quotePath(path_) + ": " +
-                        cause);
+        const std::error_code failure = lastSystemError();
+        if (mode == Mode::Write) {
+            throw FileError("cannot create " + quotePath(path_) + ": " + failure.message());
+        }
+        throwCannotOpen(path_, failure);
     }
 }
 
@@ -232,7 +235,7 @@ void RandomAccessFile::read(std::uint64_t offset, std::span<std::byte> out) cons
         const std::int64_t done =
             readSome(handle_, offset, out.data(), std::min(out.size(), kLargestTransfer));
         if (done <= 0) {
-            const std::string cause = done == 0 ? "the file is cut short" : lastSystemError();
+            const std::string cause = done == 0 ? "the file is cut short" : lastSystemError().message();
             throw FileError("cannot read " + quotePath(path_) + ": " + cause);
         }
         offset += done;
@@ -245,7 +248,7 @@ void RandomAccessFile::write(std::uint64_t offset, std::span<const std::byte> da
         const std::int64_t done =
             writeSome(handle_, offset, data.data(), std::min(data.size(), kLargestTransfer));
         if (done <= 0) {
-            const std::string cause = lastSystemError();
+            const std::string cause = lastSystemError().message();
             throw FileError("cannot write " + quotePath(path_) + ": " + cause);
         }
         offset += done;

@@ -1,5 +1,9 @@
 #include "core/base/text.h"
 
+#include <utf8.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 #include <algorithm>
 #include <array>
 #include <charconv>
@@ -30,29 +34,6 @@ std::size_t editDistance(std::string_view a, std::string_view b) {
         }
     }
     return row.back();
-}
-
-/// The length of the UTF-8 sequence that starts `text`, or 0 if it is malformed.
-std::size_t sequenceLength(std::string_view text) {
-    const auto lead = static_cast<unsigned char>(text[0]);
-    if (lead < 0x80) {
-        return 1;
-    }
-    const std::size_t length = lead >= 0xF0 ? 4 : lead >= 0xE0 ? 3 : 2;
-    if (lead < 0xC2 || lead > 0xF4 || text.size() < length) {
-        return 0;
-    }
-    std::uint32_t code = lead & (0x7FU >> length);
-    for (std::size_t i = 1; i < length; ++i) {
-        const auto next = static_cast<unsigned char>(text[i]);
-        if ((next & 0xC0) != 0x80) {
-            return 0;
-        }
-        code = code << 6 | (next & 0x3FU);
-    }
-    constexpr std::array<std::uint32_t, 5> kSmallest{0, 0, 0x80, 0x800, 0x10000};
-    const bool surrogate = code >= 0xD800 && code <= 0xDFFF;
-    return code < kSmallest[length] || code > 0x10FFFF || surrogate ? 0 : length;
 }
 
 }  // namespace
@@ -115,17 +96,16 @@ std::string quote(std::string_view text) {
 
 std::string validUtf8(std::string_view text) {
     std::string result;
-    while (!text.empty()) {
-        const std::size_t length = sequenceLength(text);
-        if (length == 0) {
-            const auto code = static_cast<unsigned char>(text[0]);
-            result += static_cast<char>(0xC0 | code >> 6);
-            result += static_cast<char>(0x80 | (code & 0x3F));
+    while (true) {
+        const auto valid =
+            static_cast<std::size_t>(utf8::find_invalid(text.begin(), text.end()) - text.begin());
+        result += text.substr(0, valid);
+        if (valid == text.size()) {
+            return result;
         }
-        result += text.substr(0, length);
-        text.remove_prefix(std::max<std::size_t>(length, 1));
+        utf8::append(static_cast<unsigned char>(text[valid]), std::back_inserter(result));
+        text.remove_prefix(valid + 1);
     }
-    return result;
 }
 
 std::optional<double> parseNumber(std::string_view text) {
@@ -198,17 +178,9 @@ std::string suggest(std::string_view typed, const std::vector<std::string>& choi
 }
 
 std::string digest(std::string_view text) {
-    // FNV-1a with 128 bits, whose prime is 2^88 + 315.
-    std::uint64_t high = 0x6c62272e07bb0142;
-    std::uint64_t low = 0x62b821756295c58d;
-    for (const char letter : text) {
-        low ^= static_cast<unsigned char>(letter);
-        const std::uint64_t carry = ((low >> 32) * 315 + ((low & 0xFFFFFFFF) * 315 >> 32)) >> 32;
-        high = high * 315 + carry + (low << 24);
-        low *= 315;
-    }
+    const XXH128_hash_t hash = XXH3_128bits(text.data(), text.size());
     std::string result;
-    for (const std::uint64_t half : {high, low}) {
+    for (const std::uint64_t half : {hash.high64, hash.low64}) {
         for (int shift = 60; shift >= 0; shift -= 4) {
             result += kHexDigits[half >> shift & 15];
         }

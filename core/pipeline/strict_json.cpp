@@ -1,9 +1,9 @@
 #include "core/pipeline/strict_json.h"
 
 #include <algorithm>
+#include <array>
 #include <set>
 
-#include <array>
 #include "core/base/error.h"
 #include "core/base/text.h"
 
@@ -116,18 +116,6 @@ void makeKeysPlain(StrictJson& json) {
     }
 }
 
-StrictJson parseStrictly(std::string_view text) {
-    // Line breaks at the start stay, so that a message counts lines as an editor does.
-    const std::string_view content = trim(text);
-    const std::string plain =
-        std::string(std::count(text.data(), content.data(), '\n'), '\n') + std::string(content);
-    JsonChecker checker(plain);
-    StrictJson::sax_parse(plain, &checker, StrictJson::input_format_t::json, true, /*ignore_comments=*/true);
-    StrictJson document = StrictJson::parse(plain, nullptr, true, /*ignore_comments=*/true);
-    makeKeysPlain(document);
-    return document;
-}
-
 /// Null if it is absent. That is reported first, and would hide that it is only misspelt.
 StrictJson headField(const StrictJson& document, const std::string& name) {
     if (!document.is_object() || document.contains(name)) {
@@ -143,8 +131,20 @@ StrictJson headField(const StrictJson& document, const std::string& name) {
 
 }  // namespace
 
+StrictJson parseStrictJson(std::string_view text) {
+    // Line breaks at the start stay, so that a message counts lines as an editor does.
+    const std::string_view content = trim(text);
+    const std::string plain =
+        std::string(std::count(text.data(), content.data(), '\n'), '\n') + std::string(content);
+    JsonChecker checker(plain);
+    StrictJson::sax_parse(plain, &checker, StrictJson::input_format_t::json, true, /*ignore_comments=*/true);
+    StrictJson document = StrictJson::parse(plain, nullptr, true, /*ignore_comments=*/true);
+    makeKeysPlain(document);
+    return document;
+}
+
 StrictJson parseVersionedJson(std::string_view text, const std::string& kind, int newestVersion) {
-    StrictJson document = parseStrictly(text);
+    StrictJson document = parseStrictJson(text);
     const StrictJson format = headField(document, "format");
     if (!format.is_string() || plainWord(format.get<std::string>()) != "voxkiln-" + kind) {
         throw UsageError("it is not a " + kind + R"(, which has "format": "voxkiln-)" + kind + "\"");

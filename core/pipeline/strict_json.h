@@ -12,8 +12,10 @@ namespace voxkiln {
 
 using StrictJson = nlohmann::ordered_json;
 
-/// An object with "format": "voxkiln-KIND" and a "version" of at most `newestVersion`. Comments are allowed.
-/// The names of all fields are trimmed and in lower case.
+/// Comments are allowed, and a field given twice is not. The names of all fields are trimmed and in lower
+/// case.
+StrictJson parseStrictJson(std::string_view text);
+/// The same, for an object with "format": "voxkiln-KIND" and a "version" of at most `newestVersion`.
 StrictJson parseVersionedJson(std::string_view text, const std::string& kind, int newestVersion);
 /// Names a field that is not among `fields`, and the one that may have been meant.
 void requireOnlyFields(const StrictJson& object, const std::vector<std::string>& fields);

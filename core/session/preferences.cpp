@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <nlohmann/json.hpp>
-#include <set>
 
 #include "core/base/error.h"
 #include "core/base/files.h"
@@ -12,6 +10,7 @@
 #include "core/device/images.h"
 #include "core/fft/plans.h"
 #include "core/pipeline/evaluator.h"
+#include "core/pipeline/strict_json.h"
 
 namespace voxkiln {
 namespace {
@@ -19,7 +18,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int kPreferencesVersion = 1;
-constexpr int kDeepestPreference = 10;
 constexpr std::uint64_t kLargestPreferencesFile = 64 << 10;
 // In the order of their enumerations.
 constexpr std::array<std::string_view, 3> kPreferredFftNames{"auto", "vkfft", "clfft"};
@@ -30,20 +28,19 @@ constexpr std::array<std::string_view, 2> kWheelNames{"slices", "zoom"};
 class PreferenceFields {
 public:
     explicit PreferenceFields(fs::path path) : path_(std::move(path)) {
-        parse(readTextFile(path_, kLargestPreferencesFile));
-        const nlohmann::json* field = find("version");
-        const double version = field != nullptr ? parseNumber(trim(spelling(*field))).value_or(0) : 0;
-        // First, because a newer version may have keys that we do not know.
-        if (version > kPreferencesVersion) {
-            throw unusable("come from a newer version of Voxkiln");
-        }
-        const std::vector<std::string> known{"version", "device",        "more_devices", "storage", "fft",
-                                             "memory",  "cache_percent", "theme",        "wheel"};
-        for (const auto& item : document_.items()) {
-            if (std::ranges::count(known, item.key()) == 0) {
-                throw unusable("have the unknown key " + quote(item.key()) + " (" +
-                               suggest(item.key(), known) + ")");
+        double version = 0;
+        try {
+            document_ = parseStrictJson(readTextFile(path_, kLargestPreferencesFile));
+            const StrictJson* field = find("version");
+            version = field != nullptr ? jsonNumber(*field).value_or(0) : 0;
+            // First, because a newer version may have keys that we do not know.
+            if (version > kPreferencesVersion) {
+                throw unusable("come from a newer version of Voxkiln");
             }
+            requireOnlyFields(document_, {"version", "device", "more_devices", "storage", "fft", "memory",
+                                          "cache_percent", "theme", "wheel"});
+        } catch (const UsageError& error) {
+            throw unusable(std::string("cannot be used (") + error.what() + ")");
         }
         if (version != kPreferencesVersion) {
             throw unusable("have no \"version\" number");
@@ -51,23 +48,23 @@ public:
     }
 
     std::vector<std::string> texts(const std::string& key) const {
-        const nlohmann::json* field = find(key);
+        const StrictJson* field = find(key);
         if (field == nullptr) {
             return {};
         }
         if (!field->is_array() ||
-            !std::all_of(field->begin(), field->end(), std::mem_fn(&nlohmann::json::is_string))) {
+            !std::all_of(field->begin(), field->end(), std::mem_fn(&StrictJson::is_string))) {
             throw isNot(key, "a list of texts in [ ]");
         }
         std::vector<std::string> found;
-        for (const nlohmann::json& item : *field) {
+        for (const StrictJson& item : *field) {
             found.emplace_back(trim(item.get<std::string>()));
         }
         return found;
     }
 
     std::optional<std::string> text(const std::string& key) const {
-        const nlohmann::json* field = find(key);
+        const StrictJson* field = find(key);
         if (field != nullptr && !field->is_string()) {
             throw isNot(key, "text");
         }
@@ -85,7 +82,7 @@ public:
     }
 
     std::optional<std::uint64_t> bytes(const std::string& key, std::uint64_t least) const {
-        const nlohmann::json* field = find(key);
+        const StrictJson* field = find(key);
         if (field == nullptr) {
             return {};
         }
@@ -97,7 +94,7 @@ public:
     }
 
     std::optional<int> wholeNumber(const std::string& key, int most) const {
-        const nlohmann::json* field = find(key);
+        const StrictJson* field = find(key);
         if (field == nullptr) {
             return {};
         }
@@ -109,46 +106,12 @@ public:
     }
 
 private:
-    /// Keys are taken in any letter case. JSON allows one twice, which would drop a setting unseen.
-    void parse(const std::string& text) {
-        using Json = nlohmann::json;
-        std::set<std::string> keys;
-        const auto check = [&](int depth, Json::parse_event_t event, const Json& parsed) {
-            if (depth > kDeepestPreference) {
-                throw unusable("are nested too deeply");
-            }
-            if (event == Json::parse_event_t::key && depth == 1 &&
-                !keys.insert(lowercase(trim(parsed.get<std::string>()))).second) {
-                throw unusable("have " + quote(parsed.get<std::string>()) + " twice");
-            }
-            return true;
-        };
-        Json parsed;
-        try {
-            parsed = Json::parse(trim(text), check, /*allow_exceptions=*/true, /*ignore_comments=*/true);
-        } catch (const Json::parse_error& error) {
-            const std::string_view before = trim(text).substr(0, std::max<std::size_t>(error.byte, 1) - 1);
-            const std::string_view line = trim(text).substr(before.rfind('\n') + 1);
-            throw unusable("are not valid JSON in line " +
-                           std::to_string(1 + std::ranges::count(before, '\n')) + ", " +
-                           quote(trim(line.substr(0, line.find('\n')))));
-        } catch (const Json::exception&) {
-            throw unusable("have a number that is too large");
-        }
-        if (!parsed.is_object()) {
-            throw unusable("are not a JSON object");
-        }
-        for (const auto& item : parsed.items()) {
-            document_[lowercase(trim(item.key()))] = item.value();
-        }
-    }
-
     /// So that a number reads the same with and without quotes.
-    static std::string spelling(const nlohmann::json& field) {
+    static std::string spelling(const StrictJson& field) {
         return field.is_string() ? field.get<std::string>() : field.is_number() ? field.dump() : "";
     }
 
-    const nlohmann::json* find(const std::string& key) const {
+    const StrictJson* find(const std::string& key) const {
         const auto field = document_.find(key);
         return field == document_.end() || field->is_null() ? nullptr : &*field;
     }
@@ -163,7 +126,7 @@ private:
     }
 
     fs::path path_;
-    nlohmann::json document_ = nlohmann::json::object();
+    StrictJson document_;
 };
 
 }  // namespace

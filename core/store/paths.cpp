@@ -1,6 +1,7 @@
 #include "core/store/paths.h"
 
 #include "core/base/files.h"
+#include "core/base/missing_file.h"
 
 namespace voxkiln {
 
@@ -38,7 +39,7 @@ std::uint64_t fileSize(const fs::path& path) {
     std::error_code failure;
     const std::uint64_t size = fs::file_size(path, failure);
     if (failure) {
-        throw FileError("cannot open " + quotePath(path) + ": " + failure.message());
+        throwCannotOpen(path, failure);
     }
     return size;
 }

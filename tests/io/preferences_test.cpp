@@ -67,9 +67,9 @@ TEST_F(PreferencesFile, ABadValueIsNamed) {
 
 TEST_F(PreferencesFile, AMisspeltOrRepeatedKeyIsNamedUnlessTheFileIsNewer) {
     for (const auto& [text, words] : std::vector<std::pair<std::string, std::string>>{
-             {R"({"version": 1, "memroy": "1G"})", "'memroy' (did you mean 'memory'?)"},
+             {R"({"version": 1, "memroy": "1G"})", "'memroy'; did you mean 'memory'?"},
              {R"({"verison": 1})", "'verison'"},
-             {R"({"version": 1, "fft": "auto", "FFT": "clfft"})", "'FFT' twice"},
+             {R"({"version": 1, "fft": "auto", "FFT": "clfft"})", "'FFT' is given twice"},
              {R"({"version": 2, "later": true})", "newer version"}}) {
         try {
             load(text);

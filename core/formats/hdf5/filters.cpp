@@ -1,5 +1,6 @@
 #include "core/formats/hdf5/filters.h"
 
+#include <liblzf/lzf.h>
 #include <lz4.h>
 
 #include <algorithm>
@@ -52,36 +53,13 @@ bool hasRightFletcherSum(std::span<const std::byte> chunk) {
 
 /// h5py's own filter. Returns nothing if the data is damaged.
 std::vector<std::byte> decodeLzf(std::span<const std::byte> packed, std::size_t largest) {
-    constexpr std::size_t kLongMatch = 7;
-    std::vector<std::byte> out(std::min(largest, packed.size() * kBestLzRatio));
-    std::size_t written = 0;
-    for (std::size_t at = 0; at < packed.size();) {
-        const auto next = [&] { return std::to_integer<std::size_t>(packed[at++]); };
-        const std::size_t control = next();
-        std::size_t length = control >> 5;
-        if (length == 0) {
-            length = control + 1;
-            if (length > packed.size() - at || length > out.size() - written) {
-                return {};
-            }
-            std::copy_n(&packed[at], length, &out[written]);
-            at += length;
-            written += length;
-            continue;
-        }
-        if (packed.size() - at < (length == kLongMatch ? 2U : 1U)) {
-            return {};
-        }
-        length += 2 + (length == kLongMatch ? next() : 0);
-        const std::size_t distance = ((control & 0x1F) << 8) + next() + 1;
-        if (distance > written || length > out.size() - written) {
-            return {};
-        }
-        for (const std::size_t end = written + length; written < end; ++written) {
-            out[written] = out[written - distance];
-        }
+    // liblzf counts in 32 bits, as HDF5 does for a chunk, and reads a first byte even if there is none.
+    if (packed.empty() || packed.size() > UINT_MAX) {
+        return {};
     }
-    out.resize(written);
+    std::vector<std::byte> out(std::min<std::size_t>({largest, packed.size() * kBestLzRatio, UINT_MAX}));
+    out.resize(lzf_decompress(packed.data(), static_cast<unsigned>(packed.size()), out.data(),
+                              static_cast<unsigned>(out.size())));
     return out;
 }
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <map>
 
-#include "core/base/files.h"
 #include "core/base/text.h"
+#include "core/base/utf16.h"
 
 namespace voxkiln {
 namespace {
@@ -43,20 +43,7 @@ ImageJBlocks imageJBlocks(const TiffFile& file) {
 
 std::string imageJText(const TiffFile& file, const TiffChunk& block) {
     const std::string stored = file.bytesAt(block.offset, block.bytes);
-    std::u16string units(stored.size() / 2, 0);
-    for (std::size_t i = 0; i < units.size(); ++i) {
-        units[i] = file.numberIn<char16_t>(stored, 2 * i);
-    }
-    try {
-        return pathToUtf8(units);  // path is the standard library's one supported converter
-    } catch (const std::system_error&) {
-        return {};
-    }
-}
-
-std::string imageJTextBlock(const std::string& text) {
-    const std::u16string units = pathFromUtf8(validUtf8(text)).u16string();
-    return {reinterpret_cast<const char*>(units.data()), 2 * units.size()};
+    return decodeUtf16(std::as_bytes(std::span(stored)), file.byteOrder()).value_or("");
 }
 
 /// A label names a channel if it is the same on all of the channel's planes; three are looked at.
@@ -157,10 +144,10 @@ void writeImageJExtras(const VolumeInfo& info, const std::string& provenance, Di
             data += block;
         }
     };
-    add(kImageJInfo, {imageJTextBlock(provenance)}, 1);
+    add(kImageJInfo, {encodeUtf16(provenance)}, 1);
 
     std::vector<std::string> labels(info.channelNames.size());
-    std::ranges::transform(info.channelNames, labels.begin(), imageJTextBlock);
+    std::ranges::transform(info.channelNames, labels.begin(), encodeUtf16);
     add(kImageJLabels, labels, shape.t * shape.space[kZ]);
 
     std::vector<std::string> tables;

@@ -1,6 +1,7 @@
 #include "core/formats/zarr/encoding.h"
 
 #include <algorithm>
+#include <boost/crc.hpp>
 #include <numeric>
 
 #include "core/base/text.h"
@@ -20,21 +21,9 @@ constexpr double kMostChunksInShard = 1 << 24;
 constexpr std::size_t kLargestTrustedChunk = 64 << 20;
 
 std::uint32_t crc32c(std::span<const std::byte> bytes) {
-    static constexpr auto kTable = [] {
-        std::array<std::uint32_t, 256> table{};
-        for (std::uint32_t byte = 0; byte < table.size(); ++byte) {
-            table[byte] = byte;
-            for (int bit = 0; bit < 8; ++bit) {
-                table[byte] = table[byte] >> 1 ^ ((table[byte] & 1) != 0 ? 0x82F63B78 : 0);
-            }
-        }
-        return table;
-    }();
-    std::uint32_t sum = ~0U;
-    for (const std::byte byte : bytes) {
-        sum = sum >> 8 ^ kTable[(sum ^ std::to_integer<std::uint32_t>(byte)) & 0xFF];
-    }
-    return ~sum;
+    boost::crc_optimal<32, 0x1EDC6F41, 0xFFFFFFFF, 0xFFFFFFFF, true, true> castagnoli;
+    castagnoli.process_bytes(bytes.data(), bytes.size());
+    return castagnoli.checksum();
 }
 
 void removeChecksum(std::vector<std::byte>& bytes, const fs::path& file) {

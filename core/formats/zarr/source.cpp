@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "core/base/files.h"
+#include "core/base/missing_file.h"
 #include "core/base/text.h"
 #include "core/formats/colours.h"
 #include "core/formats/formats.h"
@@ -215,7 +216,7 @@ StoreNode openRoot(const fs::path& folder) {
         throw cannotRead(folder, "its export is unfinished; run that again to complete it");
     }
     if (!fs::exists(fs::status(folder, failure))) {
-        throw FileError("cannot open " + quotePath(folder) + ": " + failure.message());
+        throwCannotOpen(folder, failure);
     }
     if (!fs::is_directory(folder, failure)) {
         throw cannotRead(folder,
