@@ -24,6 +24,49 @@ Json shapeJson(const Shape& shape) {
     return {shape.t, shape.c, shape.space[kZ], shape.space[kY], shape.space[kX]};
 }
 
+template <class Value>
+Json valueOrNull(const std::optional<Value>& value) {
+    return value ? Json(*value) : Json();
+}
+
+Json vectorJson(const std::array<std::optional<double>, 3>& vector) {
+    return {valueOrNull(vector[kZ]), valueOrNull(vector[kY]), valueOrNull(vector[kX])};
+}
+
+Json opticsJson(const Optics& optics) {
+    return {{"modality", optics.modality ? Json(modalityName(*optics.modality)) : Json()},
+            {"na", valueOrNull(optics.na)},
+            {"immersion_index", valueOrNull(optics.immersionIndex)},
+            {"excitation_um", valueOrNull(optics.excitation)},
+            {"emission_um", valueOrNull(optics.emission)},
+            {"pinhole_airy", valueOrNull(optics.pinhole)},
+            {"significant_bits", valueOrNull(optics.significantBits)}};
+}
+
+/// Null unless the channels that have a value agree.
+Json sharedByChannels(const Json& optics, const char* key) {
+    Json shared;
+    for (const Json& channel : optics) {
+        if (const Json& value = channel.at(key); shared.is_null()) {
+            shared = value;
+        } else if (!value.is_null() && value != shared) {
+            return {};
+        }
+    }
+    return shared;
+}
+
+Json recordedJson(const Recorded& recorded) {
+    const auto rangeJson = [](const std::optional<Range>& range) {
+        return range ? Json{range->begin, range->end} : Json();
+    };
+    Json parts;
+    for (const Recorded::Part& part : recorded.parts) {
+        parts.push_back({{"bounds", part.bounds}, {"t", rangeJson(part.t)}, {"c", rangeJson(part.c)}});
+    }
+    return parts;
+}
+
 Json intervalJson(const Interval& interval) {
     const auto bound = [](double value) { return std::isfinite(value) ? Json(value) : Json(); };
     return Json::array({bound(interval.low), bound(interval.high)});
@@ -88,10 +131,21 @@ Json deviceJson(const DeviceInfo& device, const std::vector<std::string>& format
 
 std::string sourceJson(const Source& source) {
     const VolumeInfo& info = source.info();
-    Json spacing = Json::array();
-    for (const std::optional<double>& step : info.spacing) {
-        spacing.push_back(step ? Json(*step) : Json());
+    Json content;
+    Json optics;
+    Json emission;
+    for (std::int64_t c = 0; c < info.shape.c; ++c) {
+        content.push_back(contentName(info.content[c]));
+        optics.push_back(opticsJson(info.optics[c]));
+        emission.push_back(valueOrNull(info.optics[c].emission));
     }
+    Json stamps;
+    if (!info.timing.stamps.empty() || info.timing.start != 0) {
+        for (std::int64_t t = 0; t < info.shape.t; ++t) {
+            stamps.push_back(info.timing.secondsAt(t));
+        }
+    }
+    const Placement toWorld = info.toWorld();
     Json colours = Json::array();
     for (const std::optional<Colour>& colour : info.channelColours) {
         colours.push_back(colour ? Json("#" + formatColour(*colour)) : Json());
@@ -103,7 +157,20 @@ std::string sourceJson(const Source& source) {
     const Origin origin = source.origin();
     return text({{"shape", shapeJson(info.shape)},
                  {"dtype", dtypeName(info.dtype)},
-                 {"spacing_um", spacing},
+                 {"spacing_um", vectorJson(info.spacing)},
+                 {"origin_um", vectorJson(info.origin())},
+                 {"direction", info.hasPlace() ? Json(toWorld.direction()) : Json()},
+                 {"spacing_without_unit", info.isPlacedWithoutUnit ? Json(toWorld.steps()) : Json()},
+                 {"origin_without_unit",
+                  info.isPlacedWithoutUnit && info.hasPlace() ? Json(toWorld.apply({})) : Json()},
+                 {"frame_interval_s", valueOrNull(info.timing.interval)},
+                 {"time_stamps_s", stamps},
+                 {"content", content},
+                 {"significant_bits", sharedByChannels(optics, "significant_bits")},
+                 {"na", sharedByChannels(optics, "na")},
+                 {"emission_um", emission},
+                 {"optics", optics},
+                 {"recorded", recordedJson(info.recorded)},
                  {"bytes", info.bytes()},
                  {"channel_names", info.channelNames},
                  {"channel_colours", colours},

@@ -1,6 +1,7 @@
 #include "core/formats/file_source.h"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "core/base/files.h"
@@ -20,33 +21,44 @@ void FileContents::setSeries(std::vector<std::string> names, int series) {
     }
 }
 
+World& FileContents::placeAt(const Placement& toWorld) {
+    World placed = world.value_or(World{});
+    placed.fromSource = toWorld.after(describe().placement.inverse());
+    return world.emplace(std::move(placed));
+}
+
+VolumeInfo FileContents::describe() const {
+    VolumeInfo info = VolumeInfo::of(shape, dtype, spacing);
+    if (dtype != DType::Complex64 && content.fits(shape.c)) {
+        info.content = content;
+    }
+    if (optics.fits(shape.c)) {
+        info.optics = optics;
+    }
+    if (spacing == Spacing{} && spacingWithoutUnit != Spacing{}) {
+        info.placement = Placement::of(spacingWithoutUnit);
+        info.isPlacedWithoutUnit = true;
+    }
+    if (world && isUsablePlacement(world->fromSource)) {
+        info.world = world;
+    }
+    info.timing = timing;
+    if (std::ssize(info.timing.stamps) != shape.t) {
+        info.timing.stamps.clear();
+    }
+    info.recorded = recorded;
+    if (std::ssize(channelNames) == shape.c) {
+        info.channelNames = channelNames;
+    }
+    if (std::ssize(channelColours) == shape.c) {
+        info.channelColours = channelColours;
+    }
+    return info;
+}
+
 FileSource::FileSource(const fs::path& path, const std::string& variant, FileContents contents)
-    : path_(path),
-      contents_(std::move(contents)),
-      info_(VolumeInfo::of(contents_.shape, contents_.dtype, contents_.spacing)) {
+    : path_(path), contents_(std::move(contents)), info_(contents_.describe()) {
     requireValidShape(path, info_.shape);
-    if (info_.dtype != DType::Complex64 && contents_.content.fits(info_.shape.c)) {
-        info_.content = contents_.content;
-    }
-    if (contents_.optics.fits(info_.shape.c)) {
-        info_.optics = contents_.optics;
-    }
-    if (contents_.spacing == Spacing{} && contents_.spacingWithoutUnit != Spacing{}) {
-        info_.placement = Placement::of(contents_.spacingWithoutUnit);
-        info_.isPlacedWithoutUnit = true;
-    }
-    info_.world = contents_.world;
-    info_.timing = contents_.timing;
-    if (std::ssize(info_.timing.stamps) != info_.shape.t) {
-        info_.timing.stamps.clear();
-    }
-    info_.recorded = contents_.recorded;
-    if (std::ssize(contents_.channelNames) == info_.shape.c) {
-        info_.channelNames = contents_.channelNames;
-    }
-    if (std::ssize(contents_.channelColours) == info_.shape.c) {
-        info_.channelColours = contents_.channelColours;
-    }
     contents_.stamps.note(path);
     std::string companions;
     for (const fs::path& companion : contents_.companions) {
@@ -100,7 +112,11 @@ std::vector<Shape> FileSource::levels() const {
 }
 
 Origin FileSource::origin() const {
-    Origin origin{{path_}, contents_.seriesNames, contents_.storedAxes, contents_.provenance};
+    Origin origin{{path_},
+                  contents_.seriesNames,
+                  contents_.storedAxes,
+                  contents_.provenance,
+                  contents_.assumedAxes.empty() ? Remedy::None : Remedy::NameAxes};
     origin.files.insert(origin.files.end(), contents_.companions.begin(), contents_.companions.end());
     const std::set<fs::path> listed(origin.files.begin(), origin.files.end());
     std::ranges::copy_if(contents_.siblings, std::back_inserter(origin.files),
@@ -133,6 +149,17 @@ void requireSeries(const fs::path& path, int series, std::size_t count) {
         throw UsageError(quotePath(path) + " has no series " + std::to_string(series) + "; it has " +
                          (count == 1 ? "only series 0" : "series 0 to " + std::to_string(count - 1)));
     }
+}
+
+bool isUsablePlacement(const Placement& placement) {
+    const auto isModest = [](const Placement& map, double largest) {
+        return std::ranges::all_of(map.rows, [&](const auto& row) {
+            return std::ranges::all_of(row, [&](double number) { return std::abs(number) <= largest; });
+        });
+    };
+    return isModest(placement, 1e12) &&
+           isModest(World::at({}, placement.direction()).fromSource.inverse(), 1e4) &&
+           std::ranges::min(placement.steps()) >= 1e-12;
 }
 
 std::int64_t& axisLength(Shape& shape, char letter) {

@@ -41,6 +41,10 @@ struct FileContents {
 
     /// Records the file's series, if there are several, and a notice of which one this is.
     void setSeries(std::vector<std::string> names, int series);
+    /// Sets `world` from a map of voxel indices. The voxel size must be set first.
+    World& placeAt(const Placement& toWorld);
+    /// Leaves out what does not fit the shape.
+    VolumeInfo describe() const;
 };
 
 /// The base of every format's reader. It gives no voxels from a file that has changed since it was opened.
@@ -83,6 +87,9 @@ FileError missingPlanes(const std::filesystem::path& path, std::uint64_t present
 void requireValidShape(const std::filesystem::path& path, const Shape& shape);
 /// Throws UsageError unless the file's `count` series include `series`.
 void requireSeries(const std::filesystem::path& path, int series, std::size_t count);
+
+/// Whether a file's map from voxel indices is finite and flattens nothing.
+bool isUsablePlacement(const Placement& placement);
 
 /// The length of the axis with this capital letter.
 std::int64_t& axisLength(Shape& shape, char letter);

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/base/error.h"
 #include "core/volume/volume.h"
 
 namespace voxkiln {
@@ -15,6 +16,7 @@ struct Origin {
     std::vector<std::string> seriesNames;      ///< one for each stack in the file, or none if it has only one
     std::string axes;                          ///< the five letters in the file's own order, slowest first
     std::string provenance;                    ///< what an export recorded: the pipeline that made the file
+    Remedy ifGuessedWrong = Remedy::None;  ///< NameAxes if the axes are a guess, which the last notice tells
 };
 
 /// Voxels that can be read by box: a file, an array or a formula. Many threads may read at once.
