@@ -7,6 +7,7 @@
 #include "app/cli/commands.h"
 #include "app/cli/console.h"
 #include "app/cli/interruptions.h"
+#include "app/cli/remedies.h"
 #include "app/cli/steps.h"
 #include "core/base/platform.h"
 #include "core/base/platform_signals.h"
@@ -31,6 +32,13 @@ void addInputOptions(CLI::App& app, InputOptions& input) {
         ->type_name("ZCYX");
     addOption(app, "--spacing", input.spacing, "z,y,x",
               "The voxel size in micrometres, in place of the file's");
+    addOption(app, "--pages", input.pages, "Z=5,C=2", "What the file's unnamed pages are, slowest first");
+    std::vector<std::string> keys(stackProperties().size());
+    std::ranges::transform(stackProperties(), keys.begin(), &Property::name);
+    app.add_option("--set", input.properties,
+                   "Correct the stack's " + join(keys, ", ") + "; repeat it for more. KEY@1 is for channel 1")
+        ->allow_extra_args(false)
+        ->type_name("KEY=VALUE");
     app.add_flag("--allow-outside-files", input.allowOutsideFiles,
                  "Read the files that a stack names outside its own folder");
     app.add_flag("--allow-gaps", input.allowGaps, "Join numbered files even where a number is skipped");
@@ -207,7 +215,8 @@ void parseAndExecute(const std::vector<std::string>& arguments) {
     addCommand<GenerateCommand>(program, "generate", "Make a stack without an input, such as noise or a PSF");
     addCommand<ResolveCommand>(program, "resolve",
                                "Write measured values into steps, so that they run in parts");
-    addCommand<InfoCommand>(program, "info", "Show a stack's shape, voxel type and voxel size");
+    addCommand<InfoCommand>(program, "info",
+                            "Show a stack's shape, voxel type, voxel size, place, time and optics");
     addCommand<RenderCommand>(program, "render", "Draw a maximum projection, or the frames of a turntable");
     addCommand<OpsCommand>(program, "ops", "List the operations, or show the settings of one");
     addCommand<DevicesCommand>(program, "devices", "List the OpenCL devices, and say which one is used");
@@ -245,11 +254,11 @@ int runCommandLine(int argc, char** argv) noexcept {
         parseAndExecute(commandLineArguments(argc, argv));
         return kDone;
     } catch (const UsageError& error) {
-        return failWith(kBadUsage, error.what());
+        return failWith(kBadUsage, inCommandLineWords(error.problem()).c_str());
     } catch (const std::bad_alloc&) {
         return failWith(kFailed, "there is not enough RAM; close other programs, or set a lower --memory");
     } catch (const std::exception& error) {
-        return failWith(kFailed, error.what());
+        return failWith(kFailed, inCommandLineWords(Problem::of(error)).c_str());
     }
 }
 

@@ -1,19 +1,26 @@
 #include "app/cli/commands.h"
 #include "app/cli/console.h"
 #include "app/cli/json_output.h"
+#include "app/cli/remedies.h"
 #include "core/base/text.h"
 #include "core/formats/colours.h"
+#include "core/formats/properties.h"
 #include "core/jobs/provenance.h"
 
 namespace voxkiln {
 namespace {
 
-std::string describe(const Spacing& spacing) {
+std::string describeVoxelSize(const VolumeInfo& info) {
+    const Vector3 bare = info.placement.steps();
+    const Spacing spacing = info.isPlacedWithoutUnit ? Spacing{bare[kZ], bare[kY], bare[kX]} : info.spacing;
     std::vector<std::string> steps;
     for (const std::optional<double>& step : spacing) {
         steps.push_back(step ? formatNumber(*step, 7) : "unknown");
     }
-    return spacing == Spacing{} ? "unknown" : join(steps, " x ") + " um (z, y, x)";
+    const std::string numbers = join(steps, " x ");
+    return info.isPlacedWithoutUnit ? "unknown; the file gives " + numbers + " (z, y, x) without a unit"
+           : spacing == Spacing{}   ? "unknown"
+                                    : numbers + " um (z, y, x)";
 }
 
 std::string describeChannels(const VolumeInfo& info) {
@@ -26,6 +33,26 @@ std::string describeChannels(const VolumeInfo& info) {
         channels.push_back(text);
     }
     return std::to_string(info.shape.c) + (channels.empty() ? "" : " (" + join(channels, ", ") + ")");
+}
+
+void addPropertyRows(const VolumeInfo& info, std::vector<std::vector<std::string>>& rows) {
+    const VolumeInfo plain = VolumeInfo::of(info.shape, info.dtype);
+    for (const Property& property : stackProperties()) {
+        std::string text = propertyText(info, property.name);
+        if (text == propertyText(plain, property.name)) {
+            continue;
+        }
+        if (property.name == "origin") {
+            text = join(split(text, ','), ", ") + (info.isPlacedWithoutUnit ? "" : " um") + " (z, y, x)";
+        } else if (property.name == "recorded") {
+            text = "only a part of the stack holds data";
+        }
+        rows.push_back({property.label, text});
+    }
+    if (const Timing& timing = info.timing; !timing.stamps.empty() || timing.start != 0) {
+        rows.push_back({"Time stamps", formatNumber(timing.secondsAt(0), 7) + " to " +
+                                           formatNumber(timing.secondsAt(info.shape.t - 1), 7) + " s"});
+    }
 }
 
 void addOriginRows(const Source& source, std::vector<std::vector<std::string>>& rows) {
@@ -56,10 +83,11 @@ void execute(const InfoCommand& command) {
                                                {"Channels", describeChannels(info)},
                                                {"Time points", std::to_string(info.shape.t)},
                                                {"Voxel type", dtypeName(info.dtype)},
-                                               {"Voxel size", describe(info.spacing)},
+                                               {"Voxel size", describeVoxelSize(info)},
                                                {"In memory", formatBytes(info.bytes())}};
+    addPropertyRows(info, rows);
     addOriginRows(*source, rows);
-    for (const std::string& notice : source->notices()) {
+    for (const std::string& notice : noticesOf(*source)) {
         rows.push_back({"Note", notice});
     }
     printResult(formatColumns(rows));

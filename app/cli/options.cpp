@@ -24,14 +24,29 @@ Spacing parseSpacing(const std::string& text) {
     Spacing spacing;
     for (const Axis axis : kAxes) {
         const std::string& part = parts[axis];
-        const std::size_t unitStart = part.find_last_of("0123456789.") + 1;
-        const std::string unit = part.substr(unitStart);
-        spacing[axis] = toMicrometres(parseNumber(part.substr(0, unitStart)), unit.empty() ? "um" : unit);
+        const Quantity size = Quantity::parse(part, "um");
+        spacing[axis] = toMicrometres(size.number, size.unit);
         if (part.starts_with('-') || (!spacing[axis] && part != "?")) {
             throw malformed();
         }
     }
     return spacing;
+}
+
+Properties parseProperties(const std::vector<std::string>& settings) {
+    Properties properties;
+    for (const std::string& setting : settings) {
+        const std::size_t equals = setting.find('=');
+        if (equals == std::string::npos) {
+            throw UsageError("--set " + quote(setting) + " must be KEY=VALUE, such as emission=520nm");
+        }
+        const std::string key = lowercase(trim(setting.substr(0, equals)));
+        if (!properties.emplace(key, setting.substr(equals + 1)).second) {
+            throw UsageError("--set names " + quote(key) +
+                             " twice; for one channel, write it as in emission@1");
+        }
+    }
+    return properties;
 }
 
 }  // namespace
@@ -47,6 +62,11 @@ OpenOptions openOptionsOf(const InputOptions& options) {
     if (options.spacing) {
         open.spacing = parseSpacing(*options.spacing);
     }
+    open.pages = trim(options.pages.value_or(""));
+    if (options.pages && open.pages.empty()) {
+        throw UsageError("--pages needs counts, such as Z=5,C=2");
+    }
+    open.properties = parseProperties(options.properties);
     return open;
 }
 

@@ -17,6 +17,8 @@ struct InputOptions {
     std::optional<std::string> series;
     std::string axes;
     std::optional<std::string> spacing;
+    std::optional<std::string> pages;
+    std::vector<std::string> properties;
     bool allowOutsideFiles = false;
     bool allowGaps = false;
 };

@@ -2,6 +2,7 @@
 
 #include "app/cli/commands.h"
 #include "app/cli/compute_device.h"
+#include "app/cli/remedies.h"
 #include "app/cli/steps.h"
 #include "core/base/files.h"
 #include "core/base/text.h"
@@ -66,7 +67,7 @@ void execute(const RenderCommand& command) {
     checkRender(graph.result(), request);
 
     ConsoleJob job;
-    job.tell(source->notices());
+    job.tell(noticesOf(*source));
     job.tell(files.notices());
     job.tell(graph.notices());
     Context& context = device.openContext(job);

@@ -1,5 +1,6 @@
 #include "app/cli/commands.h"
 #include "app/cli/compute_device.h"
+#include "app/cli/remedies.h"
 #include "app/cli/steps.h"
 #include "core/base/files.h"
 #include "core/jobs/export.h"
@@ -22,7 +23,7 @@ void execute(const ResolveCommand& command) {
     checkDestination(destination);
 
     ConsoleJob job;
-    job.tell(source->notices());
+    job.tell(noticesOf(*source));
     job.tell(files.notices());
     job.tell(graph.notices());
     savePipeline(

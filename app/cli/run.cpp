@@ -1,5 +1,6 @@
 #include "app/cli/commands.h"
 #include "app/cli/compute_device.h"
+#include "app/cli/remedies.h"
 #include "app/cli/steps.h"
 #include "core/base/files.h"
 #include "core/base/text.h"
@@ -73,7 +74,7 @@ void runPipeline(const RunCommand& command, const Registry& registry, const Requ
     }
 
     ConsoleJob job;
-    job.tell(source->notices());
+    job.tell(noticesOf(*source));
     job.tell(files.notices());
     job.tell(graph.notices());
     try {

@@ -26,9 +26,10 @@ std::shared_ptr<const Source> openSource(const std::filesystem::path& path, cons
     }
     file = withOverrides(std::move(file), overrides);
     if (const std::int64_t channels = file->info().shape.c; channels > kMostChannels) {
-        throw cannotRead(path, "it has " + std::to_string(channels) + " channels, and the limit is " +
-                                   std::to_string(kMostChannels) +
-                                   "; if they are something else, name the axes (--axes)");
+        const FileError error =
+            cannotRead(path, "it has " + std::to_string(channels) + " channels, and the limit is " +
+                                 std::to_string(kMostChannels) + ", so they may be something else");
+        throw FileError(error.problem().cause, Remedy::NameAxes);
     }
     return file;
 }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/base/error.h"
+#include "core/formats/properties.h"
 #include "core/volume/source.h"
 
 namespace voxkiln {
@@ -35,6 +36,9 @@ struct OpenOptions {
     std::optional<Spacing> spacing;  ///< overrides the file's voxel size
     Reach reach = Reach::OwnFolder;
     bool allowGaps = false;  ///< numbered files count as neighbours even where a number is skipped
+    /// What the file's unnamed pages are, slowest first, such as "Z=5,C=2". It applies after `axes`.
+    std::string pages;
+    Properties properties;  ///< override the file's own, once all else is applied
 
     /// What the user has allowed, which also holds for the files of the steps.
     OpenOptions allowances() const { return {.reach = reach, .allowGaps = allowGaps}; }

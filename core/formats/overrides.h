@@ -8,7 +8,8 @@
 
 namespace voxkiln {
 
-/// `file` with the axis names and voxel size that the user gave. Throws UsageError if they do not fit it.
+/// `file` with the axes, pages, voxel size and properties that the user gave. Throws UsageError if they do
+/// not fit it.
 std::unique_ptr<FileSource> withOverrides(std::unique_ptr<FileSource> file, const OpenOptions& options);
 
 }  // namespace voxkiln

@@ -31,6 +31,12 @@ StrictJson stackReferenceToJson(const StackReference& stack, const fs::path& pro
     if (!stack.options.axes.empty()) {
         json["axes"] = stack.options.axes;
     }
+    if (!stack.options.pages.empty()) {
+        json["pages"] = stack.options.pages;
+    }
+    if (!stack.options.properties.empty()) {
+        json["properties"] = stack.options.properties;
+    }
     if (stack.options.spacing) {
         for (const std::optional<double>& step : *stack.options.spacing) {
             json["spacing_um"].push_back(step ? StrictJson(*step) : StrictJson());
@@ -61,6 +67,21 @@ Spacing projectSpacing(const StrictJson& json) {
     return spacing;
 }
 
+/// Keys and values are checked when the stack is opened.
+Properties projectProperties(const StrictJson& json) {
+    if (!json.is_object() || !std::all_of(json.begin(), json.end(), [](const StrictJson& value) {
+            return value.is_string() || value.is_number();
+        })) {
+        throw UsageError(
+            R"('properties' must hold texts or numbers, such as {"emission": "520nm", "na": 1.4})");
+    }
+    Properties properties;
+    for (const auto& [key, value] : json.items()) {
+        properties[key] = value.is_string() ? value.get<std::string>() : value.dump();
+    }
+    return properties;
+}
+
 StackReference stackReferenceFromJson(const StrictJson& json) {
     if (json.contains("built_in")) {
         requireOnlyFields(json, {"built_in"});
@@ -71,7 +92,7 @@ StackReference stackReferenceFromJson(const StrictJson& json) {
         }
         return {name == "sample" ? StackReference::Kind::Sample : StackReference::Kind::Blank};
     }
-    requireOnlyFields(json, {"file", "series", "axes", "spacing_um", "built_in"});
+    requireOnlyFields(json, {"file", "series", "axes", "pages", "spacing_um", "properties", "built_in"});
     StackReference stack{StackReference::Kind::File, pathFromUtf8(jsonTextField(json, "file"))};
     if (stack.file.empty()) {
         throw UsageError("'file' must name the stack");
@@ -82,6 +103,10 @@ StackReference stackReferenceFromJson(const StrictJson& json) {
     }
     stack.options.series = static_cast<int>(*series);
     stack.options.axes = jsonTextField(json, "axes");
+    stack.options.pages = jsonTextField(json, "pages");
+    if (json.contains("properties")) {
+        stack.options.properties = projectProperties(json["properties"]);
+    }
     if (json.contains("spacing_um")) {
         stack.options.spacing = projectSpacing(json["spacing_um"]);
     }
