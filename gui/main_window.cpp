@@ -7,8 +7,10 @@
 #include <QStackedWidget>
 #include <QStatusBar>
 
+#include "gui/commands/edit_menu.h"
 #include "gui/commands/file_commands.h"
 #include "gui/commands/pipeline_commands.h"
+#include "gui/commands/steps_menu.h"
 #include "gui/dialogs/diagnostics_dialog.h"
 #include "gui/dialogs/file_dialogs.h"
 #include "gui/dialogs/preferences_dialog.h"
@@ -24,6 +26,14 @@
 #include "gui/theme.h"
 
 namespace voxkiln {
+namespace {
+
+StepModels stepModelsOf(Workspace& workspace) {
+    return {workspace.document,  workspace.display,     workspace.editor,
+            workspace.previewer, workspace.livePreview, workspace.sweep};
+}
+
+}  // namespace
 
 MainWindow::MainWindow(Workspace& workspace)
     : workspace_(workspace),
@@ -39,17 +49,21 @@ MainWindow::MainWindow(Workspace& workspace)
     applyPreferences();
     setWindowTitle("Voxkiln");
     setAcceptDrops(true);
-    stage_ = new Stage(workspace);
+    stage_ = new Stage({workspace.document, workspace.display, workspace.pictures, workspace.previewer,
+                        workspace.tableLink});
     deviceBar_->setObjectName("deviceBar");
     messageBar_->setObjectName("messageBar");
-    pipelineCommands_ = new PipelineCommands(*this, workspace, *messageBar_);
-    fileCommands_ = new FileCommands(*this, workspace, *memory_, *pipelineCommands_, *messageBar_);
+    pipelineCommands_ =
+        new PipelineCommands(*this, workspace.document, workspace.projects, workspace.recovery, *messageBar_);
+    fileCommands_ = new FileCommands(*this, workspace.document, workspace.exporter, workspace.forecaster,
+                                     *memory_, *pipelineCommands_, *messageBar_);
     makeMenus();
     makeStatusBar();
 
     workbench_->setObjectName("workbench");
     workbench_->setChildrenCollapsible(false);
-    workbench_->addWidget(new PipelinePanel(workspace, fileCommands_->exportAction()));
+    workbench_->addWidget(new PipelinePanel(stepModelsOf(workspace), workspace.history, workspace.projects,
+                                            fileCommands_->exportAction()));
     workbench_->addWidget(stage_);
     workbench_->setStretchFactor(1, 1);
     workbench_->setSizes({1, 1});
@@ -71,6 +85,7 @@ MainWindow::MainWindow(Workspace& workspace)
             [this] { statusBar()->showMessage(workspace_.document.isOpening() ? "Opening…" : ""); });
     connect(&workspace.document, &Document::sourceChanged, this, &MainWindow::showStack);
     connect(&workspace.projects, &Projects::changed, this, &MainWindow::showTitle);
+    connect(&workspace.projects, &Projects::used, memory_, &WindowMemory::addRecentFile);
     connect(&workspace.devices, &Devices::changed, this, &MainWindow::showDevice);
     connect(&workspace.preferences, &SavedPreferences::changed, this, &MainWindow::applyPreferences);
     showDevice();
@@ -107,7 +122,8 @@ void MainWindow::makeMenus() {
     preferences_->setIcon(themedIcon("settings"));
     add("&Quit", {"Ctrl+Q"}, [this] { close(); });
 
-    pipelineCommands_->addMenus(*menuBar());
+    menuBar()->addMenu(new EditMenu(*this, workspace_.document, workspace_.history, *messageBar_));
+    menuBar()->addMenu(new StepsMenu(*this, stepModelsOf(workspace_)));
     stage_->fillViewMenu(*menuBar()->addMenu("&View"));
 
     menu = menuBar()->addMenu("&Help");

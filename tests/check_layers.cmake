@@ -2,7 +2,9 @@
 # All targets share one include path, so the compiler alone would let a header reach upwards.
 
 set(layers core/base core/volume core/device core/fft core/ops core/pipeline core/store core/formats core/jobs
-           core/session core/helper core/library gui app)
+           core/session core/helper core/library
+           gui/model/support gui/model/devices gui/model/layers gui/model/document gui/model/preview
+           gui/model/tables gui/model/jobs gui app)
 # A library, and the only places that may include it.
 set(libraries "CL/=core/device" "(vk|cl)FFT=core/fft" "(itk|hdf5|H5)=core/helper" "tiff[a-z]*\\.h=core/formats" "vtk=gui/view" "Q[A-Za-z]=(gui|app/desktop)")
 set(system_headers "(windows|unistd|fcntl|io|dlfcn|poll|spawn|pthread|signal|sys/[a-z]+|linux/[a-z]+)\\.h")
@@ -17,10 +19,16 @@ foreach(layer IN LISTS layers)
     foreach(file IN LISTS files)
         file(STRINGS ${ROOT}/${file} includes REGEX "^#include ")
         foreach(higher IN LISTS above)
-            if(includes MATCHES "#include \"${higher}/")
+            # A folder may hold layers of its own, which have their own places in the list.
+            string(REGEX REPLACE "#include \"${higher}/model/[a-z]+/" "" others "${includes}")
+            if(others MATCHES "#include \"${higher}/")
                 message(SEND_ERROR "${file} includes a header of ${higher}, which is above it")
             endif()
         endforeach()
+        file(STRINGS ${ROOT}/${file} mentions REGEX "class Workspace;|Workspace&|gui/(model/workspace|main_window)\\.h")
+        if(mentions AND NOT file MATCHES "^gui/(model/workspace|main_window|application)\\.")
+            message(SEND_ERROR "${file} knows the whole Workspace; hand it the parts that it needs")
+        endif()
         if(includes MATCHES "#include <${system_headers}>" AND NOT file MATCHES "^core/base/platform")
             message(SEND_ERROR "${file} includes a header of one system, which only core/base/platform*.cpp may")
         endif()

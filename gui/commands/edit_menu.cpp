@@ -7,7 +7,8 @@
 #include <QOperatingSystemVersion>
 
 #include "gui/dialogs/file_dialogs.h"
-#include "gui/model/workspace.h"
+#include "gui/model/document/document.h"
+#include "gui/model/document/history.h"
 #include "gui/panels/bars.h"
 
 namespace voxkiln {
@@ -64,9 +65,8 @@ private:
 
 }  // namespace
 
-EditMenu::EditMenu(QWidget& window, Workspace& workspace, MessageBar& messages)
-    : QMenu("&Edit", &window), workspace_(workspace), messages_(messages) {
-    History& history = workspace.history;
+EditMenu::EditMenu(QWidget& window, const Document& document, History& history, MessageBar& messages)
+    : QMenu("&Edit", &window), document_(document), messages_(messages) {
     new GestureWatcher(window, history);
     QAction* undo = addAction({}, &history, &History::undo);
     undo->setObjectName("undo");
@@ -98,18 +98,17 @@ EditMenu::EditMenu(QWidget& window, Workspace& workspace, MessageBar& messages)
 void EditMenu::addCopyAction(const QString& text, Shell shell) {
     QAction* action = addAction(text, this, [this, shell] { copyCommandLine(shell); });
     action->setEnabled(false);
-    connect(&workspace_.document, &Document::pipelineChanged, action,
-            [action, &document = workspace_.document] { action->setEnabled(document.graph() != nullptr); });
+    connect(&document_, &Document::pipelineChanged, action,
+            [action, &document = document_] { action->setEnabled(document.graph() != nullptr); });
 }
 
 void EditMenu::copyCommandLine(Shell shell) {
     messages_.attempt("copy the command line", [&] {
-        const Document& document = workspace_.document;
-        const bool isTable = document.graph()->result().kind == ResultKind::Table;
+        const bool isTable = document_.graph()->result().kind == ResultKind::Table;
         const std::filesystem::path output =
-            proposedFile(document, isTable ? "-result.csv" : "-result.ome.tif");
+            proposedFile(document_, isTable ? "-result.csv" : "-result.ome.tif");
         QApplication::clipboard()->setText(QString::fromStdString(
-            shellCommand(workspace_.registry, document.stack(), document.pipeline(), output, shell)));
+            shellCommand(document_.registry(), document_.stack(), document_.pipeline(), output, shell)));
         messages_.tell(
             QString("Copied a command for %1. It writes “%2”.")
                 .arg(shell == Shell::Posix ? "sh, bash or zsh" : "the Command Prompt (not PowerShell)",

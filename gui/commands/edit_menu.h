@@ -6,19 +6,20 @@
 
 namespace voxkiln {
 
+class Document;
+class History;
 class MessageBar;
-class Workspace;
 
 /// Undo, redo and copying as a command line. It also tells the history where a drag begins and ends.
 class EditMenu : public QMenu {
 public:
-    EditMenu(QWidget& window, Workspace& workspace, MessageBar& messages);
+    EditMenu(QWidget& window, const Document& document, History& history, MessageBar& messages);
 
 private:
     void addCopyAction(const QString& text, Shell shell);
     void copyCommandLine(Shell shell);
 
-    Workspace& workspace_;
+    const Document& document_;
     MessageBar& messages_;
 };
 

@@ -9,18 +9,23 @@
 #include "gui/dialogs/export_dialog.h"
 #include "gui/dialogs/file_dialogs.h"
 #include "gui/dialogs/properties_dialog.h"
+#include "gui/model/document/document.h"
 #include "gui/model/document/stack_properties.h"
+#include "gui/model/jobs/export_forecast.h"
+#include "gui/model/jobs/exporter.h"
 #include "gui/model/support/window_memory.h"
-#include "gui/model/workspace.h"
 #include "gui/panels/bars.h"
 
 namespace voxkiln {
 
-FileCommands::FileCommands(QWidget& window, Workspace& workspace, WindowMemory& memory,
+FileCommands::FileCommands(QWidget& window, Document& document, Exporter& exporter,
+                           const ExportForecaster& forecaster, WindowMemory& memory,
                            PipelineCommands& pipelineCommands, MessageBar& messages)
     : QObject(&window),
       window_(window),
-      workspace_(workspace),
+      document_(document),
+      exporter_(exporter),
+      forecaster_(forecaster),
       memory_(memory),
       pipelineCommands_(pipelineCommands),
       messages_(messages),
@@ -39,32 +44,32 @@ FileCommands::FileCommands(QWidget& window, Workspace& workspace, WindowMemory& 
     openFolder_ = make("folder", "Open &Folder…", {"Ctrl+Alt+O"}, [this, open] {
         chooseFolder(window_, "Open an OME-Zarr or a Folder of Planes", neighbour(), open);
     });
-    sample_ = make({}, "Open Sa&mple", {}, [this] { workspace_.document.openSample(); });
+    sample_ = make({}, "Open Sa&mple", {}, [this] { document_.openSample(); });
     properties_ = make("info", "Stack Proper&ties…", {"Ctrl+Shift+P"},
-                       [this] { showStackProperties(window_, workspace_.document); });
-    export_ = make("export", "&Export…", {"Ctrl+E"},
-                   [this] { showExport(window_, workspace_, memory_, ExportRegion::Whole); });
-    exportCrop_ = make("crop", "Export &Crop…", {"Ctrl+Shift+E"},
-                       [this] { showExport(window_, workspace_, memory_, ExportRegion::Crop); });
-    batch_ = make("stack", "&Batch…", {"Ctrl+B"}, [this] { showBatch(window_, workspace_, memory_, {}); });
+                       [this] { showStackProperties(window_, document_); });
+    export_ = make("export", "&Export…", {"Ctrl+E"}, [this] {
+        showExport(window_, document_, exporter_, forecaster_, memory_, ExportRegion::Whole);
+    });
+    exportCrop_ = make("crop", "Export &Crop…", {"Ctrl+Shift+E"}, [this] {
+        showExport(window_, document_, exporter_, forecaster_, memory_, ExportRegion::Crop);
+    });
+    batch_ = make("stack", "&Batch…", {"Ctrl+B"},
+                  [this] { showBatch(window_, document_, exporter_, memory_, {}); });
 
-    const Document& document = workspace.document;
     connect(&document, &Document::sourceChanged, this, [this] {
-        memory_.addRecentFile(toText(workspace_.document.path()));
+        memory_.addRecentFile(toText(document_.path()));
         tellNotices();
     });
-    connect(&workspace.projects, &Projects::used, &memory, &WindowMemory::addRecentFile);
     connect(&document, &Document::openFailed, this, [this](const QString& message) {
         messages_.tell("Could not open the stack: " + message, Tone::Error);
     });
     connect(&document, &Document::consentNeeded, this, [this] {
         messages_.offer("Allow and Open", [this] {
             messages_.tell({});
-            workspace_.document.openWithConsent();
+            document_.openWithConsent();
         });
     });
-    connect(&document, &Document::pipelineChanged, this, &FileCommands::refreshActions);
-    connect(&workspace.devices, &Devices::changed, this, &FileCommands::refreshActions);
+    connect(&exporter, &Exporter::obstacleChanged, this, &FileCommands::refreshActions);
     // Queued, since the list may change while one of its own actions runs.
     connect(&memory, &WindowMemory::recentFilesChanged, this, &FileCommands::listRecentFiles,
             Qt::QueuedConnection);
@@ -90,7 +95,7 @@ void FileCommands::takeDropped(const QStringList& files) {
                 .arg(files.size()));
         messages_.offer("Batch…", [this, files] {
             messages_.tell({});
-            showBatch(window_, workspace_, memory_, files);
+            showBatch(window_, document_, exporter_, memory_, files);
         });
     }
 }
@@ -100,7 +105,7 @@ void FileCommands::openRecent(const QString& path) {
 }
 
 std::filesystem::path FileCommands::neighbour() const {
-    const std::filesystem::path& open = workspace_.document.path();
+    const std::filesystem::path& open = document_.path();
     return open.empty() ? toPath(memory_.recentFiles().value(0)) : open;
 }
 
@@ -117,7 +122,7 @@ void FileCommands::listRecentFiles() {
 }
 
 void FileCommands::tellNotices() {
-    const Source& source = *workspace_.document.source();
+    const Source& source = *document_.source();
     QString text = asSentence(join(source.notices(), "\n"));
     if (!leavesAChoice(source)) {
         messages_.tell(text, Tone::Warning);
@@ -131,8 +136,8 @@ void FileCommands::tellNotices() {
 }
 
 void FileCommands::refreshActions() {
-    properties_->setEnabled(!workspace_.document.path().empty());
-    export_->setEnabled(workspace_.exporter.exportObstacle().empty());
+    properties_->setEnabled(!document_.path().empty());
+    export_->setEnabled(exporter_.exportObstacle().empty());
     exportCrop_->setEnabled(export_->isEnabled());
 }
 

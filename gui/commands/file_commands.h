@@ -4,13 +4,15 @@
 #include <QStringList>
 #include <filesystem>
 
-#include "gui/model/jobs/export_plan.h"
-
 class QAction;
 class QMenu;
+class QWidget;
 
 namespace voxkiln {
 
+class Document;
+class Exporter;
+class ExportForecaster;
 class MessageBar;
 class PipelineCommands;
 class WindowMemory;
@@ -18,8 +20,8 @@ class WindowMemory;
 /// The menu commands that open stacks and export results.
 class FileCommands : public QObject {
 public:
-    FileCommands(QWidget& window, Workspace& workspace, WindowMemory& memory,
-                 PipelineCommands& pipelineCommands, MessageBar& messages);
+    FileCommands(QWidget& window, Document& document, Exporter& exporter, const ExportForecaster& forecaster,
+                 WindowMemory& memory, PipelineCommands& pipelineCommands, MessageBar& messages);
 
     void addOpenActions(QMenu& file);
     void addExportActions(QMenu& file);
@@ -40,7 +42,9 @@ private:
     void refreshActions();
 
     QWidget& window_;
-    Workspace& workspace_;
+    Document& document_;
+    Exporter& exporter_;
+    const ExportForecaster& forecaster_;
     WindowMemory& memory_;
     PipelineCommands& pipelineCommands_;
     MessageBar& messages_;

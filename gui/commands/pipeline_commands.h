@@ -8,24 +8,24 @@
 #include "gui/model/support/worker.h"
 
 class QMenu;
-class QMenuBar;
 class QWidget;
 
 namespace voxkiln {
 
+class Document;
 class MessageBar;
 class ProjectCommands;
-class Workspace;
+class Projects;
+class Recovery;
 
-/// The menu commands that make, edit, open and save steps.
+/// The menu commands that make, open and save steps.
 class PipelineCommands : public QObject {
 public:
-    PipelineCommands(QWidget& window, Workspace& workspace, MessageBar& messages);
+    PipelineCommands(QWidget& window, Document& document, Projects& projects, Recovery& recovery,
+                     MessageBar& messages);
 
     void addNewMenu(QMenu& file);
     void addFileActions(QMenu& file);
-    /// Those that stand between File and View.
-    void addMenus(QMenuBar& bar);
 
     /// Opens a stack, a pipeline or a project, as its name tells.
     void open(const std::filesystem::path& path);
@@ -41,7 +41,8 @@ private:
     void savePipelineAs();
 
     QWidget& window_;
-    Workspace& workspace_;
+    Document& document_;
+    Projects& projects_;
     MessageBar& messages_;
     ProjectCommands* projectCommands_;
     Worker exportReader_;

@@ -6,7 +6,10 @@
 
 #include "gui/commands/consent.h"
 #include "gui/dialogs/file_dialogs.h"
-#include "gui/model/workspace.h"
+#include "gui/model/document/document.h"
+#include "gui/model/document/projects.h"
+#include "gui/model/document/recovery.h"
+#include "gui/model/support/app_terms.h"
 #include "gui/panels/bars.h"
 
 namespace voxkiln {
@@ -28,30 +31,35 @@ QString describeUnsavedWork(const Registry& registry, const UnsavedWork& work) {
         return when + (stack.isEmpty() ? "" : ", on “" + stack + "”") + ": " + steps.mid(0, 8).join(", ") +
                (steps.size() > 8 ? " and more." : ".");
     } catch (const Error& error) {
-        return when + ", but " + QString::fromUtf8(error.what());
+        return when + ", but " + QString::fromStdString(inAppTerms(error));
     }
 }
 
 }  // namespace
 
-ProjectCommands::ProjectCommands(QWidget& window, Workspace& workspace, MessageBar& messages)
-    : QObject(&window), window_(window), workspace_(workspace), messages_(messages) {
-    connect(&workspace.projects, &Projects::noticed, this,
+ProjectCommands::ProjectCommands(QWidget& window, const Document& document, Projects& projects,
+                                 Recovery& recovery, MessageBar& messages)
+    : QObject(&window),
+      window_(window),
+      document_(document),
+      projects_(projects),
+      recovery_(recovery),
+      messages_(messages) {
+    connect(&projects, &Projects::noticed, this,
             [this](const QString& message) { messages_.tell(message, Tone::Warning); });
-    connect(&workspace.recovery, &Recovery::failed, this, [this](const QString& message) {
+    connect(&recovery, &Recovery::failed, this, [this](const QString& message) {
         messages_.tell("Unsaved work would not survive a crash: " + message, Tone::Warning);
     });
 }
 
 void ProjectCommands::addFileActions(QMenu& file) {
     file.addAction("Open Pro&ject…", this, [this] {
-        const std::filesystem::path& last = workspace_.projects.path();
-        chooseFileToOpen(window_, "Open Project", projectFormats(),
-                         last.empty() ? workspace_.document.path() : last,
+        const std::filesystem::path& last = projects_.path();
+        chooseFileToOpen(window_, "Open Project", projectFormats(), last.empty() ? document_.path() : last,
                          [this](const std::filesystem::path& path) { open(path); });
     });
     QAction* saveHere = file.addAction("&Save Project", this, [this] {
-        const std::filesystem::path path = workspace_.projects.path();
+        const std::filesystem::path path = projects_.path();
         path.empty() ? saveAs() : save(path);
     });
     saveHere->setShortcut(QKeySequence::Save);
@@ -59,14 +67,13 @@ void ProjectCommands::addFileActions(QMenu& file) {
     saveElsewhere->setShortcut({"Ctrl+Shift+S"});
     for (QAction* action : {saveHere, saveElsewhere}) {
         action->setEnabled(false);
-        connect(&workspace_.document, &Document::sourceChanged, action,
-                [action] { action->setEnabled(true); });
+        connect(&document_, &Document::sourceChanged, action, [action] { action->setEnabled(true); });
     }
 }
 
 void ProjectCommands::open(const std::filesystem::path& path) {
     messages_.attempt("open the project",
-                      [&] { load(loadProject(workspace_.registry, path), path, nullptr); });
+                      [&] { load(loadProject(document_.registry(), path), path, nullptr); });
 }
 
 void ProjectCommands::load(const Project& project, const std::filesystem::path& file,
@@ -74,29 +81,30 @@ void ProjectCommands::load(const Project& project, const std::filesystem::path& 
     const auto openWith = [this, project, file, work](const std::filesystem::path& stack) {
         Project found = project;
         found.stack.file = stack;
-        workspace_.projects.open(found, file, !work && stack == project.stack.file, [this, work] {
+        projects_.open(found, file, !work && stack == project.stack.file, [this, work] {
             if (work) {
-                workspace_.recovery.supersede(work);
+                recovery_.supersede(work);
             }
-            if (!workspace_.document.source()) {
+            if (!document_.source()) {
                 messages_.tell("The steps are loaded. Open a stack to run them on.");
             }
         });
     };
-    askToLoadSteps(window_, workspace_, project.pipeline, [this, stack = project.stack, file, openWith] {
-        if (stack.kind != StackReference::Kind::File || leadsToFile(stack.file)) {
-            openWith(stack.file);
-            return;
-        }
-        confirm(window_, QString("The project's stack is no longer at “%1”.").arg(toText(stack.file)),
-                "Find It…", [this, file, openWith] {
-                    chooseFileToOpen(window_, "Find the Stack", readableFormats(), file, openWith);
-                });
-    });
+    askToLoadSteps(
+        window_, document_, projects_, project.pipeline, [this, stack = project.stack, file, openWith] {
+            if (stack.kind != StackReference::Kind::File || leadsToFile(stack.file)) {
+                openWith(stack.file);
+                return;
+            }
+            confirm(window_, QString("The project's stack is no longer at “%1”.").arg(toText(stack.file)),
+                    "Find It…", [this, file, openWith] {
+                        chooseFileToOpen(window_, "Find the Stack", readableFormats(), file, openWith);
+                    });
+        });
 }
 
 void ProjectCommands::offerRecovery() {
-    const std::shared_ptr<UnsavedWork> work = workspace_.recovery.claimAbandoned();
+    const std::shared_ptr<UnsavedWork> work = recovery_.claimAbandoned();
     if (!work) {
         return;
     }
@@ -104,7 +112,7 @@ void ProjectCommands::offerRecovery() {
     box->setAttribute(Qt::WA_DeleteOnClose);
     box->setTextFormat(Qt::PlainText);
     box->setText("Voxkiln ended unexpectedly, and has kept your unsaved work.\n\n" +
-                 describeUnsavedWork(workspace_.registry, *work));
+                 describeUnsavedWork(document_.registry(), *work));
     QPushButton* restoreIt = box->addButton("Restore", QMessageBox::AcceptRole);
     const QPushButton* discardIt = box->addButton("Discard", QMessageBox::DestructiveRole);
     box->setEscapeButton(box->addButton("Ask Next Time", QMessageBox::RejectRole));
@@ -122,12 +130,12 @@ void ProjectCommands::offerRecovery() {
 
 void ProjectCommands::restore(const std::shared_ptr<UnsavedWork>& work) {
     messages_.attempt("restore the work",
-                      [&] { load(loadProject(workspace_.registry, work->file()), {}, work); });
+                      [&] { load(loadProject(document_.registry(), work->file()), {}, work); });
 }
 
 void ProjectCommands::save(const std::filesystem::path& path) {
     const auto saveAndTell = [&] {
-        workspace_.projects.save(path);
+        projects_.save(path);
         messages_.tell(QString("Saved “%1”.").arg(toText(path.filename())));
     };
     messages_.attempt("save the project", saveAndTell,
@@ -135,9 +143,9 @@ void ProjectCommands::save(const std::filesystem::path& path) {
 }
 
 void ProjectCommands::saveAs() {
-    std::filesystem::path proposal = workspace_.projects.path();
+    std::filesystem::path proposal = projects_.path();
     chooseFileToSave(window_, "Save Project", projectFormats(),
-                     proposal.empty() ? proposedFile(workspace_.document, {}) : proposal.replace_extension(),
+                     proposal.empty() ? proposedFile(document_, {}) : proposal.replace_extension(),
                      [this](const std::filesystem::path& path, bool /*replace*/) { save(path); });
 }
 

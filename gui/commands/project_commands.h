@@ -9,15 +9,18 @@ class QWidget;
 
 namespace voxkiln {
 
+class Document;
 class MessageBar;
+class Projects;
+class Recovery;
 class UnsavedWork;
-class Workspace;
 struct Project;
 
 /// Opens and saves projects, and offers back the work that a crash interrupted.
 class ProjectCommands : public QObject {
 public:
-    ProjectCommands(QWidget& window, Workspace& workspace, MessageBar& messages);
+    ProjectCommands(QWidget& window, const Document& document, Projects& projects, Recovery& recovery,
+                    MessageBar& messages);
 
     void addFileActions(QMenu& file);
     void open(const std::filesystem::path& path);
@@ -32,7 +35,9 @@ private:
     void saveAs();
 
     QWidget& window_;
-    Workspace& workspace_;
+    const Document& document_;
+    Projects& projects_;
+    Recovery& recovery_;
     MessageBar& messages_;
 };
 

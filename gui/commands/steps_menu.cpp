@@ -3,43 +3,42 @@
 #include <map>
 
 #include "gui/dialogs/sweep_dialog.h"
-#include "gui/model/workspace.h"
 #include "gui/panels/operation_palette.h"
 #include "gui/panels/widgets.h"
 
 namespace voxkiln {
 
-StepsMenu::StepsMenu(QWidget& window, Workspace& workspace)
-    : QMenu("S&teps", &window), workspace_(workspace) {
-    Document& document = workspace.document;
-    QAction* search = addAction("&Add Step…", this,
-                                [&window, &workspace] { (new OperationPalette(window, workspace))->show(); });
+StepsMenu::StepsMenu(QWidget& window, const StepModels& models) : QMenu("S&teps", &window), models_(models) {
+    Document& document = models.document;
+    QAction* search = addAction("&Add Step…", this, [&window, models] {
+        (new OperationPalette(window, models.document, models.editor))->show();
+    });
     search->setShortcut({"Ctrl+K"});
     QMenu* operations = addMenu("Add by &Family");
     addOperations(*operations);
     QMenu* presets = addMenu("Add a &Preset");
     addPresets(*presets);
     addSeparator();
-    QAction* sweep = addAction("Parameter &Sweep…", this, [&window, &workspace, &document] {
+    QAction* sweep = addAction("Parameter &Sweep…", this, [&window, models, &document] {
         const std::size_t step = document.shownStep().value_or(document.pipeline().steps.size() - 1);
-        (new SweepDialog(window, workspace, step))->open();
+        (new SweepDialog(window, models, step))->open();
     });
     sweep->setShortcut({"Ctrl+Shift+W"});
     QAction* showAll =
         addAction("Show the &Result of All Steps", this, [&document] { document.showStep({}); });
-    QAction* stop = addAction("S&top Previewing", this, [&workspace] { workspace.setPreviewEnabled(false); });
+    QAction* stop = addAction("S&top Previewing", this, [models] { models.livePreview.setEnabled(false); });
     stop->setShortcut(Qt::Key_Escape);
 
-    const auto refresh = [=, &workspace, &document] {
+    const auto refresh = [=, &document] {
         for (QAction* action : {search, operations->menuAction(), presets->menuAction()}) {
             action->setEnabled(document.source() != nullptr);
         }
         sweep->setEnabled(document.shownNode() != nullptr && !document.pipeline().steps.empty());
         showAll->setEnabled(document.shownStep().has_value());
-        stop->setEnabled(workspace.previewer.busy());
+        stop->setEnabled(models.previewer.busy());
     };
     connect(&document, &Document::pipelineChanged, this, refresh);
-    connect(&workspace.previewer, &Previewer::changed, this, refresh);
+    connect(&models.previewer, &Previewer::changed, this, refresh);
     refresh();
 }
 
@@ -47,7 +46,7 @@ void StepsMenu::addPresets(QMenu& menu) {
     menu.setToolTipsVisible(true);
     for (const Preset& preset : presets()) {
         QAction* action = menu.addAction(QString::fromStdString(preset.label), this,
-                                         [this, &preset] { workspace_.editor.append(preset); });
+                                         [this, &preset] { models_.editor.append(preset); });
         action->setObjectName(QString::fromStdString("preset " + preset.name));
         action->setToolTip(plainToolTip(preset.help));
     }
@@ -55,14 +54,14 @@ void StepsMenu::addPresets(QMenu& menu) {
 
 void StepsMenu::addOperations(QMenu& menu) {
     std::map<std::string, QMenu*> families;
-    for (const Operation& operation : workspace_.registry.operations()) {
+    for (const Operation& operation : models_.document.registry().operations()) {
         QMenu*& family = families[operation.family];
         if (family == nullptr) {
             family = menu.addMenu(QString::fromStdString(operation.family));
             family->setToolTipsVisible(true);
         }
         QAction* action = family->addAction(QString::fromStdString(operation.label), this,
-                                            [this, &operation] { workspace_.editor.append(operation); });
+                                            [this, &operation] { models_.editor.append(operation); });
         action->setObjectName(QString::fromStdString(operation.name));
         action->setToolTip(plainToolTip(operation.help));
     }

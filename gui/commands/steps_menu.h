@@ -1,21 +1,20 @@
 #pragma once
 
 #include <QMenu>
+#include "gui/panels/step_models.h"
 
 namespace voxkiln {
-
-class Workspace;
 
 /// Adds steps and presets, sweeps their settings and controls the preview.
 class StepsMenu : public QMenu {
 public:
-    StepsMenu(QWidget& window, Workspace& workspace);
+    StepsMenu(QWidget& window, const StepModels& models);
 
 private:
     void addPresets(QMenu& menu);
     void addOperations(QMenu& menu);
 
-    Workspace& workspace_;
+    StepModels models_;
 };
 
 }  // namespace voxkiln

@@ -12,7 +12,8 @@
 #include "core/base/text.h"
 #include "gui/dialogs/file_dialogs.h"
 #include "gui/dialogs/output_dialog.h"
-#include "gui/model/workspace.h"
+#include "gui/model/document/document.h"
+#include "gui/model/jobs/exporter.h"
 #include "gui/panels/widgets.h"
 
 namespace voxkiln {
@@ -44,10 +45,11 @@ QString describeBatchSteps(const Document& document) {
 
 class BatchDialog : public OutputDialog {
 public:
-    BatchDialog(QWidget& parent, Workspace& workspace, WindowMemory& memory, const QStringList& files)
-        : OutputDialog(parent, "Batch", "Start", memory, endsInTable(workspace.document)),
-          workspace_(workspace) {
-        const Document& document = workspace.document;
+    BatchDialog(QWidget& parent, const Document& document, Exporter& exporter, WindowMemory& memory,
+                const QStringList& files)
+        : OutputDialog(parent, "Batch", "Start", memory, endsInTable(document)),
+          document_(document),
+          exporter_(exporter) {
         setAcceptDrops(true);
         list_->setSelectionMode(QAbstractItemView::ExtendedSelection);
         list_->setTextElideMode(Qt::ElideLeft);
@@ -55,11 +57,11 @@ public:
         list_->setMinimumWidth(fontMetrics().averageCharWidth() * 84);
         list_->setUniformItemSizes(true);
         QPushButton* addFiles = makeButton("&Add files…", [this] {
-            chooseFilesToOpen(*this, "Add Stacks", readableFormats(), workspace_.document.path(),
+            chooseFilesToOpen(*this, "Add Stacks", readableFormats(), document_.path(),
                               [this](const QStringList& chosen) { add(chosen); });
         });
         QPushButton* addFolder = makeButton("A&dd a folder stack…", [this] {
-            chooseFolder(*this, "Add an OME-Zarr or a Folder of Planes", workspace_.document.path(),
+            chooseFolder(*this, "Add an OME-Zarr or a Folder of Planes", document_.path(),
                          [this](const std::filesystem::path& path) { add({toText(path)}); });
         });
         addFolder->setToolTip("An OME-Zarr, or a folder of planes, which counts as one stack.");
@@ -126,9 +128,8 @@ private:
     }
 
     bool apply() override {
-        const Document& document = workspace_.document;
         BatchRequest request{.extension = extension().toStdString(),
-                             .pipeline = stepsEndingIn(document, dtype()),
+                             .pipeline = stepsEndingIn(document_, dtype()),
                              .overwrite = replace_->isChecked(),
                              .compress = compress()};
         for (int row = 0; row < list_->count(); ++row) {
@@ -139,19 +140,20 @@ private:
         }
         request.folder = typedPath(folder_->text(), request.inputs.front().parent_path());
         if (sameProperties_ != nullptr && sameProperties_->isChecked()) {
-            request.open.axes = document.openOptions().axes;
-            request.open.spacing = document.openOptions().spacing;
+            request.open.axes = document_.openOptions().axes;
+            request.open.spacing = document_.openOptions().spacing;
         }
         if (oneSeries_ != nullptr && oneSeries_->isChecked()) {
             request.everySeries = false;
-            request.open.series = document.openOptions().series;
+            request.open.series = document_.openOptions().series;
         }
-        workspace_.exporter.queueBatch(request);
+        exporter_.queueBatch(request);
         rememberFormat();
         return true;
     }
 
-    Workspace& workspace_;
+    const Document& document_;
+    Exporter& exporter_;
     QListWidget* list_ = new QListWidget;
     QPushButton* remove_ = makeButton("&Remove", [this] {
         qDeleteAll(list_->selectedItems());
@@ -166,8 +168,9 @@ private:
 
 }  // namespace
 
-void showBatch(QWidget& parent, Workspace& workspace, WindowMemory& memory, const QStringList& files) {
-    (new BatchDialog(parent, workspace, memory, files))->open();
+void showBatch(QWidget& parent, const Document& document, Exporter& exporter, WindowMemory& memory,
+               const QStringList& files) {
+    (new BatchDialog(parent, document, exporter, memory, files))->open();
 }
 
 }  // namespace voxkiln

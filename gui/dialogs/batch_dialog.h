@@ -6,10 +6,12 @@ class QWidget;
 
 namespace voxkiln {
 
+class Document;
+class Exporter;
 class WindowMemory;
-class Workspace;
 
 /// Runs the present steps on many stacks, starting with `files`. Returns at once.
-void showBatch(QWidget& parent, Workspace& workspace, WindowMemory& memory, const QStringList& files);
+void showBatch(QWidget& parent, const Document& document, Exporter& exporter, WindowMemory& memory,
+               const QStringList& files);
 
 }  // namespace voxkiln

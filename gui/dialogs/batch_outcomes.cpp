@@ -9,7 +9,6 @@
 #include "core/base/text.h"
 #include "gui/dialogs/file_dialogs.h"
 #include "gui/model/jobs/job_text.h"
-#include "gui/model/support/app_terms.h"
 #include "gui/panels/widgets.h"
 
 namespace voxkiln {
@@ -18,11 +17,11 @@ namespace {
 void describeOutcome(QTreeWidgetItem& item, const BatchOutcome& outcome) {
     constexpr std::array kWords{"Written", "Skipped", "Failed"};
     const bool failed = outcome.status == BatchOutcome::Status::Failed;
-    const std::string details = inAppTerms(
+    const std::string details =
         failed ? outcome.problem
                : pathToUtf8(outcome.output.filename()) +
                      (outcome.status == BatchOutcome::Status::Skipped ? " was finished earlier. " : "  ") +
-                     join(outcome.notices, " "));
+                     join(outcome.notices, " ");
     item.setText(1, kWords.at(static_cast<std::size_t>(outcome.status)));
     item.setIcon(1, themedIcon(failed ? "remove" : outcome.notices.empty() ? "check" : "warning"));
     item.setText(2, QString::fromStdString(details).trimmed());

@@ -10,9 +10,11 @@
 #include "core/base/text.h"
 #include "gui/dialogs/file_dialogs.h"
 #include "gui/dialogs/output_dialog.h"
+#include "gui/model/document/document.h"
+#include "gui/model/jobs/export_forecast.h"
+#include "gui/model/jobs/exporter.h"
 #include "gui/model/jobs/job_text.h"
 #include "gui/model/support/numbers.h"
-#include "gui/model/workspace.h"
 #include "gui/panels/widgets.h"
 
 namespace voxkiln {
@@ -41,20 +43,22 @@ struct RangeFields {
 
 class ExportDialog : public OutputDialog {
 public:
-    ExportDialog(QWidget& parent, Workspace& workspace, WindowMemory& memory, ExportRegion region)
+    ExportDialog(QWidget& parent, const Document& document, Exporter& exporter,
+                 const ExportForecaster& forecaster, WindowMemory& memory, ExportRegion region)
         : OutputDialog(parent, "Export", "Export", memory,
-                       workspace.document.graph()->result().kind == ResultKind::Table),
-          workspace_(workspace),
-          proposal_(proposedFile(workspace.document, region == ExportRegion::Crop ? "-crop" : "-result")),
-          channelNames_(workspace.document.graph()->result().info.channelNames) {
-        const Node& result = workspace.document.graph()->result();
+                       document.graph()->result().kind == ResultKind::Table),
+          document_(document),
+          exporter_(exporter),
+          forecaster_(forecaster),
+          proposal_(proposedFile(document, region == ExportRegion::Crop ? "-crop" : "-result")),
+          channelNames_(document.graph()->result().info.channelNames) {
+        const Node& result = document.graph()->result();
         const Shape& shape = result.info.shape;
         file_->setText(QDir::toNativeSeparators(toText(proposal_)) + extension());
         addRow("&File", {file_, makeButton("&Browse…", [this] { browse(); })});
         addFormatRows(QString::fromStdString("As it is: " + dtypeName(result.info.dtype)));
-        region_->addItems(
-            {"Whole stack",
-             QString::fromStdString("Crop: " + formatBox(workspace.document.cropOf(result)) + " (z, y, x)")});
+        region_->addItems({"Whole stack", QString::fromStdString(
+                                              "Crop: " + formatBox(document.cropOf(result)) + " (z, y, x)")});
         region_->setCurrentIndex(static_cast<int>(region));
         addRow("&Region", region_, "A crop holds exactly the voxels that the whole result has there.");
         channels_ = addRange("C&hannels", "Last channel", shape.c);
@@ -67,9 +71,9 @@ public:
 
         connect(file_, &QLineEdit::textEdited, this, [this] { fileChanged(); });
         connect(region_, &QComboBox::activated, this, [this] { refresh(); });
-        connect(&workspace.previewer, &Previewer::changed, this, [this] { refresh(); });
+        connect(&forecaster, &ExportForecaster::changed, this, [this] { refresh(); });
         // A stack that was still opening has other channels and another crop.
-        connect(&workspace.document, &Document::sourceChanged, this, &QDialog::reject);
+        connect(&document, &Document::sourceChanged, this, &QDialog::reject);
         refresh();
     }
 
@@ -142,7 +146,7 @@ private:
     }
 
     void refresh() {
-        const ExportForecast forecast = forecastExport(workspace_, choices());
+        const ExportForecast forecast = forecaster_.forecast(choices());
         size_->setText(QString::fromStdString(forecast.volume
                                                   ? formatBytes(forecast.volume->bytes()) +
                                                         (compress() ? " before compression" : "") + "\n" +
@@ -175,8 +179,8 @@ private:
             confirmReplacing(*this, chosen.path, agree);
             return false;
         }
-        if (!chosen.overwrite && workspace_.exporter.exportObstacle().empty()) {
-            if (const ExportPlan plan = planExport(workspace_.document, chosen);
+        if (!chosen.overwrite && exporter_.exportObstacle().empty()) {
+            if (const ExportPlan plan = planExport(document_, chosen);
                 discardsUnfinishedExport(plan.graph->result(), plan.request)) {
                 confirm(*this,
                         QString("An export to “%1” with other steps or inputs is unfinished. Replace it, and "
@@ -186,12 +190,14 @@ private:
                 return false;
             }
         }
-        workspace_.exporter.queueExport(chosen);
+        exporter_.queueExport(chosen);
         rememberFormat();
         return true;
     }
 
-    Workspace& workspace_;
+    const Document& document_;
+    Exporter& exporter_;
+    const ExportForecaster& forecaster_;
     std::filesystem::path proposal_;
     std::filesystem::path agreedToReplace_;
     std::vector<std::string> channelNames_;
@@ -206,8 +212,9 @@ private:
 
 }  // namespace
 
-void showExport(QWidget& parent, Workspace& workspace, WindowMemory& memory, ExportRegion region) {
-    (new ExportDialog(parent, workspace, memory, region))->open();
+void showExport(QWidget& parent, const Document& document, Exporter& exporter,
+                const ExportForecaster& forecaster, WindowMemory& memory, ExportRegion region) {
+    (new ExportDialog(parent, document, exporter, forecaster, memory, region))->open();
 }
 
 }  // namespace voxkiln

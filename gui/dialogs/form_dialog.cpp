@@ -6,6 +6,7 @@
 #include <QPushButton>
 
 #include "core/base/error.h"
+#include "gui/model/support/app_terms.h"
 #include "gui/panels/widgets.h"
 
 namespace voxkiln {
@@ -48,7 +49,7 @@ void FormDialog::accept() {
             QDialog::accept();
         }
     } catch (const Error& error) {
-        showError(error.what());
+        showError(inAppTerms(error));
     }
 }
 

@@ -12,6 +12,7 @@
 #include "gui/dialogs/form_dialog.h"
 #include "gui/model/devices/compiled_programs.h"
 #include "gui/model/devices/devices.h"
+#include "gui/model/support/app_terms.h"
 #include "gui/panels/widgets.h"
 
 namespace voxkiln {
@@ -175,7 +176,7 @@ private:
         try {
             clearCompiledPrograms();
         } catch (const FileError& error) {
-            showError(error.what());
+            showError(inAppTerms(error));
         }
         showProgramBytes();
     }

@@ -6,7 +6,7 @@
 #include <QSlider>
 
 #include "gui/dialogs/file_dialogs.h"
-#include "gui/model/workspace.h"
+#include "gui/model/support/app_terms.h"
 #include "gui/panels/contact_sheet.h"
 #include "gui/panels/sweep_axis_row.h"
 #include "gui/panels/widgets.h"
@@ -36,14 +36,14 @@ std::pair<std::string, Tone> sweepStatus(const ParameterSweep& sweep) {
 
 }  // namespace
 
-SweepDialog::SweepDialog(QWidget& parent, Workspace& workspace, std::size_t step)
+SweepDialog::SweepDialog(QWidget& parent, const StepModels& models, std::size_t step)
     : QDialog(parent.window()),
-      workspace_(workspace),
-      sweep_(workspace.sweep),
-      first_(new SweepAxisRow(workspace, "First setting", false, [this] { restart(); })),
-      second_(new SweepAxisRow(workspace, "Second setting", true, [this] { restart(); })),
+      models_(models),
+      sweep_(models.sweep),
+      first_(new SweepAxisRow(models, "First setting", false, [this] { restart(); })),
+      second_(new SweepAxisRow(models, "Second setting", true, [this] { restart(); })),
       reference_(new QLineEdit),
-      sheet_(new ContactSheet(workspace, sweep_)),
+      sheet_(new ContactSheet(models.document, models.display, sweep_)),
       status_(makeParagraph()),
       stop_(makeButton({}, [this] { sweep_.busy() ? sweep_.cancel() : restart(); })) {
     setWindowTitle("Parameter Sweep");
@@ -69,7 +69,7 @@ SweepDialog::SweepDialog(QWidget& parent, Workspace& workspace, std::size_t step
         sweep_.close();
     });
     // Tiles of another stack or crop would mislead.
-    connect(&workspace.document, &Document::cropChanged, this, &QDialog::reject);
+    connect(&models.document, &Document::cropChanged, this, &QDialog::reject);
     resize(parent.window()->size() * 0.94);
     first_->startAt(step);
     restart();
@@ -95,8 +95,7 @@ QLayout* SweepDialog::makeReferenceRow() {
     });
     return makeRow({reference_, makeButton("File…", [this] {
                         chooseFileToOpen(*this, "Choose a Reference", readableFormats(),
-                                         workspace_.document.path(),
-                                         [this](const std::filesystem::path& file) {
+                                         models_.document.path(), [this](const std::filesystem::path& file) {
                                              reference_->setText(toText(file));
                                              restart();
                                          });
@@ -104,15 +103,15 @@ QLayout* SweepDialog::makeReferenceRow() {
 }
 
 QLayout* SweepDialog::makeSliceRow() {
-    const Axis normal = workspace_.display.normal();
-    const Range planes = workspace_.document.crop()[normal];
+    const Axis normal = models_.display.normal();
+    const Range planes = models_.document.crop()[normal];
     auto* slider = new QSlider(Qt::Horizontal);
     QLabel* name = makeLabel();
     name->setMinimumWidth(fontMetrics().averageCharWidth() * 8);
     slider->setAccessibleName("Plane");
     slider->setToolTip("The plane of the crop that the tiles show");
     slider->setRange(static_cast<int>(planes.begin), static_cast<int>(planes.end - 1));
-    slider->setValue(static_cast<int>(workspace_.display.slice()));
+    slider->setValue(static_cast<int>(models_.display.slice()));
     const auto showSlice = [this, name, normal](int slice) {
         name->setText(QString("%1 = %2").arg(QString::fromStdString(axisName(normal))).arg(slice));
         sheet_->showSlice(slice);
@@ -140,10 +139,10 @@ void SweepDialog::restart() {
             }
         }
         const QString reference = reference_->text().trimmed();
-        const std::filesystem::path folder = workspace_.document.path().parent_path();
+        const std::filesystem::path folder = models_.document.path().parent_path();
         sweep_.start(axes, reference.isEmpty() ? std::filesystem::path() : typedPath(reference, folder));
     } catch (const UsageError& error) {
-        badInput_ = error.what();
+        badInput_ = inAppTerms(error);
         sweep_.clear();
     }
 }

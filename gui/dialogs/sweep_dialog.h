@@ -3,6 +3,7 @@
 #include <QDialog>
 
 #include "gui/model/preview/parameter_sweep.h"
+#include "gui/panels/step_models.h"
 
 class QLabel;
 class QLineEdit;
@@ -17,7 +18,7 @@ class SweepAxisRow;
 class SweepDialog : public QDialog {
 public:
     /// Starts with the main setting of `step`.
-    SweepDialog(QWidget& parent, Workspace& workspace, std::size_t step);
+    SweepDialog(QWidget& parent, const StepModels& models, std::size_t step);
 
 private:
     QLayout* makeReferenceRow();
@@ -25,7 +26,7 @@ private:
     void restart();
     void refreshStatus();
 
-    Workspace& workspace_;
+    StepModels models_;
     ParameterSweep& sweep_;
     SweepAxisRow* first_;
     SweepAxisRow* second_;

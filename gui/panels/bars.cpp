@@ -21,7 +21,7 @@ MessageBar::MessageBar() : text_(makeParagraph()), offer_(makeButton({}, [this] 
 }
 
 void MessageBar::tell(const QString& text, Tone tone) {
-    text_->setText(QString::fromStdString(inAppTerms(text.toStdString())));
+    text_->setText(text);
     setTone(*text_, tone);
     offer_->hide();
     setHidden(text.isEmpty());
@@ -39,7 +39,7 @@ void MessageBar::attempt(const QString& what, const std::function<void()>& actio
         tell({});
         action();
     } catch (const Error& error) {
-        tell("Could not " + what + ": " + QString::fromUtf8(error.what()), Tone::Error);
+        tell("Could not " + what + ": " + QString::fromStdString(inAppTerms(error)), Tone::Error);
         if (onFileError && dynamic_cast<const FileError*>(&error) != nullptr) {
             onFileError();
         }

@@ -5,7 +5,8 @@
 #include <QToolTip>
 #include <algorithm>
 
-#include "gui/model/workspace.h"
+#include "gui/model/document/document.h"
+#include "gui/model/layers/display.h"
 #include "gui/panels/histogram.h"
 #include "gui/panels/widgets.h"
 
@@ -29,7 +30,8 @@ QIcon swatchOf(const std::string& colourMap) {
 
 }  // namespace
 
-ChannelList::ChannelList(Workspace& workspace) : workspace_(workspace) {
+ChannelList::ChannelList(const Document& document, Display& display)
+    : document_(document), display_(display) {
     setAccessibleName("Channels");
     setFlow(LeftToRight);
     setWrapping(true);
@@ -39,14 +41,14 @@ ChannelList::ChannelList(Workspace& workspace) : workspace_(workspace) {
     setIconSize({12, 12});
     setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
-    connect(&workspace.document, &Document::sourceChanged, this, &ChannelList::listChannels);
-    connect(&workspace.display, &Display::placeChanged, this, &ChannelList::refresh);
-    connect(&workspace.display, &Display::lookChanged, this, &ChannelList::refresh);
+    connect(&document, &Document::sourceChanged, this, &ChannelList::listChannels);
+    connect(&display, &Display::placeChanged, this, &ChannelList::refresh);
+    connect(&display, &Display::lookChanged, this, &ChannelList::refresh);
 }
 
 void ChannelList::listChannels() {
     constexpr std::int64_t kMostListed = 4096;
-    const VolumeInfo& info = workspace_.document.source()->info();
+    const VolumeInfo& info = document_.source()->info();
     clear();
     for (std::int64_t channel = 0; channel < std::min(info.shape.c, kMostListed); ++channel) {
         const std::string name = info.channelNames.empty() ? "" : info.channelNames[channel];
@@ -80,13 +82,12 @@ void ChannelList::sizeItems() {
 }
 
 void ChannelList::refresh() {
-    const Display& display = workspace_.display;
     for (int channel = 0; channel < count(); ++channel) {
         QListWidgetItem& entry = *item(channel);
-        const bool isShown = display.isShown(channel);
+        const bool isShown = display_.isShown(channel);
         entry.setCheckState(isShown ? Qt::Checked : Qt::Unchecked);
         if (isShown || entry.icon().isNull()) {
-            const std::string colourMap = display.look(channel).colourMap;
+            const std::string colourMap = display_.look(channel).colourMap;
             if (entry.data(kColourMapRole).toString().toStdString() != colourMap) {
                 entry.setData(kColourMapRole, QString::fromStdString(colourMap));
                 entry.setIcon(swatchOf(colourMap));
@@ -94,14 +95,14 @@ void ChannelList::refresh() {
         }
     }
     // The keyboard's cursor is apart from the selection, so that it can pass over hidden channels.
-    if (const auto selected = static_cast<int>(display.frame().c); selected < count()) {
+    if (const auto selected = static_cast<int>(display_.frame().c); selected < count()) {
         selectionModel()->select(model()->index(selected, 0), QItemSelectionModel::ClearAndSelect);
     }
 }
 
 void ChannelList::toggle(int channel) {
     const bool show = item(channel)->checkState() == Qt::Unchecked;
-    if (!workspace_.display.setShown(channel, show)) {
+    if (!display_.setShown(channel, show)) {
         QToolTip::showText(viewport()->mapToGlobal(visualItemRect(item(channel)).bottomLeft()),
                            show ? QString("At most %1 channels can be shown at once. Untick another first.")
                                       .arg(Display::kMostChannelsShown)
@@ -120,7 +121,7 @@ void ChannelList::mousePressEvent(QMouseEvent* event) {
     if (event->position().x() < visualRect(index).left() + tickWidth) {
         toggle(index.row());
     } else {
-        workspace_.display.setFrame({workspace_.display.frame().t, index.row()});
+        display_.setFrame({display_.frame().t, index.row()});
     }
 }
 
@@ -131,7 +132,7 @@ void ChannelList::keyPressEvent(QKeyEvent* event) {
     }
     QListWidget::keyPressEvent(event);
     if (currentItem() != nullptr && currentItem()->checkState() == Qt::Checked) {
-        workspace_.display.setFrame({workspace_.display.frame().t, currentRow()});
+        display_.setFrame({display_.frame().t, currentRow()});
     }
     refresh();
 }

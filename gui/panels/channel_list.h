@@ -4,13 +4,14 @@
 
 namespace voxkiln {
 
-class Workspace;
+class Display;
+class Document;
 
 /// The channels: a tick shows one, and a click selects it for the contrast controls. Hidden if there is only
 /// one.
 class ChannelList : public QListWidget {
 public:
-    explicit ChannelList(Workspace& workspace);
+    explicit ChannelList(const Document& document, Display& display);
 
 private:
     void resizeEvent(QResizeEvent* event) override;
@@ -26,7 +27,8 @@ private:
     void refresh();
     void toggle(int channel);
 
-    Workspace& workspace_;
+    const Document& document_;
+    Display& display_;
 };
 
 }  // namespace voxkiln

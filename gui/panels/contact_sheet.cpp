@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "gui/model/document/document.h"
+#include "gui/model/layers/display.h"
 #include "gui/model/preview/parameter_sweep.h"
-#include "gui/model/support/app_terms.h"
-#include "gui/model/workspace.h"
 #include "gui/panels/widgets.h"
 #include "gui/view/plane_image.h"
 
@@ -29,29 +29,30 @@ QRectF fittedInto(const QSizeF& shape, const QRectF& room) {
     return inside;
 }
 
-QImage tileImage(const Preview& preview, const Workspace& workspace, std::int64_t slice) {
+QImage tileImage(const Preview& preview, const Document& document, const Display& display,
+                 std::int64_t slice) {
     // Bounds the time that the UI thread spends on a tile.
     constexpr std::int64_t kMostPixelsAcross = 768;
-    const Axis normal = workspace.display.normal();
+    const Axis normal = display.normal();
     const VolumeInfo& result = preview.volume.info();
     Box3 inSource = preview.crop;
     inSource[normal] = {slice, slice + 1};
-    const Range planes = mapBox(inSource, workspace.document.source()->info().placement, result.placement,
-                                result.shape.space)[normal];
+    const Range planes =
+        mapBox(inSource, document.source()->info().placement, result.placement, result.shape.space)[normal];
     Box3 plane = Box3::of(result.shape.space);
     plane[normal].begin = (planes.begin + planes.end - 1) / 2;
     std::vector<Layer> layers;
     for (const auto& [channel, voxels] : preview.channels) {
         layers.push_back(
-            {voxels.volume, workspace.display.lookOfResult(channel, result.content[channel], voxels.levels)});
+            {voxels.volume, display.lookOfResult(channel, voxels.volume.info().content[0], voxels.levels)});
     }
     return blendedImage(layers, PlaneSampling::of(plane, normal, kMostPixelsAcross, kMostPixelsAcross));
 }
 
 }  // namespace
 
-ContactSheet::ContactSheet(const Workspace& workspace, ParameterSweep& sweep)
-    : workspace_(workspace), sweep_(sweep) {
+ContactSheet::ContactSheet(const Document& document, const Display& display, ParameterSweep& sweep)
+    : document_(document), display_(display), sweep_(sweep) {
     setFocusPolicy(Qt::StrongFocus);
     setAccessibleName("Contact sheet");
     setMinimumSize(320, 200);
@@ -63,8 +64,8 @@ ContactSheet::ContactSheet(const Workspace& workspace, ParameterSweep& sweep)
     });
     connect(&sweep, &ParameterSweep::tileFinished, &drawing_, qOverload<>(&QTimer::start));
     connect(&sweep, &ParameterSweep::stateChanged, this, qOverload<>(&QWidget::update));
-    connect(&workspace.document, &Document::pipelineChanged, this, qOverload<>(&QWidget::update));
-    connect(&workspace.display, &Display::lookChanged, this, [this] { showSlice(slice_); });
+    connect(&document, &Document::pipelineChanged, this, qOverload<>(&QWidget::update));
+    connect(&display, &Display::lookChanged, this, [this] { showSlice(slice_); });
 }
 
 void ContactSheet::showSlice(std::int64_t slice) {
@@ -81,7 +82,7 @@ void ContactSheet::drawNextPicture() {
     for (std::size_t tile = 0; tile < pictures_.size(); ++tile) {
         const std::shared_ptr<const Preview>& preview = sweep_.tiles()[tile].preview;
         if (preview && !pictures_[tile].isCurrent) {
-            pictures_[tile] = {tileImage(*preview, workspace_, slice_), true};
+            pictures_[tile] = {tileImage(*preview, document_, display_, slice_), true};
             return;
         }
     }
@@ -91,8 +92,7 @@ void ContactSheet::drawNextPicture() {
 ContactSheet::Grid ContactSheet::grid() const {
     const std::vector<SweepTile>& tiles = sweep_.tiles();
     const QSizeF shape =
-        physicalPlaneSize(workspace_.document.crop().size(), workspace_.document.source()->info().placement,
-                          workspace_.display.normal());
+        physicalPlaneSize(document_.crop().size(), document_.source()->info().placement, display_.normal());
     Grid best;
     for (std::size_t columns = sweep_.columns().value_or(1);
          columns <= sweep_.columns().value_or(tiles.size()); ++columns) {
@@ -138,8 +138,7 @@ QRectF ContactSheet::pictureRect(std::size_t tile) const {
         return room;
     }
     const VolumeInfo& result = preview->volume.info();
-    return fittedInto(physicalPlaneSize(result.shape.space, result.placement, workspace_.display.normal()),
-                      room);
+    return fittedInto(physicalPlaneSize(result.shape.space, result.placement, display_.normal()), room);
 }
 
 std::optional<std::size_t> ContactSheet::tileAt(const QPointF& position) const {
@@ -180,7 +179,7 @@ void ContactSheet::paintEvent(QPaintEvent* /*event*/) {
 void ContactSheet::paintTile(QPainter& painter, std::size_t tile, const QRectF& cell,
                              const QRectF& picture) const {
     const SweepTile& shown = sweep_.tiles()[tile];
-    const bool isAdopted = shown.pipeline == workspace_.document.pipeline();
+    const bool isAdopted = shown.pipeline == document_.pipeline();
     if (isAdopted) {
         painter.fillRect(cell.adjusted(1, 1, -1, -1), palette().highlight());
     }
@@ -227,7 +226,7 @@ bool ContactSheet::event(QEvent* event) {
     QString tip;
     if (const std::optional<std::size_t> tile = tileAt(help.pos())) {
         tip = plainToolTip(captionOf(*tile).join("; ").toStdString()) +
-              plainToolTip(inAppTerms(sweep_.tiles()[*tile].problem));
+              plainToolTip(sweep_.tiles()[*tile].problem);
     }
     QToolTip::showText(help.globalPos(), tip, this);
     return true;

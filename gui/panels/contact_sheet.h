@@ -10,8 +10,9 @@
 
 namespace voxkiln {
 
+class Display;
+class Document;
 class ParameterSweep;
-class Workspace;
 struct SweepTile;
 
 /// One plane of each tile of a sweep, drawn as the views draw a preview. A click adopts a tile's values.
@@ -19,7 +20,7 @@ class ContactSheet : public QWidget {
     Q_OBJECT
 
 public:
-    ContactSheet(const Workspace& workspace, ParameterSweep& sweep);
+    ContactSheet(const Document& document, const Display& display, ParameterSweep& sweep);
 
     /// `slice` counts in the source's voxels, along the axis that the slice view looks along.
     void showSlice(std::int64_t slice);
@@ -58,7 +59,8 @@ private:
     void drawNextPicture();
     void paintTile(QPainter& painter, std::size_t tile, const QRectF& cell, const QRectF& picture) const;
 
-    const Workspace& workspace_;
+    const Document& document_;
+    const Display& display_;
     ParameterSweep& sweep_;
     std::int64_t slice_ = 0;
     std::vector<Picture> pictures_;

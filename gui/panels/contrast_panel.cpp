@@ -6,9 +6,10 @@
 #include <QToolButton>
 
 #include "core/base/text.h"
+#include "gui/model/document/document.h"
 #include "gui/model/layers/colour_map.h"
+#include "gui/model/layers/display.h"
 #include "gui/model/support/numbers.h"
-#include "gui/model/workspace.h"
 #include "gui/panels/channel_list.h"
 #include "gui/panels/histogram.h"
 #include "gui/panels/number_slider.h"
@@ -16,10 +17,16 @@
 
 namespace voxkiln {
 
-ContrastPanel::ContrastPanel(Workspace& workspace)
-    : workspace_(workspace), colourMap_(new QComboBox), low_(makeEndField(false)), high_(makeEndField(true)) {
+ContrastPanel::ContrastPanel(const Document& document, Display& display)
+    : document_(document),
+      display_(display),
+      colourMap_(new QComboBox),
+      low_(makeEndField(false)),
+      high_(makeEndField(true)),
+      controls_(new QWidget),
+      ofLabels_(
+          makeParagraph("This channel holds labels, so each object has a colour of its own.", Tone::Quiet)) {
     setProperty("card", true);
-    Display& display = workspace.display;
     colourMap_->setAccessibleName("Colour map");
     colourMap_->setToolTip("Colour map of the selected channel");
     colourMap_->setMaxVisibleItems(20);
@@ -58,10 +65,15 @@ ContrastPanel::ContrastPanel(Workspace& workspace)
     auto* column = new QVBoxLayout(this);
     column->setSpacing(4);
     column->addLayout(makeRow({heading, nullptr, colourMap_, reset}));
-    column->addWidget(new ChannelList(workspace));
-    column->addWidget(histogram);
-    column->addLayout(makeRow({low_, nullptr, makeLabel("Auto:"), fitStack_, fitPlane_, nullptr, high_}));
-    column->addLayout(makeRow({makeLabel("Gamma"), gamma_}));
+    column->addWidget(new ChannelList(document, display));
+    auto* controls = new QVBoxLayout(controls_);
+    controls->setContentsMargins({});
+    controls->setSpacing(4);
+    controls->addWidget(histogram);
+    controls->addLayout(makeRow({low_, nullptr, makeLabel("Auto:"), fitStack_, fitPlane_, nullptr, high_}));
+    controls->addLayout(makeRow({makeLabel("Gamma"), gamma_}));
+    column->addWidget(controls_);
+    column->addWidget(ofLabels_);
     connect(&display, &Display::lookChanged, this, &ContrastPanel::refresh);
 }
 
@@ -81,8 +93,7 @@ QLineEdit* ContrastPanel::makeEndField(bool isHigh) {
 }
 
 void ContrastPanel::setEnd(bool isHigh, const std::string& text) {
-    Display& display = workspace_.display;
-    const ChannelLook look = display.look(display.frame().c);
+    const ChannelLook look = display_.look(display_.frame().c);
     const std::optional<double> value =
         text.empty() ? (isHigh ? look.range.high : look.range.low) : parseTypedNumber(text);
     if (!value) {
@@ -97,19 +108,20 @@ void ContrastPanel::setEnd(bool isHigh, const std::string& text) {
     } else {
         contrast = {*value, *value < contrast.high ? contrast.high : *value + gap};
     }
-    display.setContrast(contrast);
+    display_.setContrast(contrast);
 }
 
 void ContrastPanel::resetLook() {
-    Display& display = workspace_.display;
-    display.setContrast(display.look(display.frame().c).range);
-    display.setGamma(1);
+    display_.setContrast(display_.look(display_.frame().c).range);
+    display_.setGamma(1);
 }
 
 void ContrastPanel::refresh() {
-    const Display& display = workspace_.display;
-    const VolumeInfo& stack = workspace_.document.source()->info();
-    const ChannelLook look = display.look(display.frame().c);
+    const VolumeInfo& stack = document_.source()->info();
+    const ChannelLook look = display_.look(display_.frame().c);
+    controls_->setHidden(look.coloursObjects);
+    colourMap_->setEnabled(!look.coloursObjects);
+    ofLabels_->setVisible(look.coloursObjects);
     const int digits = isInteger(stack.dtype) ? 10 : 5;
     updateField(*low_, formatNumber(look.contrast.low, digits));
     updateField(*high_, formatNumber(look.contrast.high, digits));
@@ -120,7 +132,7 @@ void ContrastPanel::refresh() {
     while (colourMap_->count() > std::ssize(ColourMap::choices())) {
         colourMap_->removeItem(colourMap_->count() - 1);
     }
-    const QString ofFile = QString::fromStdString(ColourMap::defaultFor(stack, display.frame().c));
+    const QString ofFile = QString::fromStdString(ColourMap::defaultFor(stack, display_.frame().c));
     const QString inUse = QString::fromStdString(look.colourMap);
     for (const QString& name : {ofFile, inUse}) {
         if (colourMap_->findData(name) < 0) {

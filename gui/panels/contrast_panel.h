@@ -4,17 +4,19 @@
 
 class QAbstractButton;
 class QComboBox;
+class QLabel;
 class QLineEdit;
 
 namespace voxkiln {
 
+class Display;
+class Document;
 class NumberSlider;
-class Workspace;
 
 /// The channels, and the look of the selected one in all views.
 class ContrastPanel : public QFrame {
 public:
-    explicit ContrastPanel(Workspace& workspace);
+    explicit ContrastPanel(const Document& document, Display& display);
 
 private:
     QLineEdit* makeEndField(bool isHigh);
@@ -22,10 +24,13 @@ private:
     void resetLook();
     void refresh();
 
-    Workspace& workspace_;
+    const Document& document_;
+    Display& display_;
     QComboBox* colourMap_;
     QLineEdit* low_;
     QLineEdit* high_;
+    QWidget* controls_;
+    QLabel* ofLabels_;
     QAbstractButton* fitStack_;
     QAbstractButton* fitPlane_;
     NumberSlider* gamma_;

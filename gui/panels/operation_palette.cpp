@@ -7,7 +7,8 @@
 #include <QPainter>
 #include <QStyledItemDelegate>
 
-#include "gui/model/workspace.h"
+#include "gui/model/document/document.h"
+#include "gui/model/document/pipeline_editor.h"
 #include "gui/panels/widgets.h"
 
 namespace voxkiln {
@@ -57,9 +58,10 @@ private:
 
 }  // namespace
 
-OperationPalette::OperationPalette(QWidget& parent, Workspace& workspace)
+OperationPalette::OperationPalette(QWidget& parent, const Document& document, PipelineEditor& editor)
     : QDialog(parent.window(), Qt::Popup),
-      workspace_(workspace),
+      document_(document),
+      editor_(editor),
       query_(new QLineEdit),
       list_(new QListWidget),
       hint_(makeLabel({}, Tone::Quiet)) {
@@ -110,7 +112,7 @@ bool OperationPalette::eventFilter(QObject* /*watched*/, QEvent* event) {
 }
 
 void OperationPalette::search() {
-    entries_ = searchCatalogue(workspace_.registry, query_->text().toStdString());
+    entries_ = searchCatalogue(document_.registry(), query_->text().toStdString());
     list_->clear();
     for (const CatalogueEntry& entry : entries_) {
         auto* item = new QListWidgetItem(QString::fromStdString(entry.label), list_);
@@ -129,9 +131,9 @@ void OperationPalette::addCurrent() {
     const CatalogueEntry entry = entries_.at(static_cast<std::size_t>(list_->currentRow()));
     accept();
     if (entry.operation != nullptr) {
-        workspace_.editor.append(*entry.operation);
+        editor_.append(*entry.operation);
     } else {
-        workspace_.editor.append(*entry.preset);
+        editor_.append(*entry.preset);
     }
 }
 

@@ -8,9 +8,8 @@
 #include <cmath>
 
 #include "core/base/text.h"
-#include "gui/model/support/app_terms.h"
+#include "gui/model/document/history.h"
 #include "gui/model/support/numbers.h"
-#include "gui/model/workspace.h"
 #include "gui/panels/link_button.h"
 #include "gui/panels/operation_palette.h"
 #include "gui/panels/recorded_steps_offer.h"
@@ -34,16 +33,16 @@ std::string describePreviewProgress(const Progress& progress) {
     return progress.stage + (percent > 0 ? ", " + std::to_string(percent) + "%" : "…");
 }
 
-PreviewStatus previewStatus(const Workspace& workspace) {
-    const Previewer& previewer = workspace.previewer;
+PreviewStatus previewStatus(const StepModels& models) {
+    const Previewer& previewer = models.previewer;
     const auto& preview = previewer.preview();
-    if (const auto& problem = workspace.document.problem()) {
+    if (const auto& problem = models.document.problem()) {
         return {"Step " + std::to_string(problem->step + 1) + " needs attention.", Tone::Error};
     }
     if (!previewer.problem().empty()) {
-        const std::vector<Step>& steps = workspace.document.pipeline().steps;
+        const std::vector<Step>& steps = models.document.pipeline().steps;
         const auto failed = std::ranges::find(steps, previewer.failedStep(), &Step::id);
-        return {failed == steps.end() ? "Failed: " + split(inAppTerms(previewer.problem()), '\n').front()
+        return {failed == steps.end() ? "Failed: " + split(previewer.problem(), '\n').front()
                                       : "Step " + std::to_string(failed - steps.begin() + 1) + " failed.",
                 Tone::Error};
     }
@@ -56,14 +55,15 @@ PreviewStatus previewStatus(const Workspace& workspace) {
     if (preview) {
         return {"Up to date, in " + std::to_string(preview->milliseconds) + " ms"};
     }
-    const bool lacksDevice = !workspace.devices.choice() && !workspace.devices.isSearching();
-    return lacksDevice ? PreviewStatus{"No device to run on.", Tone::Error} : PreviewStatus{};
+    return models.livePreview.lacksDevice() ? PreviewStatus{"No device to run on.", Tone::Error}
+                                            : PreviewStatus{};
 }
 
 }  // namespace
 
-PipelinePanel::PipelinePanel(Workspace& workspace, QAction& exportAction)
-    : workspace_(workspace),
+PipelinePanel::PipelinePanel(const StepModels& models, History& history, const Projects& projects,
+                             QAction& exportAction)
+    : models_(models),
       notices_(makeParagraph({}, Tone::Warning)),
       status_(makeParagraph()),
       partial_(new QWidget),
@@ -71,12 +71,11 @@ PipelinePanel::PipelinePanel(Workspace& workspace, QAction& exportAction)
       result_(makeParagraph({}, Tone::Quiet)),
       component_(new QComboBox) {
     component_->setAccessibleName("Component");
-    component_->setToolTip("The steps make several channels of each. An export has them all.");
+    component_->setToolTip("The steps make several channels of one. An export has them all.");
     component_->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
-    connect(component_, &QComboBox::activated, &workspace, &Workspace::setComponent);
-    partial_->setLayout(
-        makeRow({partialText_, makeLinkButton("Show all", "Preview the result of all steps",
-                                              [this] { workspace_.document.showStep({}); })}));
+    connect(component_, &QComboBox::activated, &models.livePreview, &LivePreview::setComponent);
+    partial_->setLayout(makeRow({partialText_, makeLinkButton("Show all", "Preview the result of all steps",
+                                                              [this] { models_.document.showStep({}); })}));
     QPushButton* exportButton = makeButton("Export…", [&exportAction] { exportAction.trigger(); });
     exportButton->setObjectName("export");
     exportButton->setProperty("primary", true);
@@ -84,9 +83,9 @@ PipelinePanel::PipelinePanel(Workspace& workspace, QAction& exportAction)
     exportButton->setEnabled(exportAction.isEnabled());
 
     auto* column = new QVBoxLayout(this);
-    column->addLayout(makeHeader());
-    column->addWidget(new RecordedStepsOffer(workspace));
-    column->addWidget(new StepList(workspace), 1);
+    column->addLayout(makeHeader(history));
+    column->addWidget(new RecordedStepsOffer(models.document, projects));
+    column->addWidget(new StepList(models), 1);
     column->addWidget(notices_);
     column->addWidget(partial_);
     column->addWidget(component_);
@@ -95,26 +94,27 @@ PipelinePanel::PipelinePanel(Workspace& workspace, QAction& exportAction)
     column->addWidget(exportButton);
     setMinimumWidth(fontMetrics().averageCharWidth() * 52);
 
-    connect(&workspace.document, &Document::pipelineChanged, this, &PipelinePanel::refreshResult);
-    connect(&workspace.previewer, &Previewer::changed, this, &PipelinePanel::refreshResult);
-    connect(&workspace.previewer, &Previewer::progressed, this, &PipelinePanel::refreshStatus);
+    connect(&models.document, &Document::pipelineChanged, this, &PipelinePanel::refreshResult);
+    connect(&models.previewer, &Previewer::changed, this, &PipelinePanel::refreshResult);
+    connect(&models.previewer, &Previewer::progressed, this, &PipelinePanel::refreshStatus);
     refreshResult();
 }
 
-QLayout* PipelinePanel::makeHeader() {
-    QPushButton* add = makeButton("Add step", [this] { (new OperationPalette(*this, workspace_))->show(); });
+QLayout* PipelinePanel::makeHeader(History& history) {
+    QPushButton* add = makeButton(
+        "Add step", [this] { (new OperationPalette(*this, models_.document, models_.editor))->show(); });
     add->setObjectName("addStep");
     add->setIcon(themedIcon("add"));
     add->setToolTip("Search the operations and presets (Ctrl+K)");
-    QToolButton* undo = makeIconButton("undo", "Undo", [this] { workspace_.history.undo(); });
-    QToolButton* redo = makeIconButton("redo", "Redo", [this] { workspace_.history.redo(); });
-    const auto refresh = [&history = workspace_.history, undo, redo] {
+    QToolButton* undo = makeIconButton("undo", "Undo", [&history] { history.undo(); });
+    QToolButton* redo = makeIconButton("redo", "Redo", [&history] { history.redo(); });
+    const auto refresh = [&history, undo, redo] {
         undo->setEnabled(!history.undoLabel().empty());
         undo->setToolTip(QString::fromStdString("Undo " + history.undoLabel()));
         redo->setEnabled(!history.redoLabel().empty());
         redo->setToolTip(QString::fromStdString("Redo " + history.redoLabel()));
     };
-    connect(&workspace_.history, &History::changed, this, refresh);
+    connect(&history, &History::changed, this, refresh);
     refresh();
     return makeRow({makeLabel("Pipeline", Tone::Heading), nullptr, undo, redo, add});
 }
@@ -123,9 +123,9 @@ QLayout* PipelinePanel::makePreviewRow() {
     auto* live = new QCheckBox("Preview");
     live->setObjectName("preview");
     live->setToolTip("Compute the crop after every change. Esc stops a preview that takes too long.");
-    live->setChecked(workspace_.previewEnabled());
-    connect(live, &QCheckBox::toggled, &workspace_, &Workspace::setPreviewEnabled);
-    connect(&workspace_, &Workspace::previewEnabledChanged, live, &QCheckBox::setChecked);
+    live->setChecked(models_.livePreview.isEnabled());
+    connect(live, &QCheckBox::toggled, &models_.livePreview, &LivePreview::setEnabled);
+    connect(&models_.livePreview, &LivePreview::enabledChanged, live, &QCheckBox::setChecked);
     status_->setObjectName("previewStatus");
     QHBoxLayout* row = makeRow({live, status_});
     row->setStretchFactor(status_, 1);
@@ -133,37 +133,44 @@ QLayout* PipelinePanel::makePreviewRow() {
 }
 
 void PipelinePanel::refreshStatus() {
-    const auto [text, tone] = previewStatus(workspace_);
+    const auto [text, tone] = previewStatus(models_);
     status_->setText(QString::fromStdString(text));
-    status_->setToolTip(plainToolTip(inAppTerms(workspace_.previewer.problem())));
+    status_->setToolTip(plainToolTip(models_.previewer.problem()));
     setTone(*status_, tone);
 }
 
 void PipelinePanel::refreshComponents() {
-    const Node* node = workspace_.document.shownNode();
-    const int count =
-        node == nullptr ? 1 : static_cast<int>(componentsOf(*node, *workspace_.document.workingSteps()));
+    const Node* node = models_.document.shownNode();
+    std::vector<std::int64_t> choices;
+    if (node != nullptr) {
+        const ResultChannels channels(picturedNode(*node), *models_.document.workingSteps());
+        choices = channels.madeFrom(models_.display.frame().c);
+        for (const auto& [ofSource, drawn] : channels.toDraw(models_.display.shownChannels(), 0)) {
+            if (choices.size() < 2) {
+                choices = channels.madeFrom(ofSource);
+            }
+        }
+    }
+    const auto count = static_cast<int>(choices.size());
     component_->setVisible(count > 1);
     if (count > 1) {
-        const std::vector<std::string>& names = picturedNode(*node).info.channelNames;
         while (component_->count() != count) {
             component_->count() < count ? component_->addItem({}) : component_->removeItem(count);
         }
         for (int index = 0; index < count; ++index) {
-            const auto channel = static_cast<std::size_t>(workspace_.display.frame().c * count + index);
-            const std::string name = channel < names.size() ? " (" + names[channel] + ")" : "";
             component_->setItemText(
-                index, QString::fromStdString("Show result channel " + std::to_string(channel) + name));
+                index, QString::fromStdString("Show result channel " +
+                                              nameOfChannel(picturedNode(*node).info, choices[index])));
         }
         component_->setCurrentIndex(
-            static_cast<int>(std::min<std::int64_t>(workspace_.component(), count - 1)));
+            static_cast<int>(std::min<std::int64_t>(models_.livePreview.component(), count - 1)));
     }
 }
 
 void PipelinePanel::refreshResult() {
     refreshStatus();
     refreshComponents();
-    const Document& document = workspace_.document;
+    const Document& document = models_.document;
     partial_->setVisible(document.shownStep().has_value());
     partialText_->setText(QString("The preview stops after step %1. An export runs them all.")
                               .arg(document.shownStep().value_or(0) + 1));
@@ -177,14 +184,14 @@ void PipelinePanel::refreshResult() {
                                    ? "a table"
                                    : describeVolume(last.info) + ", " + formatBytes(last.info.bytes()));
     }
-    if (const auto& preview = workspace_.previewer.preview()) {
+    if (const auto& preview = models_.previewer.preview()) {
         for (const std::string& notice : preview->report.notices) {
             if (std::ranges::find(notices, notice) == notices.end()) {
                 notices.push_back(notice);
             }
         }
     }
-    setTextOrHide(*notices_, inAppTerms(join(notices, "\n")));
+    setTextOrHide(*notices_, join(notices, "\n"));
     setTextOrHide(*result_, result);
 }
 

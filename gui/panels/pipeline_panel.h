@@ -1,6 +1,7 @@
 #pragma once
 
 #include <QWidget>
+#include "gui/panels/step_models.h"
 
 class QAction;
 class QComboBox;
@@ -8,21 +9,23 @@ class QLabel;
 
 namespace voxkiln {
 
-class Workspace;
+class History;
+class Projects;
 
 /// The list of steps, with the state of the preview and the button that exports.
 class PipelinePanel : public QWidget {
 public:
-    PipelinePanel(Workspace& workspace, QAction& exportAction);
+    PipelinePanel(const StepModels& models, History& history, const Projects& projects,
+                  QAction& exportAction);
 
 private:
-    QLayout* makeHeader();
+    QLayout* makeHeader(History& history);
     QLayout* makePreviewRow();
     void refreshStatus();
     void refreshResult();
     void refreshComponents();
 
-    Workspace& workspace_;
+    StepModels models_;
     QLabel* notices_;
     QLabel* status_;
     QWidget* partial_;

@@ -4,7 +4,9 @@
 #include <QSpinBox>
 #include <QToolButton>
 
-#include "gui/model/workspace.h"
+#include "gui/model/document/document.h"
+#include "gui/model/layers/display.h"
+#include "gui/model/support/numbers.h"
 #include "gui/panels/widgets.h"
 
 namespace voxkiln {
@@ -58,8 +60,11 @@ private:
     QToolButton* play_;
 };
 
-PlaybackBar::PlaybackBar(Workspace& workspace) : workspace_(workspace), speed_(new QSpinBox) {
-    Display& display = workspace.display;
+PlaybackBar::PlaybackBar(const Document& document, Display& display)
+    : document_(document), display_(display), clock_(makeLabel({}, Tone::Quiet)), speed_(new QSpinBox) {
+    clock_->setObjectName("clock");
+    clock_->setToolTip("When this time point was taken");
+    clock_->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
     slice_ = new IndexSlider("Slice", "Play the slices", display, Playing::Slices,
                              [&](int slice) { display.setSlice(slice); });
     time_ = new IndexSlider("Time point", "Play the time points", display, Playing::Time, [&](int time) {
@@ -72,7 +77,7 @@ PlaybackBar::PlaybackBar(Workspace& workspace) : workspace_(workspace), speed_(n
     speed_->setKeyboardTracking(false);
     connect(speed_, &QSpinBox::valueChanged, this,
             [&display](int speed) { display.setOption(&ViewOptions::framesPerSecond, speed); });
-    QHBoxLayout* row = makeRow({slice_, time_, speed_});
+    QHBoxLayout* row = makeRow({slice_, time_, clock_, speed_});
     row->setStretch(0, 1);
     row->setStretch(1, 1);
     setLayout(row);
@@ -81,17 +86,22 @@ PlaybackBar::PlaybackBar(Workspace& workspace) : workspace_(workspace), speed_(n
 }
 
 void PlaybackBar::refresh() {
-    if (!workspace_.document.source()) {
+    if (!document_.source()) {
         return;
     }
-    const Display& display = workspace_.display;
-    const Shape& shape = workspace_.document.source()->info().shape;
-    slice_->present(axisName(display.normal()), display.slice(), shape.space[display.normal()]);
-    time_->present("t", display.frame().t, shape.t);
-    if (speed_->value() != display.options().framesPerSecond) {
-        speed_->setValue(display.options().framesPerSecond);
+    const Shape& shape = document_.source()->info().shape;
+    const Timing& timing = document_.source()->info().timing;
+    slice_->present(axisName(display_.normal()), display_.slice(), shape.space[display_.normal()]);
+    time_->present("t", display_.frame().t, shape.t);
+    clock_->setVisible(shape.t > 1 && timing.isKnown());
+    clock_->setText(QString::fromStdString(formatClock(timing, display_.frame().t)));
+    // The last time is the longest, and the sliders should not move while time plays.
+    clock_->setMinimumWidth(
+        fontMetrics().horizontalAdvance(QString::fromStdString(formatClock(timing, shape.t - 1) + " ")));
+    if (speed_->value() != display_.options().framesPerSecond) {
+        speed_->setValue(display_.options().framesPerSecond);
     }
-    setVisible(shape.t > 1 || shape.space[display.normal()] > 1);
+    setVisible(shape.t > 1 || shape.space[display_.normal()] > 1);
 }
 
 }  // namespace voxkiln

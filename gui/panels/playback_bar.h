@@ -2,24 +2,28 @@
 
 #include <QWidget>
 
+class QLabel;
 class QSpinBox;
 
 namespace voxkiln {
 
+class Display;
+class Document;
 class IndexSlider;
-class Workspace;
 
 /// The sliders through slices and time, each with a button that plays it.
 class PlaybackBar : public QWidget {
 public:
-    explicit PlaybackBar(Workspace& workspace);
+    explicit PlaybackBar(const Document& document, Display& display);
 
 private:
     void refresh();
 
-    Workspace& workspace_;
+    const Document& document_;
+    Display& display_;
     IndexSlider* slice_;
     IndexSlider* time_;
+    QLabel* clock_;
     QSpinBox* speed_;
 };
 

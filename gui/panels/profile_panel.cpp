@@ -9,7 +9,10 @@
 #include <limits>
 
 #include "core/base/text.h"
-#include "gui/model/workspace.h"
+#include "gui/model/document/document.h"
+#include "gui/model/layers/display.h"
+#include "gui/model/preview/pictures.h"
+#include "gui/model/preview/previewer.h"
 #include "gui/panels/histogram.h"
 #include "gui/panels/widgets.h"
 
@@ -79,10 +82,15 @@ private:
     const Profile& profile_;
 };
 
-ProfilePanel::ProfilePanel(Workspace& workspace)
-    : workspace_(workspace), caption_(makeLabel({}, Tone::Quiet)), plot_(new ProfilePlot(profile_)) {
+ProfilePanel::ProfilePanel(const Document& document, Display& display, const Pictures& pictures,
+                           const Previewer& previewer)
+    : document_(document),
+      display_(display),
+      pictures_(pictures),
+      previewer_(previewer),
+      caption_(makeLabel({}, Tone::Quiet)),
+      plot_(new ProfilePlot(profile_)) {
     setProperty("card", true);
-    Display& display = workspace.display;
     caption_->setMinimumWidth(1);
     auto* column = new QVBoxLayout(this);
     column->setSpacing(2);
@@ -94,33 +102,32 @@ ProfilePanel::ProfilePanel(Workspace& workspace)
                  makeIconButton("remove", "Close the profile",
                                 [&display] { display.setOption(&ViewOptions::profile, std::nullopt); })}));
     column->addWidget(plot_);
-    for (const PictureReader& reader : workspace.pictures.slices) {
+    for (const PictureReader& reader : pictures.slices) {
         connect(&reader, &PictureReader::pictureChanged, this, &ProfilePanel::refresh);
     }
-    connect(&workspace.previewer, &Previewer::changed, this, &ProfilePanel::refresh);
+    connect(&previewer, &Previewer::changed, this, &ProfilePanel::refresh);
     connect(&display, &Display::optionsChanged, this, &ProfilePanel::refresh);
     connect(&display, &Display::placeChanged, this, &ProfilePanel::refresh);
     hide();
 }
 
 void ProfilePanel::refresh() {
-    const Display& display = workspace_.display;
-    const std::optional<ProfileLine>& line = display.options().profile;
-    setVisible(line && display.showsSlice(display.normal()));
+    const std::optional<ProfileLine>& line = display_.options().profile;
+    setVisible(line && display_.showsSlice(display_.normal()));
     if (!line) {
         return;
     }
-    const SlicePair pair(display.normal(), workspace_.pictures.slices[display.normal()].picture(),
-                         workspace_.previewer.preview());
-    profile_ = pair.picture() ? pair.profile(display.frame().c, *line) : Profile();
+    const SlicePair pair(display_.normal(), pictures_.slices[display_.normal()].picture(),
+                         previewer_.preview());
+    profile_ = pair.picture() ? pair.profile(display_.frame().c, *line) : Profile();
     QString caption = "Drag the line or its ends. Ctrl+drag draws a new one.";
     if (pair.picture() && pair.picture()->isReduced()) {
         caption = "Zoom in to see the values before the steps.";
     } else if (pair.preview() && pair.preview()->report.estimated) {
         caption = "The values after the steps are an estimate.";
     }
-    const bool hasChannels = workspace_.document.source()->info().shape.c > 1;
-    caption_->setText((hasChannels ? QString("Channel %1. ").arg(display.frame().c) : "") + caption);
+    const bool hasChannels = document_.source()->info().shape.c > 1;
+    caption_->setText((hasChannels ? QString("Channel %1. ").arg(display_.frame().c) : "") + caption);
     plot_->update();
 }
 

@@ -8,19 +8,26 @@ class QLabel;
 
 namespace voxkiln {
 
+class Display;
+class Document;
+class Pictures;
+class Previewer;
 class ProfilePlot;
-class Workspace;
 
 /// The selected channel's values along the profile line, before and after the steps. Hidden without a line.
 class ProfilePanel : public QFrame {
 public:
-    explicit ProfilePanel(Workspace& workspace);
+    explicit ProfilePanel(const Document& document, Display& display, const Pictures& pictures,
+                          const Previewer& previewer);
 
 private:
     void refresh();
     void copyValues() const;
 
-    Workspace& workspace_;
+    const Document& document_;
+    Display& display_;
+    const Pictures& pictures_;
+    const Previewer& previewer_;
     Profile profile_;
     QLabel* caption_;
     ProfilePlot* plot_;

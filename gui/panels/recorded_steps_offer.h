@@ -7,18 +7,20 @@ class QToolButton;
 
 namespace voxkiln {
 
-class Workspace;
+class Document;
+class Projects;
 
 /// Appears when the open stack records the steps that made it, and offers to load them.
 class RecordedStepsOffer : public QFrame {
 public:
-    explicit RecordedStepsOffer(Workspace& workspace);
+    explicit RecordedStepsOffer(Document& document, const Projects& projects);
 
 private:
     void refresh();
     void load();
 
-    Workspace& workspace_;
+    Document& document_;
+    const Projects& projects_;
     QLabel* text_;
     QToolButton* load_;
 };

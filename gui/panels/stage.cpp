@@ -5,7 +5,6 @@
 #include <QSplitter>
 #include <QToolButton>
 
-#include "gui/model/workspace.h"
 #include "gui/panels/contrast_panel.h"
 #include "gui/panels/crop_panel.h"
 #include "gui/panels/option_controls.h"
@@ -38,12 +37,12 @@ QBoxLayout* addStageColumn(QSplitter& splitter) {
 
 }  // namespace
 
-Stage::Stage(Workspace& workspace)
-    : workspace_(workspace),
-      slices_(new SliceGrid(workspace)),
-      volume_(VolumeCanvas::isSupported() ? new VolumePane(workspace) : nullptr),
-      commands_(new ViewCommands(*this, workspace)),
-      contrast_(new ContrastPanel(workspace)),
+Stage::Stage(const ViewModels& models)
+    : models_(models),
+      slices_(new SliceGrid(models)),
+      volume_(VolumeCanvas::isSupported() ? new VolumePane(models) : nullptr),
+      commands_(new ViewCommands(*this, models.document, models.display)),
+      contrast_(new ContrastPanel(models.document, models.display)),
       toolBar_(makeToolBar()),
       splitter_(new QSplitter),
       mainColumn_(addStageColumn(*splitter_)),
@@ -57,9 +56,10 @@ Stage::Stage(Workspace& workspace)
 
     mainColumn_->addWidget(toolBar_);
     mainColumn_->addWidget(slices_, 1);
-    mainColumn_->addWidget(new PlaybackBar(workspace));
-    mainColumn_->addWidget(new ProfilePanel(workspace));
-    mainColumn_->addWidget(new TablePanel(workspace));
+    mainColumn_->addWidget(new PlaybackBar(models.document, models.display));
+    mainColumn_->addWidget(
+        new ProfilePanel(models.document, models.display, models.pictures, models.previewer));
+    mainColumn_->addWidget(new TablePanel(models.previewer, models.tableLink));
     for (const Axis normal : kAxes) {
         watch(slices_->view(normal));
         connect(&slices_->view(normal), &SliceView::readOutChanged, this, &Stage::readOutChanged);
@@ -75,14 +75,14 @@ Stage::Stage(Workspace& workspace)
                           Tone::Quiet));
     }
     sideColumn_->addWidget(contrast_);
-    sideColumn_->addWidget(new CropPanel(workspace.document));
+    sideColumn_->addWidget(new CropPanel(models.document));
     sideColumn_->addStretch(0);
-    connect(&workspace.display, &Display::optionsChanged, this, &Stage::arrange);
+    connect(&models.display, &Display::optionsChanged, this, &Stage::arrange);
     arrange();
 }
 
 QWidget* Stage::makeToolBar() {
-    Display& display = workspace_.display;
+    Display& display = models_.display;
     QComboBox* comparison = makeOptionChoice(
         "Comparison",
         {{"Split left and right",
@@ -115,7 +115,7 @@ void Stage::watch(Viewport& view) {
 }
 
 void Stage::arrange() {
-    Display& display = workspace_.display;
+    Display& display = models_.display;
     const bool volumeFills = display.options().filling == Filling::Volume;
     if (volumeFills && !volume_) {
         // As a project from another computer may ask.
@@ -145,14 +145,14 @@ void Stage::fillViewMenu(QMenu& menu) {
 QByteArray Stage::saveLayout() const {
     QJsonObject layout{{"splitter", QString::fromLatin1(splitter_->saveState().toBase64())}};
     for (const auto& [name, option] : kRememberedSwitches) {
-        layout[name] = workspace_.display.options().*option;
+        layout[name] = models_.display.options().*option;
     }
     return QJsonDocument(layout).toJson(QJsonDocument::Compact);
 }
 
 void Stage::restoreLayout(const QByteArray& layout) {
     const QJsonObject saved = QJsonDocument::fromJson(layout).object();
-    Display& display = workspace_.display;
+    Display& display = models_.display;
     splitter_->restoreState(QByteArray::fromBase64(saved["splitter"].toString().toLatin1()));
     for (const auto& [name, option] : kRememberedSwitches) {
         display.setOption(option, saved[name].toBool(display.options().*option));
@@ -164,7 +164,7 @@ Viewport& Stage::activeView() const {
 }
 
 std::vector<Viewport*> Stage::leadingViews() const {
-    std::vector<Viewport*> views{&slices_->view(workspace_.display.normal())};
+    std::vector<Viewport*> views{&slices_->view(models_.display.normal())};
     if (volume_) {
         views.push_back(&volume_->view());
     }

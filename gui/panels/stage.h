@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "gui/model/layers/display.h"
+#include "gui/view/view_models.h"
 
 class QBoxLayout;
 class QMenu;
@@ -15,14 +16,13 @@ class SliceGrid;
 class ViewCommands;
 class Viewport;
 class VolumePane;
-class Workspace;
 
 /// The views, and the controls for how they show the stack.
 class Stage : public QWidget {
     Q_OBJECT
 
 public:
-    explicit Stage(Workspace& workspace);
+    explicit Stage(const ViewModels& models);
 
     void fillViewMenu(QMenu& menu);
     QByteArray saveLayout() const;
@@ -45,7 +45,7 @@ private:
     void watch(Viewport& view);
     void arrange();
 
-    Workspace& workspace_;
+    ViewModels models_;
     SliceGrid* slices_;
     VolumePane* volume_;
     ViewCommands* commands_;

@@ -13,18 +13,17 @@
 #include "gui/model/preview/sweep_values.h"
 #include "gui/model/support/app_terms.h"
 #include "gui/model/support/numbers.h"
-#include "gui/model/workspace.h"
 #include "gui/panels/link_button.h"
 #include "gui/panels/parameter_control.h"
 #include "gui/panels/widgets.h"
 
 namespace voxkiln {
 
-StepCard::StepCard(Workspace& workspace, std::size_t index)
-    : workspace_(workspace),
+StepCard::StepCard(const StepModels& models, std::size_t index)
+    : models_(models),
       index_(index),
-      id_(workspace.document.pipeline().steps[index].id),
-      operation_(workspace.registry.get(workspace.document.pipeline().steps[index].operation)),
+      id_(models.document.pipeline().steps[index].id),
+      operation_(models.document.registry().get(models.document.pipeline().steps[index].operation)),
       inputParameter_{.name = "input",
                       .label = "Input",
                       .help = "What this step works on: an earlier step, the source or a file.",
@@ -56,7 +55,7 @@ QLayout* StepCard::makeHeader() {
     enabled_->setAccessibleName("Step is on");
     enabled_->setToolTip("Turn this step on or off (V)");
     connect(enabled_, &QCheckBox::clicked, this,
-            [this](bool checked) { workspace_.editor.setEnabled(index_, checked); });
+            [this](bool checked) { models_.editor.setEnabled(index_, checked); });
     title_->setObjectName("title");
     title_->setToolTip(plainToolTip(operation_.help) +
                        "<p>Click to see the result of this step. Drag to move it.</p>");
@@ -64,9 +63,9 @@ QLayout* StepCard::makeHeader() {
     title_->setWordWrap(true);
     QHBoxLayout* row =
         makeRow({enabled_, title_,
-                 makeIconButton("duplicate", "Duplicate", [this] { workspace_.editor.duplicate(index_); }),
-                 makeIconButton("reset", "Reset", [this] { workspace_.editor.reset(index_); }),
-                 makeIconButton("remove", "Remove", [this] { workspace_.editor.remove(index_); })});
+                 makeIconButton("duplicate", "Duplicate", [this] { models_.editor.duplicate(index_); }),
+                 makeIconButton("reset", "Reset", [this] { models_.editor.reset(index_); }),
+                 makeIconButton("remove", "Remove", [this] { models_.editor.remove(index_); })});
     row->setSpacing(0);
     row->insertSpacing(1, 4);
     row->setStretchFactor(title_, 1);
@@ -77,9 +76,8 @@ void StepCard::makeSettings() {
     auto* settings = new QVBoxLayout(body_);
     settings->setContentsMargins({});
     controls_.resize(operation_.parameters.size() + 1);
-    overrides_->setLayout(makeRow({overridesText_, makeButton("Remove", [this] {
-                                       workspace_.editor.removeChannelOverrides(index_);
-                                   })}));
+    overrides_->setLayout(makeRow(
+        {overridesText_, makeButton("Remove", [this] { models_.editor.removeChannelOverrides(index_); })}));
     settings->addWidget(overrides_);
     settings->addWidget(measured_);
     settings->addLayout(makeFooter());
@@ -92,7 +90,7 @@ QLayout* StepCard::makeFooter() {
     });
     more_->setObjectName("more");
     sweep_ = makeLinkButton("Sweep…", "Compare several values of a setting side by side",
-                            [this] { (new SweepDialog(*this, workspace_, index_))->open(); });
+                            [this] { (new SweepDialog(*this, models_, index_))->open(); });
     time_->setObjectName("time");
     time_->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
     time_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
@@ -114,13 +112,13 @@ void StepCard::makeCommands() {
         addAction(action);
         return action;
     };
-    add("Show Its Result", {Qt::Key_Return, Qt::Key_Enter}, [this] { workspace_.document.showStep(index_); });
+    add("Show Its Result", {Qt::Key_Return, Qt::Key_Enter}, [this] { models_.document.showStep(index_); });
     add("Turn On or Off", {Qt::Key_V}, [this] { enabled_->click(); });
-    moveUp_ = add("Move Up", {{"Alt+Up"}}, [this] { workspace_.editor.move(index_, index_ - 1); });
-    moveDown_ = add("Move Down", {{"Alt+Down"}}, [this] { workspace_.editor.move(index_, index_ + 1); });
-    add("Duplicate", {{"Ctrl+D"}}, [this] { workspace_.editor.duplicate(index_); });
-    add("Reset", {}, [this] { workspace_.editor.reset(index_); });
-    add("Remove", {Qt::Key_Delete}, [this] { workspace_.editor.remove(index_); });
+    moveUp_ = add("Move Up", {{"Alt+Up"}}, [this] { models_.editor.move(index_, index_ - 1); });
+    moveDown_ = add("Move Down", {{"Alt+Down"}}, [this] { models_.editor.move(index_, index_ + 1); });
+    add("Duplicate", {{"Ctrl+D"}}, [this] { models_.editor.duplicate(index_); });
+    add("Reset", {}, [this] { models_.editor.reset(index_); });
+    add("Remove", {Qt::Key_Delete}, [this] { models_.editor.remove(index_); });
 }
 
 void StepCard::retire() {
@@ -154,14 +152,14 @@ void StepCard::mouseReleaseEvent(QMouseEvent* event) {
     if (std::exchange(dragging_, false)) {
         emit dropped(index_);
     } else {
-        workspace_.document.showStep(index_);
+        models_.document.showStep(index_);
     }
 }
 
 void StepCard::paintEvent(QPaintEvent* event) {
     constexpr double kCornerRadius = 6;
     QFrame::paintEvent(event);
-    const bool isMarked = isShown() && workspace_.document.pipeline().steps.size() > 1;
+    const bool isMarked = isShown() && models_.document.pipeline().steps.size() > 1;
     const bool hasKeys = hasFocus() && window()->testAttribute(Qt::WA_KeyboardFocusChange);
     QPainter painter(this);
     painter.setRenderHint(QPainter::Antialiasing);
@@ -177,7 +175,7 @@ void StepCard::paintEvent(QPaintEvent* event) {
 }
 
 bool StepCard::isShown() const {
-    const Document& document = workspace_.document;
+    const Document& document = models_.document;
     if (document.shownStep()) {
         return document.shownStep() == index_;
     }
@@ -185,7 +183,7 @@ bool StepCard::isShown() const {
 }
 
 void StepCard::refresh() {
-    const Document& document = workspace_.document;
+    const Document& document = models_.document;
     // A copy, because hiding a field commits what was typed in it.
     const Step step = document.pipeline().steps[index_];
     isFilled_ = true;
@@ -201,7 +199,7 @@ void StepCard::refresh() {
     body_->setVisible(step.enabled);
     refreshControls(step);
     more_->setText(expanded_ ? "Fewer settings" : "More settings");
-    sweep_->setVisible(std::ranges::any_of(sweepableSettings(workspace_.registry, step),
+    sweep_->setVisible(std::ranges::any_of(sweepableSettings(models_.document.registry(), step),
                                            [](const Parameter* parameter) { return !parameter->advanced; }));
     refreshOverrides(step);
     refreshTime();
@@ -211,7 +209,7 @@ void StepCard::refresh() {
 }
 
 void StepCard::refreshControls(const Step& step) {
-    const StepSurroundings surroundings = workspace_.editor.surroundings(index_);
+    const StepSurroundings surroundings = models_.editor.surroundings(index_);
     bool hasAdded = false;
     for (std::size_t at = 0; at < controls_.size(); ++at) {
         const bool isInput = at == operation_.parameters.size();
@@ -240,9 +238,9 @@ void StepCard::addControl(std::size_t at, const Parameter& parameter) {
             return;
         }
         if (&parameter == &inputParameter_) {
-            workspace_.editor.setInput(index_, text);
+            models_.editor.setInput(index_, text);
         } else {
-            workspace_.editor.setSetting(index_, parameter, text);
+            models_.editor.setSetting(index_, parameter, text);
             // Even if nothing has changed, an emptied field needs its value back.
             refresh();
         }
@@ -264,7 +262,7 @@ void StepCard::refreshOverrides(const Step& step) {
 }
 
 void StepCard::refreshTime() {
-    const auto& preview = workspace_.previewer.preview();
+    const auto& preview = models_.previewer.preview();
     if (!preview || !preview->stepTimes.contains(id_)) {
         time_->clear();
         return;
@@ -278,7 +276,7 @@ void StepCard::refreshTime() {
 }
 
 std::string StepCard::measuredValues() const {
-    const auto& preview = workspace_.previewer.preview();
+    const auto& preview = models_.previewer.preview();
     if (!preview) {
         return {};
     }
@@ -295,12 +293,12 @@ std::string StepCard::measuredValues() const {
 }
 
 std::string StepCard::errorText() const {
-    const std::optional<StepProblem>& problem = workspace_.document.problem();
+    const std::optional<StepProblem>& problem = models_.document.problem();
     if (problem && problem->step == index_) {
-        return inAppTerms(problem->cause, &operation_);
+        return withSettingLabels(problem->cause, operation_);
     }
-    return workspace_.previewer.failedStep() == id_ ? inAppTerms(workspace_.previewer.problem(), &operation_)
-                                                    : "";
+    return models_.previewer.failedStep() == id_ ? withSettingLabels(models_.previewer.problem(), operation_)
+                                                 : "";
 }
 
 }  // namespace voxkiln

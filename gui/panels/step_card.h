@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/pipeline/pipeline.h"
+#include "gui/panels/step_models.h"
 
 class QCheckBox;
 class QLabel;
@@ -12,7 +13,6 @@ class QToolButton;
 namespace voxkiln {
 
 class ParameterControl;
-class Workspace;
 
 /// One step of the pipeline, with its settings. Its object name is the step's id. A click on it shows the
 /// step's result.
@@ -20,7 +20,7 @@ class StepCard : public QFrame {
     Q_OBJECT
 
 public:
-    StepCard(Workspace& workspace, std::size_t index);
+    StepCard(const StepModels& models, std::size_t index);
 
     bool isFor(const Step& step) const { return step.id == id_ && step.operation == operation_.name; }
     /// Call it whenever the step's place may have changed, before anything else.
@@ -55,7 +55,7 @@ private:
     std::string errorText() const;
     bool isShown() const;
 
-    Workspace& workspace_;
+    StepModels models_;
     std::size_t index_;
     std::string id_;
     const Operation& operation_;

@@ -3,7 +3,6 @@
 #include <QScrollBar>
 #include <algorithm>
 
-#include "gui/model/workspace.h"
 #include "gui/panels/step_card.h"
 #include "gui/panels/widgets.h"
 
@@ -25,8 +24,8 @@ void listTabStops(const QLayout* layout, std::vector<QWidget*>& stops) {
 
 }  // namespace
 
-StepList::StepList(Workspace& workspace)
-    : workspace_(workspace),
+StepList::StepList(const StepModels& models)
+    : models_(models),
       column_(new QVBoxLayout),
       invitation_(
           makeParagraph("Add a step or a preset to filter the stack. Its result appears at once inside "
@@ -56,9 +55,9 @@ StepList::StepList(Workspace& workspace)
         }
     });
     connect(&dragTicks_, &QTimer::timeout, this, &StepList::followDrag);
-    connect(&workspace.document, &Document::pipelineChanged, this, &StepList::refreshCards);
-    connect(&workspace.display, &Display::lookChanged, this, &StepList::refreshCards);
-    connect(&workspace.previewer, &Previewer::changed, this, &StepList::refreshCards);
+    connect(&models.document, &Document::pipelineChanged, this, &StepList::refreshCards);
+    connect(&models.display, &Display::lookChanged, this, &StepList::refreshCards);
+    connect(&models.previewer, &Previewer::changed, this, &StepList::refreshCards);
 }
 
 bool StepList::isFilling() const {
@@ -66,7 +65,7 @@ bool StepList::isFilling() const {
 }
 
 void StepList::matchPipeline() {
-    const std::vector<Step>& steps = workspace_.document.pipeline().steps;
+    const std::vector<Step>& steps = models_.document.pipeline().steps;
     if (std::ranges::equal(cards_, steps,
                            [](const StepCard* card, const Step& step) { return card->isFor(step); })) {
         return;
@@ -101,7 +100,7 @@ void StepList::matchPipeline() {
 }
 
 void StepList::refreshCards() {
-    if (!workspace_.document.source()) {
+    if (!models_.document.source()) {
         return;
     }
     matchPipeline();
@@ -117,7 +116,7 @@ void StepList::refreshCards() {
 }
 
 StepCard* StepList::makeCard(std::size_t index) {
-    auto* card = new StepCard(workspace_, index);
+    auto* card = new StepCard(models_, index);
     card->hide();
     connect(card, &StepCard::controlsAdded, this, &StepList::chainFocus);
     connect(card, &StepCard::dragged, this, [this](QPoint pointer) {
@@ -175,7 +174,7 @@ void StepList::drop(std::size_t index) {
     dragTicks_.stop();
     dropMark_->hide();
     const std::size_t gap = gapAtPointer();
-    workspace_.editor.move(index, gap > index ? gap - 1 : gap);
+    models_.editor.move(index, gap > index ? gap - 1 : gap);
 }
 
 }  // namespace voxkiln

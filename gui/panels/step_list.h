@@ -3,6 +3,7 @@
 #include <QScrollArea>
 #include <QTimer>
 #include <vector>
+#include "gui/panels/step_models.h"
 
 class QLabel;
 class QVBoxLayout;
@@ -10,12 +11,11 @@ class QVBoxLayout;
 namespace voxkiln {
 
 class StepCard;
-class Workspace;
 
 /// A card for each step, which can be dragged to another place.
 class StepList : public QScrollArea {
 public:
-    explicit StepList(Workspace& workspace);
+    explicit StepList(const StepModels& models);
 
     /// New cards appear one at a time, so that a long pipeline does not hold up the window.
     bool isFilling() const;
@@ -31,7 +31,7 @@ private:
     void followDrag();
     void drop(std::size_t index);
 
-    Workspace& workspace_;
+    StepModels models_;
     QVBoxLayout* column_;
     QLabel* invitation_;
     QFrame* dropMark_;

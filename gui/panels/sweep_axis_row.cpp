@@ -7,7 +7,6 @@
 #include "core/base/text.h"
 #include "gui/model/preview/sweep_values.h"
 #include "gui/model/support/numbers.h"
-#include "gui/model/workspace.h"
 #include "gui/panels/widgets.h"
 
 namespace voxkiln {
@@ -39,9 +38,9 @@ std::optional<double> measuredFor(const Preview* preview, const Step& step, cons
 
 }  // namespace
 
-SweepAxisRow::SweepAxisRow(const Workspace& workspace, const QString& name, bool isOptional,
+SweepAxisRow::SweepAxisRow(const StepModels& models, const QString& name, bool isOptional,
                            std::function<void()> onEdit)
-    : workspace_(workspace),
+    : models_(models),
       choice_(new QComboBox),
       range_(new QWidget),
       from_(new QLineEdit),
@@ -52,12 +51,12 @@ SweepAxisRow::SweepAxisRow(const Workspace& workspace, const QString& name, bool
     if (isOptional) {
         choice_->addItem("nothing else", -1);
     }
-    const std::vector<Step>& steps = workspace.document.pipeline().steps;
-    for (std::size_t index = 0;
-         index < steps.size() && index <= workspace.document.shownStep().value_or(index); ++index) {
+    const std::vector<Step>& steps = models.document.pipeline().steps;
+    for (std::size_t index = 0; index < steps.size() && index <= models.document.shownStep().value_or(index);
+         ++index) {
         const std::string step =
-            std::to_string(index + 1) + ". " + workspace.registry.get(steps[index].operation).label;
-        for (const Parameter* parameter : sweepableSettings(workspace.registry, steps[index])) {
+            std::to_string(index + 1) + ". " + models.document.registry().get(steps[index].operation).label;
+        for (const Parameter* parameter : sweepableSettings(models.document.registry(), steps[index])) {
             choice_->addItem(QString::fromStdString(step + ": " + parameter->label),
                              static_cast<int>(settings_.size()));
             settings_.push_back({index, parameter});
@@ -119,11 +118,11 @@ void SweepAxisRow::proposeRange() {
     range_->setVisible(hasRange);
     if (hasRange) {
         const Parameter& parameter = *setting->parameter;
-        const Step& step = workspace_.document.pipeline().steps[setting->step];
+        const Step& step = models_.document.pipeline().steps[setting->step];
         present_ = settingText(step, parameter);
         const SweepRange range =
-            proposedSweepRange(parameter, present_, workspace_.editor.surroundings(setting->step),
-                               measuredFor(workspace_.previewer.preview().get(), step, parameter));
+            proposedSweepRange(parameter, present_, models_.editor.surroundings(setting->step),
+                               measuredFor(models_.previewer.preview().get(), step, parameter));
         from_->setText(QString::fromStdString(formatNumber(range.from)));
         to_->setText(QString::fromStdString(formatNumber(range.to)));
         unit_->setText(QString::fromStdString(sweepUnit(parameter, present_)));

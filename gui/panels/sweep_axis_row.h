@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "gui/model/preview/parameter_sweep.h"
+#include "gui/panels/step_models.h"
 
 class QComboBox;
 class QLabel;
@@ -16,7 +17,7 @@ namespace voxkiln {
 class SweepAxisRow : public QWidget {
 public:
     /// If `isOptional`, it starts with no setting chosen.
-    SweepAxisRow(const Workspace& workspace, const QString& name, bool isOptional,
+    SweepAxisRow(const StepModels& models, const QString& name, bool isOptional,
                  std::function<void()> onEdit);
 
     /// Chooses the main setting of the step, if it has one, without calling back.
@@ -28,7 +29,7 @@ private:
     const SweepAxis* chosen() const;
     void proposeRange();
 
-    const Workspace& workspace_;
+    StepModels models_;
     std::vector<SweepAxis> settings_;
     std::string present_;  ///< the setting's text when it was chosen
     QComboBox* choice_;

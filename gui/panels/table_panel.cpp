@@ -8,7 +8,8 @@
 #include <cmath>
 
 #include "core/base/text.h"
-#include "gui/model/workspace.h"
+#include "gui/model/preview/previewer.h"
+#include "gui/model/tables/table_link.h"
 #include "gui/panels/widgets.h"
 
 namespace voxkiln {
@@ -18,7 +19,7 @@ namespace {
 QString tallyOfMarks(const std::vector<TableMark>& marks) {
     std::map<std::int64_t, int> counts;
     for (const TableMark& mark : marks) {
-        ++counts[mark.channel];
+        ++counts[mark.channelInTable];
     }
     QStringList parts;
     for (const auto& [channel, count] : counts) {
@@ -84,10 +85,9 @@ private:
     ColumnTable table_;
 };
 
-TablePanel::TablePanel(Workspace& workspace)
-    : document_(workspace.document),
-      previewer_(workspace.previewer),
-      link_(workspace.tableLink),
+TablePanel::TablePanel(const Previewer& previewer, TableLink& tableLink)
+    : previewer_(previewer),
+      link_(tableLink),
       caption_(makeParagraph({}, Tone::Quiet)),
       view_(new QTableView),
       model_(new TableModel(this)),
@@ -113,9 +113,9 @@ TablePanel::TablePanel(Workspace& workspace)
     connect(&previewer_, &Previewer::changed, this, &TablePanel::refresh);
     connect(&link_, &TableLink::changed, this, &TablePanel::refresh);
     connect(view_->selectionModel(), &QItemSelectionModel::selectionChanged, this,
-            [this, &workspace](const QItemSelection& selected) {
+            [this, &tableLink](const QItemSelection& selected) {
                 if (!selected.isEmpty()) {
-                    workspace.tableLink.select(sorted_->mapToSource(selected.front().topLeft()).row());
+                    tableLink.select(sorted_->mapToSource(selected.front().topLeft()).row());
                 }
             });
     hide();
@@ -137,9 +137,8 @@ void TablePanel::refresh() {
         // The caption names the time point, and a single channel needs no number.
         const std::vector<std::string>& columns = preview->table->names();
         for (int column = 0; column < std::ssize(columns); ++column) {
-            view_->setColumnHidden(column,
-                                   columns[column] == "t" ||
-                                       (columns[column] == "c" && document_.source()->info().shape.c == 1));
+            view_->setColumnHidden(column, columns[column] == "t" || (columns[column] == "c" &&
+                                                                      preview->tableChannels.count() == 1));
         }
     }
     showSelection();

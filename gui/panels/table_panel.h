@@ -9,23 +9,20 @@ class QTableView;
 
 namespace voxkiln {
 
-class Document;
 class Previewer;
 class TableLink;
 class TableModel;
-class Workspace;
 struct Preview;
 
 /// A previewed table, which a click on a heading sorts. It is hidden while the result is a volume.
 class TablePanel : public QFrame {
 public:
-    explicit TablePanel(Workspace& workspace);
+    explicit TablePanel(const Previewer& previewer, TableLink& tableLink);
 
 private:
     void refresh();
     void showSelection();
 
-    const Document& document_;
     const Previewer& previewer_;
     const TableLink& link_;
     std::shared_ptr<const Preview> shown_;

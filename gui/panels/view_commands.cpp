@@ -9,7 +9,8 @@
 
 #include "core/base/files.h"
 #include "gui/dialogs/file_dialogs.h"
-#include "gui/model/workspace.h"
+#include "gui/model/document/document.h"
+#include "gui/model/layers/display.h"
 #include "gui/panels/stage.h"
 #include "gui/panels/widgets.h"
 #include "gui/view/viewport.h"
@@ -30,8 +31,12 @@ void writeScreenshot(const QImage& image, const std::filesystem::path& path, boo
 
 }  // namespace
 
-ViewCommands::ViewCommands(Stage& stage, Workspace& workspace)
-    : QObject(&stage), stage_(stage), workspace_(workspace), writer_([&stage](const std::string& message) {
+ViewCommands::ViewCommands(Stage& stage, const Document& document, Display& display)
+    : QObject(&stage),
+      stage_(stage),
+      document_(document),
+      display_(display),
+      writer_([&stage](const std::string& message) {
           auto* box = new QMessageBox(QMessageBox::Warning, "Save Screenshot",
                                       "Could not save the screenshot: " + QString::fromStdString(message),
                                       QMessageBox::Ok, &stage);
@@ -39,7 +44,6 @@ ViewCommands::ViewCommands(Stage& stage, Workspace& workspace)
           box->setAttribute(Qt::WA_DeleteOnClose);
           box->open();
       }) {
-    const Display& display = workspace.display;
     addZooming();
     addSeparator();
     addArranging();
@@ -77,7 +81,7 @@ void ViewCommands::addZooming() {
 }
 
 void ViewCommands::addArranging() {
-    Display& display = workspace_.display;
+    Display& display = display_;
     const std::array names{"Only &XY", "Only X&Z", "Only YZ", "Only &3D"};
     for (const Filling filling : {Filling::XY, Filling::XZ, Filling::YZ, Filling::Volume}) {
         if (filling == Filling::Volume && !stage_.hasVolumeView()) {
@@ -109,7 +113,7 @@ QAction* ViewCommands::add(const QString& text, const QList<QKeySequence>& keys,
     action->setShortcuts(keys);
     action->setEnabled(false);
     connect(action, &QAction::triggered, this, command);
-    connect(&workspace_.document, &Document::sourceChanged, action, [action] { action->setEnabled(true); });
+    connect(&document_, &Document::sourceChanged, action, [action] { action->setEnabled(true); });
     actions_ << action;
     return action;
 }
@@ -121,13 +125,13 @@ QAction* ViewCommands::addTicked(const QString& text, const QList<QKeySequence>&
     const auto refresh = [action, isOn] { action->setChecked(isOn()); };
     refresh();
     connect(action, &QAction::triggered, action, refresh);
-    connect(&workspace_.display, &Display::optionsChanged, action, refresh);
+    connect(&display_, &Display::optionsChanged, action, refresh);
     return action;
 }
 
 QAction* ViewCommands::addSwitch(const QString& text, const QList<QKeySequence>& keys,
                                  bool ViewOptions::*option) {
-    Display& display = workspace_.display;
+    Display& display = display_;
     return addTicked(
         text, keys, [&display, option] { return display.options().*option; },
         [&display, option] { display.setOption(option, !(display.options().*option)); });
@@ -151,42 +155,40 @@ void ViewCommands::fill(QMenu& menu) const {
 }
 
 void ViewCommands::toggleProfile() {
-    Display& display = workspace_.display;
-    if (display.options().profile) {
-        display.setOption(&ViewOptions::profile, std::nullopt);
+    if (display_.options().profile) {
+        display_.setOption(&ViewOptions::profile, std::nullopt);
         return;
     }
-    if (display.options().filling == Filling::Volume) {
-        display.setOption(&ViewOptions::filling, Filling::None);
+    if (display_.options().filling == Filling::Volume) {
+        display_.setOption(&ViewOptions::filling, Filling::None);
     }
     // Across the crop, and off its middle, where the crosshair is at first.
-    const Box3& crop = workspace_.document.crop();
-    const Axis rows = rowAxisOf(display.normal());
-    const Axis columns = columnAxisOf(display.normal());
+    const Box3& crop = document_.crop();
+    const Axis rows = rowAxisOf(display_.normal());
+    const Axis columns = columnAxisOf(display_.normal());
     const std::int64_t row = crop[rows].begin + crop[rows].size() / 3;
     const std::int64_t margin = crop[columns].size() / 10;
     ProfileLine line;
     line.from[rows] = line.to[rows] = static_cast<double>(row);
     line.from[columns] = static_cast<double>(crop[columns].begin + margin);
     line.to[columns] = static_cast<double>(crop[columns].end - 1 - margin);
-    display.setOption(&ViewOptions::profile, line);
+    display_.setOption(&ViewOptions::profile, line);
 }
 
 void ViewCommands::togglePlaying() {
-    Display& display = workspace_.display;
-    const Shape& shape = workspace_.document.source()->info().shape;
+    const Shape& shape = document_.source()->info().shape;
     Playing playing = Playing::Nothing;
-    if (display.options().playing == Playing::Nothing && shape.t * shape.space[display.normal()] > 1) {
+    if (display_.options().playing == Playing::Nothing && shape.t * shape.space[display_.normal()] > 1) {
         playing = shape.t > 1 ? Playing::Time : Playing::Slices;
     }
-    display.setOption(&ViewOptions::playing, playing);
+    display_.setOption(&ViewOptions::playing, playing);
 }
 
 void ViewCommands::saveScreenshot() {
     // Taken now, since the view may play on while the user picks a name.
     const QImage image = stage_.activeView().screenshot();
     chooseFileToSave(stage_, "Save Screenshot of the " + stage_.activeView().accessibleName(),
-                     {{"PNG image", {".png"}}}, proposedFile(workspace_.document, "-screenshot"),
+                     {{"PNG image", {".png"}}}, proposedFile(document_, "-screenshot"),
                      [this, image](const std::filesystem::path& path, bool replace) {
                          writer_.replace([this, image, path, replace](const Worker::Link&) {
                              writeScreenshot(image, path, replace);

@@ -12,13 +12,14 @@ class QMenu;
 
 namespace voxkiln {
 
+class Display;
+class Document;
 class Stage;
-class Workspace;
 
 /// The View menu. The stage shows some of its commands as buttons too.
 class ViewCommands : public QObject {
 public:
-    ViewCommands(Stage& stage, Workspace& workspace);
+    ViewCommands(Stage& stage, const Document& document, Display& display);
 
     void fill(QMenu& menu) const;
     const QList<QAction*>& buttons() const { return buttons_; }
@@ -39,7 +40,8 @@ private:
     void saveScreenshot();
 
     Stage& stage_;
-    Workspace& workspace_;
+    const Document& document_;
+    Display& display_;
     QList<QAction*> actions_;
     QList<QAction*> buttons_;
     Worker writer_;

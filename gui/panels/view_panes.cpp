@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "gui/model/workspace.h"
 #include "gui/panels/opacity_editor.h"
 #include "gui/panels/option_controls.h"
 #include "gui/panels/widgets.h"
@@ -48,12 +47,12 @@ void addFillButton(Viewport& view, Display& display, Filling filling) {
 
 }  // namespace
 
-SliceGrid::SliceGrid(Workspace& workspace) : workspace_(workspace) {
+SliceGrid::SliceGrid(const ViewModels& models) : models_(models) {
     setMinimumSize(260, 200);
     for (const Axis normal : kAxes) {
-        views_[normal] = new SliceView(workspace, normal);
+        views_[normal] = new SliceView(models, normal);
         views_[normal]->setParent(this);
-        addFillButton(*views_[normal], workspace.display, static_cast<Filling>(normal));
+        addFillButton(*views_[normal], models.display, static_cast<Filling>(normal));
         connect(views_[normal], &Viewport::cameraMoved, this, [this, normal] {
             for (SliceView* other : views_) {
                 if (other != views_[normal]) {
@@ -62,7 +61,7 @@ SliceGrid::SliceGrid(Workspace& workspace) : workspace_(workspace) {
             }
         });
     }
-    connect(&workspace.display, &Display::optionsChanged, this, &SliceGrid::arrange);
+    connect(&models.display, &Display::optionsChanged, this, &SliceGrid::arrange);
 }
 
 void SliceGrid::resizeEvent(QResizeEvent* /*event*/) {
@@ -72,14 +71,14 @@ void SliceGrid::resizeEvent(QResizeEvent* /*event*/) {
 void SliceGrid::arrange() {
     constexpr int kGap = 4;
     constexpr double kThinnestSide = 84;
-    const Display& display = workspace_.display;
-    if (!workspace_.document.source()) {
+    const Display& display = models_.display;
+    if (!models_.document.source()) {
         return;
     }
     std::array<QRect, 3> places{rect(), rect(), rect()};
     if (display.showsSlice(kZ) && display.showsSlice(kY)) {
         // The side views get the depth that the stack has at the zoom that fits, within reason.
-        const VolumeInfo& stack = workspace_.document.source()->info();
+        const VolumeInfo& stack = models_.document.source()->info();
         Vector3 extent = stack.placement.steps();
         for (const Axis axis : kAxes) {
             extent[axis] *= static_cast<double>(stack.shape.space[axis]);
@@ -105,14 +104,14 @@ void SliceGrid::arrange() {
     }
 }
 
-VolumePane::VolumePane(Workspace& workspace)
-    : workspace_(workspace),
+VolumePane::VolumePane(const ViewModels& models)
+    : models_(models),
       attenuation_(new QSlider(Qt::Horizontal)),
       attenuationRow_(new QWidget),
-      opacity_(new OpacityEditor(workspace.display)) {
-    Display& display = workspace.display;
+      opacity_(new OpacityEditor(models.display)) {
+    Display& display = models.display;
     auto* canvas = new VolumeCanvas(Viewport::kBackground);
-    view_ = new VolumeView(workspace, *canvas);
+    view_ = new VolumeView(models, *canvas);
     addFillButton(*view_, display, Filling::Volume);
     QComboBox* rendering = makeOptionChoice(
         "Rendering",
@@ -144,7 +143,7 @@ VolumePane::VolumePane(Workspace& workspace)
 }
 
 void VolumePane::refresh() {
-    const ViewOptions& options = workspace_.display.options();
+    const ViewOptions& options = models_.display.options();
     const QSignalBlocker notAnEdit(attenuation_);
     attenuation_->setValue(static_cast<int>(std::lround(options.attenuation * kAttenuationStops)));
     attenuationRow_->setVisible(options.rendering == Rendering::Attenuated);

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "core/volume/box.h"
+#include "gui/view/view_models.h"
 
 class QSlider;
 
@@ -12,12 +13,11 @@ namespace voxkiln {
 class OpacityEditor;
 class SliceView;
 class VolumeView;
-class Workspace;
 
 /// XY with XZ below it and YZ beside it. They share one centre and one zoom, so their crosshairs line up.
 class SliceGrid : public QWidget {
 public:
-    explicit SliceGrid(Workspace& workspace);
+    explicit SliceGrid(const ViewModels& models);
 
     SliceView& view(Axis normal) const { return *views_[normal]; }
 
@@ -25,21 +25,21 @@ private:
     void resizeEvent(QResizeEvent* event) override;
     void arrange();
 
-    Workspace& workspace_;
+    ViewModels models_;
     std::array<SliceView*, 3> views_{};
 };
 
 /// The 3D view, with the choice of what it shows and how. Needs VolumeCanvas::isSupported.
 class VolumePane : public QWidget {
 public:
-    explicit VolumePane(Workspace& workspace);
+    explicit VolumePane(const ViewModels& models);
 
     VolumeView& view() const { return *view_; }
 
 private:
     void refresh();
 
-    Workspace& workspace_;
+    ViewModels models_;
     VolumeView* view_;
     QSlider* attenuation_;
     QWidget* attenuationRow_;

@@ -7,8 +7,6 @@
 #include <QToolButton>
 #include <array>
 
-#include "gui/model/support/app_terms.h"
-
 namespace voxkiln {
 namespace {
 
@@ -83,7 +81,7 @@ QToolButton* makeIconButton(const QString& icon, const QString& name, const std:
 }
 
 QString asSentence(const std::string& message) {
-    const QString text = QString::fromStdString(inAppTerms(message));
+    const QString text = QString::fromStdString(message);
     return text.left(1).toUpper() + text.mid(1);
 }
 

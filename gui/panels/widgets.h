@@ -31,7 +31,7 @@ QPushButton* makeButton(const QString& text, const std::function<void()>& onClic
 QIcon themedIcon(const QString& name);
 /// A flat button with an icon alone. `name` is its tool tip, and what a screen reader says.
 QToolButton* makeIconButton(const QString& icon, const QString& name, const std::function<void()>& onClick);
-/// A message of the core in the app's terms, and with a capital: it was written to follow a program's name.
+/// A message of the core with a capital: it was written to follow a program's name.
 QString asSentence(const std::string& message);
 /// Tool tips are always read as markup.
 QString plainToolTip(const std::string& text);

@@ -91,13 +91,24 @@ SliceImages::SliceImages(const SlicePair& pair, Axis normal, const Display& disp
         return;
     }
     if (display.options().comparison != Comparison::Difference) {
-        std::vector<Layer> layers;
+        std::vector<Layer> images;
+        std::vector<Layer> numbered;
+        std::vector<Layer> unfiltered;
         for (const std::int64_t channel : channelsToDraw(*preview, display)) {
-            const auto& [volume, levels] = preview->channels.at(channel);
-            layers.push_back({volume, display.lookOfResult(channel, volume.info().content[0], levels)});
-            afterIsOverlay = afterIsOverlay || layers.back().look.coloursObjects;
+            const ChannelPreview& result = preview->channels.at(channel);
+            const ChannelLook look =
+                display.lookOfResult(channel, result.volume.info().content[0], result.levels);
+            (look.coloursObjects ? numbered : images).push_back({result.volume, look});
+            const auto own = pair.picture()->channels.find(channel);
+            // Objects that a step has removed must not show through.
+            if (look.coloursObjects && own != pair.picture()->channels.end() &&
+                !isDiscrete(own->second.volume.info().content[0])) {
+                unfiltered.push_back({own->second.volume, display.look(channel)});
+            }
         }
-        after = {std::move(layers), normal, pair.previewPlane()};
+        after = {std::move(images), normal, pair.previewPlane()};
+        objects = {std::move(numbered), normal, pair.previewPlane()};
+        underObjects = {std::move(unfiltered), normal, 0};
     } else if (const std::optional<Volume> difference = pair.difference(display.frame().c)) {
         const Levels levels = measureLevels(*difference);
         // Where all differences are equal, the levels have been widened past them.
@@ -108,6 +119,12 @@ SliceImages::SliceImages(const SlicePair& pair, Axis normal, const Display& disp
             {{*difference, ColourMap::lookOfDifferences(*largestDifference > 0 ? *largestDifference : 1)}},
             normal,
             0};
+    }
+}
+
+void SliceImages::forget() {
+    for (PlacedPlane* plane : {&before, &after, &objects, &underObjects}) {
+        plane->forgetImage();
     }
 }
 

@@ -39,9 +39,13 @@ struct SliceImages {
     /// A plane of the 3D view's volume, for a slice that is slow to read.
     static SliceImages standIn(const Picture& volume, Axis normal, const Display& display);
 
+    /// Call when the camera or the scene's size has changed.
+    void forget();
+
     PlacedPlane before;
-    PlacedPlane after;                        ///< or the difference
-    bool afterIsOverlay = false;              ///< coloured objects, which let the stack show through
+    PlacedPlane after;         ///< the result's channels that are not labels, or the difference
+    PlacedPlane objects;       ///< those that are
+    PlacedPlane underObjects;  ///< the channels in which they were found, which show through them
     std::optional<double> largestDifference;  ///< the one that is drawn brightest
 };
 

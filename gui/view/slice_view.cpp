@@ -3,34 +3,32 @@
 #include <algorithm>
 #include <cmath>
 
-#include "gui/model/workspace.h"
-
 namespace voxkiln {
 
-SliceView::SliceView(Workspace& workspace, Axis normal) : Viewport(workspace), normal_(normal) {
+SliceView::SliceView(const ViewModels& models, Axis normal) : Viewport(models), normal_(normal) {
     setAttribute(Qt::WA_OpaquePaintEvent);
     setAccessibleName(planeName() + " view");
-    const PictureReader& reader = workspace.pictures.slices[normal];
+    const PictureReader& reader = models.pictures.slices[normal];
     connect(&reader, &PictureReader::pictureChanged, this, &SliceView::refresh);
     connect(&reader, &PictureReader::progressed, this, &SliceView::refresh);
-    connect(&workspace.pictures.stackVolume, &PictureReader::pictureChanged, this, [this, &reader] {
+    connect(&models.pictures.stackVolume, &PictureReader::pictureChanged, this, [this, &reader] {
         if (reader.percentRead()) {
             refresh();
         }
     });
-    connect(&workspace.display, &Display::lookChanged, this, &SliceView::refresh);
-    connect(&workspace.display, &Display::optionsChanged, this, &SliceView::followOptions);
-    connect(&workspace.display, &Display::placeChanged, this, [this] {
+    connect(&models.display, &Display::lookChanged, this, &SliceView::refresh);
+    connect(&models.display, &Display::optionsChanged, this, &SliceView::followOptions);
+    connect(&models.display, &Display::placeChanged, this, [this] {
         if (showsStandIn_) {
             refresh();
         }
         update();
         keepCrosshairInSight();
     });
-    connect(&workspace.tableLink, &TableLink::changed, this, qOverload<>(&QWidget::update));
-    connect(&workspace.document, &Document::sourceChanged, this, [this] { hasPreviewed_ = false; });
-    connect(&workspace.previewer, &Previewer::changed, this, [this, &workspace] {
-        if (workspace.previewer.preview() || pair_.preview()) {
+    connect(&models.tableLink, &TableLink::changed, this, qOverload<>(&QWidget::update));
+    connect(&models.document, &Document::sourceChanged, this, [this] { hasPreviewed_ = false; });
+    connect(&models.previewer, &Previewer::changed, this, [this, &previewer = models.previewer] {
+        if (previewer.preview() || pair_.preview()) {
             refresh();
             revealFirstPreview();
         }
@@ -38,7 +36,7 @@ SliceView::SliceView(Workspace& workspace, Axis normal) : Viewport(workspace), n
 }
 
 Display& SliceView::display() const {
-    return workspace().display;
+    return models().display;
 }
 
 QString SliceView::planeName() const {
@@ -46,8 +44,8 @@ QString SliceView::planeName() const {
 }
 
 void SliceView::refresh() {
-    const PictureReader& reader = workspace().pictures.slices[normal_];
-    const Previewer& previewer = workspace().previewer;
+    const PictureReader& reader = models().pictures.slices[normal_];
+    const Previewer& previewer = models().previewer;
     const SlicePair newest(normal_, reader.picture(), previewer.preview());
     update();
     // While time plays, each frame would otherwise flash up unfiltered.
@@ -55,7 +53,7 @@ void SliceView::refresh() {
         reader.picture() && (previewer.busy() || reader.busy())) {
         return;
     }
-    const auto& volume = workspace().pictures.stackVolume.picture();
+    const auto& volume = models().pictures.stackVolume.picture();
     // A picture of the right slice that lacks only a margin or a channel is better than the stand-in.
     const bool isOfThisPlace = newest.picture() && newest.slice() == display().position()[normal_] &&
                                newest.picture()->request.time == display().frame().t;
@@ -97,10 +95,10 @@ void SliceView::keepCrosshairInSight() {
 
 void SliceView::revealFirstPreview() {
     constexpr double kSmallestUsefulSide = 120;
-    if (!workspace().previewer.preview() || std::exchange(hasPreviewed_, true) || !leads()) {
+    if (!models().previewer.preview() || std::exchange(hasPreviewed_, true) || !leads()) {
         return;
     }
-    const QRectF crop = rectangleOf(workspace().document.crop());
+    const QRectF crop = rectangleOf(models().document.crop());
     if (isFitted() && std::max(crop.width(), crop.height()) < kSmallestUsefulSide) {
         zoomToCrop();
     }
@@ -126,9 +124,8 @@ Camera SliceView::homeCamera() const {
 void SliceView::cameraChanged() {
     const Index3 first = nearestVoxel(indexAt({}));
     const Index3 last = nearestVoxel(indexAt(2 * middle()));
-    workspace().pictures.setVisibleBox(normal_, hull(Box3::at(first, {1, 1, 1}), Box3::at(last, {1, 1, 1})));
-    images_.before.forgetImage();
-    images_.after.forgetImage();
+    models().pictures.setVisibleBox(normal_, hull(Box3::at(first, {1, 1, 1}), Box3::at(last, {1, 1, 1})));
+    images_.forget();
     update();
 }
 
@@ -145,11 +142,11 @@ std::int64_t SliceView::shownSlice() const {
 }
 
 bool SliceView::isSliceInCrop() const {
-    return workspace().document.crop()[normal_].contains({shownSlice(), shownSlice() + 1});
+    return models().document.crop()[normal_].contains({shownSlice(), shownSlice() + 1});
 }
 
 QRectF SliceView::afterRectangle() const {
-    QRectF crop = rectangleOf(workspace().document.crop());
+    QRectF crop = rectangleOf(models().document.crop());
     const ViewOptions& options = display().options();
     if (options.comparison == Comparison::LeftAndRight) {
         crop.setLeft(std::round(std::lerp(crop.left(), crop.right(), options.split)));

@@ -11,7 +11,7 @@ class SliceView : public Viewport {
     Q_OBJECT
 
 public:
-    SliceView(Workspace& workspace, Axis normal);
+    SliceView(const ViewModels& models, Axis normal);
 
     /// What is written over the picture: the plane's name first.
     QStringList notices() const;

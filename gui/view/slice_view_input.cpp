@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "gui/model/support/numbers.h"
-#include "gui/model/workspace.h"
 #include "gui/view/slice_view.h"
 
 namespace voxkiln {
@@ -37,7 +36,7 @@ Range centredOn(std::int64_t index, const Range& range) {
 }  // namespace
 
 std::optional<Grip> SliceView::gripAt(const QPointF& position) const {
-    const QRectF crop = rectangleOf(workspace().document.crop());
+    const QRectF crop = rectangleOf(models().document.crop());
     if (!crop.adjusted(-kReach, -kReach, kReach, kReach).contains(position)) {
         return {};
     }
@@ -52,9 +51,9 @@ std::optional<Grip> SliceView::gripAt(const QPointF& position) const {
 
 void SliceView::cropDragBegins() {
     if (!isSliceInCrop()) {
-        Box3 crop = workspace().document.crop();
+        Box3 crop = models().document.crop();
         crop[normal_] = centredOn(shownSlice(), crop[normal_]);
-        workspace().document.setCrop(crop);
+        models().document.setCrop(crop);
     }
 }
 
@@ -91,7 +90,7 @@ SliceView::Held SliceView::heldAt(const QPointF& position) const {
 
 void SliceView::dragHeld(const QPointF& position) {
     const Vector3 voxel = voxelAt(position);
-    const QRectF crop = rectangleOf(workspace().document.crop());
+    const QRectF crop = rectangleOf(models().document.crop());
     ProfileLine line = display().options().profile.value_or(ProfileLine{});
     switch (held_) {
         case Held::Nothing: return;
@@ -162,11 +161,11 @@ void SliceView::mouseReleaseEvent(QMouseEvent* event) {
 void SliceView::mouseDoubleClickEvent(QMouseEvent* event) {
     if (event->button() == Qt::LeftButton && event->modifiers() == Qt::NoModifier) {
         const Index3 voxel = nearestVoxel(voxelAt(positionInScene(*event)));
-        Box3 crop = workspace().document.crop();
+        Box3 crop = models().document.crop();
         for (const Axis axis : kAxes) {
             crop[axis] = centredOn(voxel[axis], crop[axis]);
         }
-        workspace().document.setCrop(crop);
+        models().document.setCrop(crop);
     }
 }
 
@@ -236,7 +235,7 @@ QString SliceView::readOut() const {
             values << "value " + QString::fromStdString(formatVoxel(*value, voxels.volume.info().dtype));
         }
         if (const std::optional<double> value = pair_.after(channel, index);
-            value && !workspace().previewer.busy()) {
+            value && !models().previewer.busy()) {
             values << "after " +
                           QString::fromStdString(formatVoxel(*value, pair_.preview()->volume.info().dtype));
         }

@@ -2,7 +2,6 @@
 #include <cmath>
 
 #include "core/base/text.h"
-#include "gui/model/workspace.h"
 #include "gui/view/annotations.h"
 #include "gui/view/slice_view.h"
 #include "gui/view/table_marks.h"
@@ -26,7 +25,7 @@ QImage SliceView::screenshot() {
 
 void SliceView::paint(QPainter& painter, bool isScreenshot) {
     painter.fillRect(rect(), QColor(kBackground));
-    if (!workspace().document.source()) {
+    if (!models().document.source()) {
         return;
     }
     painter.setRenderHint(QPainter::Antialiasing);
@@ -46,7 +45,7 @@ void SliceView::paint(QPainter& painter, bool isScreenshot) {
         if (!isScreenshot || pair_.preview()) {
             drawCrop(painter, !isScreenshot);
         }
-        drawTableMarks(painter, *this, workspace(), MarkedSlice{normal_, shownSlice()});
+        drawTableMarks(painter, *this, display(), models().tableLink, MarkedSlice{normal_, shownSlice()});
         drawProfile(painter);
         painter.restore();
     }
@@ -76,21 +75,27 @@ void SliceView::drawResult(QPainter& painter) {
     }
     painter.save();
     painter.setClipRect(afterRectangle(), Qt::IntersectClip);
-    if (images_.afterIsOverlay) {
-        painter.fillRect(QRectF({}, sceneSize()), QColor(0, 0, 0, 100));
-        painter.setCompositionMode(QPainter::CompositionMode_Screen);
-        painter.setOpacity(0.6);
-    } else {
-        // Where the crop has moved on, unfiltered voxels must not pass for the result.
-        painter.fillRect(QRectF({}, sceneSize()), QColor(kBackground));
+    const QRectF scene({}, sceneSize());
+    // Where the crop has moved on, unfiltered voxels must not pass for the result.
+    painter.fillRect(scene, QColor(kBackground));
+    images_.underObjects.draw(painter, camera(), sceneSize());
+    if (!images_.underObjects.isEmpty()) {
+        painter.setCompositionMode(QPainter::CompositionMode_Plus);
     }
     images_.after.draw(painter, camera(), sceneSize());
+    painter.setCompositionMode(QPainter::CompositionMode_SourceOver);
+    if (!images_.objects.isEmpty() && !(images_.underObjects.isEmpty() && images_.after.isEmpty())) {
+        painter.fillRect(scene, QColor(0, 0, 0, 100));
+        painter.setCompositionMode(QPainter::CompositionMode_Screen);
+        painter.setOpacity(0.6);
+    }
+    images_.objects.draw(painter, camera(), sceneSize());
     painter.restore();
 }
 
 void SliceView::drawCrop(QPainter& painter, bool withHandles) const {
     // Cut to the view, or a dashed line that is zoomed in on would have millions of dashes.
-    const QRectF outline = rectangleOf(workspace().document.crop())
+    const QRectF outline = rectangleOf(models().document.crop())
                                .adjusted(-1, -1, 1, 1)
                                .intersected(QRectF(rect()).adjusted(-10, -10, 10, 10));
     if (outline.isEmpty()) {
@@ -157,13 +162,13 @@ QString SliceView::afterText() const {
     if (preview.report.estimated) {
         return text.trimmed() + " (estimate)";
     }
-    return text.trimmed() + (workspace().previewer.busy() && leads() ? " (updating)" : "");
+    return text.trimmed() + (models().previewer.busy() && leads() ? " (updating)" : "");
 }
 
 void SliceView::drawComparison(QPainter& painter, bool withHandle) const {
     const Comparison comparison = display().options().comparison;
     const QRectF scene({}, sceneSize());
-    const QRectF crop = rectangleOf(workspace().document.crop()).intersected(scene);
+    const QRectF crop = rectangleOf(models().document.crop()).intersected(scene);
     if (!pair_.preview() || crop.isEmpty()) {
         return;
     }
@@ -204,7 +209,7 @@ void SliceView::drawComparison(QPainter& painter, bool withHandle) const {
 }
 
 QStringList SliceView::notices() const {
-    const PictureReader& reader = workspace().pictures.slices[normal_];
+    const PictureReader& reader = models().pictures.slices[normal_];
     QStringList lines{planeName(), statusOf(reader)};
     if (showsStandIn_ || (pair_.picture() && pair_.picture()->isReduced())) {
         lines << (leads() && !showsStandIn_ ? "Shown reduced. Zoom in to see every voxel." : "Reduced");

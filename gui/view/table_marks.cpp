@@ -3,7 +3,8 @@
 #include <cmath>
 
 #include "gui/model/layers/colour_map.h"
-#include "gui/model/workspace.h"
+#include "gui/model/layers/display.h"
+#include "gui/model/tables/table_link.h"
 #include "gui/view/annotations.h"
 #include "gui/view/viewport.h"
 
@@ -51,22 +52,21 @@ void drawSelectedMark(QPainter& painter, const Viewport& view, const TableMark& 
 
 }  // namespace
 
-void drawTableMarks(QPainter& painter, const Viewport& view, const Workspace& workspace,
-                    std::optional<MarkedSlice> slice) {
+void drawTableMarks(QPainter& painter, const Viewport& view, const Display& display,
+                    const TableLink& tableLink, std::optional<MarkedSlice> slice) {
     const auto isInSight = [&](const TableMark& mark) {
-        if (!slice || !workspace.display.isShown(mark.channel)) {
-            return workspace.display.isShown(mark.channel);
+        if (!slice || !display.isShown(mark.channel)) {
+            return display.isShown(mark.channel);
         }
         return mark.box ? (*mark.box)[slice->normal].contains({slice->index, slice->index + 1})
                         : std::abs(mark.position[slice->normal] - static_cast<double>(slice->index)) < 1.5;
     };
-    const TableLink& link = workspace.tableLink;
     std::map<std::int64_t, QColor> colours;
-    for (const std::int64_t channel : workspace.display.shownChannels()) {
-        colours[channel] = ringColourOf(workspace.display.look(channel));
+    for (const std::int64_t channel : display.shownChannels()) {
+        colours[channel] = ringColourOf(display.look(channel));
     }
     int drawn = 0;
-    for (const TableMark& mark : link.marks()) {
+    for (const TableMark& mark : tableLink.marks()) {
         if (!isInSight(mark) || mark.label || !QRectF(view.rect()).contains(view.positionOf(mark.position))) {
             continue;
         }
@@ -77,17 +77,18 @@ void drawTableMarks(QPainter& painter, const Viewport& view, const Workspace& wo
         }
         drawRing(painter, view.positionOf(mark.position), kSpotRing, colours.at(mark.channel), 2);
     }
-    if (const TableMark* mark = link.selected(); mark != nullptr && isInSight(*mark)) {
+    if (const TableMark* mark = tableLink.selected(); mark != nullptr && isInSight(*mark)) {
         drawSelectedMark(painter, view, *mark);
     }
 }
 
-const TableMark* markAt(const Viewport& view, const Workspace& workspace, const QPointF& position) {
+const TableMark* markAt(const Viewport& view, const Display& display, const TableLink& tableLink,
+                        const QPointF& position) {
     const TableMark* nearest = nullptr;
     double reach = kSpotRing + 2;
-    for (const TableMark& mark : workspace.tableLink.marks()) {
+    for (const TableMark& mark : tableLink.marks()) {
         const double distance = QLineF(view.positionOf(mark.position), position).length();
-        if (!mark.label && workspace.display.isShown(mark.channel) && distance < reach) {
+        if (!mark.label && display.isShown(mark.channel) && distance < reach) {
             nearest = &mark;
             reach = distance;
         }

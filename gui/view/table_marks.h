@@ -9,8 +9,9 @@ class QPointF;
 
 namespace voxkiln {
 
+class Display;
+class TableLink;
 class Viewport;
-class Workspace;
 struct TableMark;
 
 /// One plane of the source.
@@ -21,9 +22,10 @@ struct MarkedSlice {
 
 /// Rings around the spots of the previewed table, and a frame around its selected row. With `slice`, only
 /// what lies in that.
-void drawTableMarks(QPainter& painter, const Viewport& view, const Workspace& workspace,
-                    std::optional<MarkedSlice> slice);
+void drawTableMarks(QPainter& painter, const Viewport& view, const Display& display,
+                    const TableLink& tableLink, std::optional<MarkedSlice> slice);
 /// The spot whose ring holds `position`, at any depth. Null if there is none.
-const TableMark* markAt(const Viewport& view, const Workspace& workspace, const QPointF& position);
+const TableMark* markAt(const Viewport& view, const Display& display, const TableLink& tableLink,
+                        const QPointF& position);
 
 }  // namespace voxkiln

@@ -5,24 +5,21 @@
 #include <algorithm>
 #include <cmath>
 
-#include "gui/model/support/app_terms.h"
-#include "gui/model/workspace.h"
-
 namespace voxkiln {
 
-Viewport::Viewport(Workspace& workspace) : workspace_(workspace) {
+Viewport::Viewport(const ViewModels& models) : models_(models) {
     setMouseTracking(true);
     setFocusPolicy(Qt::StrongFocus);
     setMinimumSize(80, 80);
-    connect(&workspace.document, &Document::sourceChanged, this, [this] {
+    connect(&models.document, &Document::sourceChanged, this, [this] {
         drag_.reset();
         resetView();
     });
-    connect(&workspace.document, &Document::cropChanged, this, qOverload<>(&QWidget::update));
+    connect(&models.document, &Document::cropChanged, this, qOverload<>(&QWidget::update));
 }
 
 const VolumeInfo& Viewport::stack() const {
-    return workspace_.document.source()->info();
+    return models_.document.source()->info();
 }
 
 void Viewport::resetView() {
@@ -37,7 +34,7 @@ void Viewport::fitStack() {
 }
 
 void Viewport::refit() {
-    if (!workspace_.document.source()) {
+    if (!models_.document.source()) {
         return;
     }
     if (fitted_ && leads()) {
@@ -50,7 +47,7 @@ void Viewport::refit() {
 void Viewport::zoomToCrop() {
     fitted_ = false;
     // Leaves room around the crop, to see its surroundings and to pan by.
-    fill(workspace_.document.crop(), 0.8);
+    fill(models_.document.crop(), 0.8);
 }
 
 void Viewport::fill(const Box3& box, double partOfView) {
@@ -164,9 +161,7 @@ QString Viewport::statusOf(const PictureReader& reader) {
     if (const std::optional<int> percent = reader.percentRead()) {
         return QString("Reading… %1%").arg(*percent);
     }
-    return reader.problem().empty()
-               ? ""
-               : "Cannot show this: " + QString::fromStdString(inAppTerms(reader.problem()));
+    return reader.problem().empty() ? "" : "Cannot show this: " + QString::fromStdString(reader.problem());
 }
 
 void Viewport::dragCrop(const Drag& drag, const QPointF& position) {
@@ -183,7 +178,7 @@ void Viewport::dragCrop(const Drag& drag, const QPointF& position) {
             shift[axis] = QPointF::dotProduct(position - drag.start, step) / QPointF::dotProduct(step, step);
         }
     }
-    workspace_.document.setCrop(draggedCrop(drag.crop, grip, shift, stack().shape.space));
+    models_.document.setCrop(draggedCrop(drag.crop, grip, shift, stack().shape.space));
 }
 
 Qt::CursorShape Viewport::cursorFor(const std::optional<Grip>& grip) const {
@@ -231,7 +226,7 @@ void Viewport::mouseMoveEvent(QMouseEvent* event) {
             cropDragBegins();
         }
         drag_->hasMoved = true;
-        drag_->crop = workspace_.document.crop();
+        drag_->crop = models_.document.crop();
     }
     const QPointF moved = position - std::exchange(lastPosition_, position);
     if (drag_->grip) {
@@ -254,12 +249,12 @@ void Viewport::mouseReleaseEvent(QMouseEvent* /*event*/) {
 
 /// The slices follow a crop that has been dragged away from them, so that the preview stays in sight.
 void Viewport::keepCrosshairInCrop() {
-    Index3 position = workspace_.display.position();
+    Index3 position = models_.display.position();
     for (const Axis axis : kAxes) {
-        const Range& range = workspace_.document.crop()[axis];
+        const Range& range = models_.document.crop()[axis];
         position[axis] = std::clamp(position[axis], range.begin, range.end - 1);
     }
-    workspace_.display.setPosition(position);
+    models_.display.setPosition(position);
 }
 
 void Viewport::keyPressEvent(QKeyEvent* event) {

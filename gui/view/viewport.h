@@ -6,13 +6,13 @@
 #include "core/volume/volume.h"
 #include "gui/model/document/crop.h"
 #include "gui/view/camera.h"
+#include "gui/view/view_models.h"
 
 class QSinglePointEvent;
 
 namespace voxkiln {
 
 class PictureReader;
-class Workspace;
 
 /// What the slice views and the 3D view share: a camera on the stack, panning, zooming and dragging the crop.
 class Viewport : public QWidget {
@@ -49,9 +49,9 @@ protected:
     /// How close to a line or handle the pointer must be to take hold of it.
     static constexpr double kReach = 7;
 
-    explicit Viewport(Workspace& workspace);
+    explicit Viewport(const ViewModels& models);
 
-    Workspace& workspace() const { return workspace_; }
+    const ViewModels& models() const { return models_; }
     /// Needs an open stack.
     const VolumeInfo& stack() const;
     const Camera& camera() const { return camera_; }
@@ -115,7 +115,7 @@ private:
     QPointF screenStep(Axis axis) const;
     Qt::CursorShape cursorFor(const std::optional<Grip>& grip) const;
 
-    Workspace& workspace_;
+    ViewModels models_;
     Camera camera_;
     bool fitted_ = true;
     bool isSpaceHeld_ = false;

@@ -6,6 +6,7 @@
 #include <QPainter>
 #include <algorithm>
 #include <cmath>
+#include "gui/model/support/app_terms.h"
 
 namespace voxkiln {
 
@@ -148,7 +149,7 @@ VolumeCanvas::Drawn VolumeCanvas::draw(const VolumeScene& scene, VolumeRenderer:
     } catch (const std::bad_alloc&) {
         drawn.problem = "there is not enough RAM";
     } catch (const std::exception& error) {
-        drawn.problem = QString::fromUtf8(error.what());
+        drawn.problem = QString::fromStdString(inAppTerms(error));
     }
     return drawn;
 }

@@ -7,62 +7,67 @@
 #include <functional>
 
 #include "core/volume/finest_spacing.h"
-#include "gui/model/workspace.h"
+#include "gui/model/preview/slice_pair.h"
 #include "gui/view/annotations.h"
 #include "gui/view/table_marks.h"
 #include "gui/view/volume_canvas.h"
 
 namespace voxkiln {
 
-VolumeView::VolumeView(Workspace& workspace, VolumeCanvas& canvas) : Viewport(workspace), canvas_(canvas) {
+VolumeView::VolumeView(const ViewModels& models, VolumeCanvas& canvas) : Viewport(models), canvas_(canvas) {
     setAccessibleName("3D view");
     auto* cover = new QVBoxLayout(&canvas);
     cover->setContentsMargins({});
     cover->addWidget(this);
-    Pictures& pictures = workspace.pictures;
+    Pictures& pictures = models.pictures;
     for (const PictureReader* source : {&pictures.stackVolume, &pictures.cropVolume}) {
         connect(source, &PictureReader::pictureChanged, this, &VolumeView::showScene);
         connect(source, &PictureReader::progressed, this, qOverload<>(&QWidget::update));
     }
-    connect(&workspace.display, &Display::lookChanged, this, &VolumeView::showScene);
-    connect(&workspace.display, &Display::optionsChanged, this, &VolumeView::showScene);
-    connect(&workspace.display, &Display::optionsChanged, this, &VolumeView::followClipping);
-    connect(&workspace.previewer, &Previewer::changed, this, [this, &workspace] {
-        if (workspace.previewer.preview() && workspace.display.options().playing != Playing::Time) {
+    connect(&models.display, &Display::lookChanged, this, &VolumeView::showScene);
+    connect(&models.display, &Display::optionsChanged, this, &VolumeView::showScene);
+    connect(&models.display, &Display::optionsChanged, this, &VolumeView::followClipping);
+    connect(&models.previewer, &Previewer::changed, this, [this, &previewer = models.previewer] {
+        if (previewer.preview() && this->models().display.options().playing != Playing::Time) {
             canvas_.giveWay();
         }
         showScene();
     });
-    connect(&workspace.tableLink, &TableLink::changed, this, &VolumeView::showScene);
+    connect(&models.tableLink, &TableLink::changed, this, &VolumeView::showScene);
     connect(&canvas, &VolumeCanvas::textureLimitFound, &pictures, &Pictures::setTextureLimit);
     connect(&canvas, &VolumeCanvas::frameShown, this, qOverload<>(&QWidget::update));
 }
 
 const PictureReader& VolumeView::reader() const {
-    const Pictures& pictures = workspace().pictures;
-    return workspace().display.options().clipToCrop ? pictures.cropVolume : pictures.stackVolume;
+    const Pictures& pictures = models().pictures;
+    return models().display.options().clipToCrop ? pictures.cropVolume : pictures.stackVolume;
 }
 
 const Preview* VolumeView::shownPreview() const {
     const auto& picture = reader().picture();
-    const auto& preview = workspace().previewer.preview();
+    const auto& preview = models().previewer.preview();
     const bool fits = picture && preview && !preview->isUnfiltered &&
                       preview->frame.t == picture->request.time &&
                       picture->request.box.contains(preview->crop);
-    return fits && workspace().display.options().volumeShowsResult ? preview.get() : nullptr;
+    return fits && models().display.options().volumeShowsResult ? preview.get() : nullptr;
 }
 
 void VolumeView::showScene() {
-    const Display& display = workspace().display;
+    const Display& display = models().display;
     const ViewOptions& options = display.options();
     const Preview* preview = shownPreview();
     update();
     // While time plays, each frame would otherwise flash up unfiltered.
     if (options.playing == Playing::Time && options.volumeShowsResult && !preview &&
-        (workspace().previewer.busy() || reader().busy())) {
+        (models().previewer.busy() || reader().busy())) {
         return;
     }
     VolumeScene scene{.rendering = options.rendering, .attenuation = options.attenuation};
+    const auto resultOf = [&](std::int64_t channel) {
+        const ChannelPreview& result = preview->channels.at(channel);
+        return Layer{result.volume,
+                     display.lookOfResult(channel, result.volume.info().content[0], result.levels)};
+    };
     if (const auto& picture = reader().picture()) {
         for (const auto& [number, voxels] : picture->channels) {
             if (!display.isShown(number) || scene.channels.size() == kMostVolumeChannels) {
@@ -70,20 +75,16 @@ void VolumeView::showScene() {
             }
             scene.channels.push_back({{voxels.volume, display.look(number)}, {}});
             if (preview && preview->channels.contains(number)) {
-                const auto& [result, levels] = preview->channels.at(number);
-                scene.channels.back().result = {
-                    result, display.lookOfResult(number, result.info().content[0], levels)};
+                scene.channels.back().result = resultOf(number);
             }
         }
         if (preview && !scene.channels.empty()) {
             scene.crop = preview->crop;
             scene.source = picture->request.source->info().placement;
-            // The steps have mixed the channels into fewer.
-            if (!preview->channels.contains(preview->frame.c) && !scene.channels.front().result) {
-                scene.channels.front().result = {
-                    preview->volume,
-                    display.lookOfResult(preview->box.c.begin, preview->volume.info().content[0],
-                                         preview->levels)};
+            // The result has none of the channels that are shown.
+            if (const std::int64_t first = channelsToDraw(*preview, display).front();
+                !display.isShown(first)) {
+                scene.channels.front().result = resultOf(first);
             }
         }
     }
@@ -92,7 +93,7 @@ void VolumeView::showScene() {
                                             std::mem_fn(&VolumeScene::Channel::hasObjects));
         scene.channels.erase(plain == scene.channels.rend() ? scene.channels.end() - 1 : plain.base() - 1);
     }
-    if (const TableMark* mark = workspace().tableLink.selected(); mark != nullptr && scene.hasObjects()) {
+    if (const TableMark* mark = models().tableLink.selected(); mark != nullptr && scene.hasObjects()) {
         scene.selectedObject = mark->label;
     }
     drawsObjects_ = scene.hasObjects();
@@ -100,8 +101,8 @@ void VolumeView::showScene() {
 }
 
 void VolumeView::clickAt(const QPointF& position) {
-    TableLink& link = workspace().tableLink;
-    if (const TableMark* mark = markAt(*this, workspace(), position)) {
+    TableLink& link = models().tableLink;
+    if (const TableMark* mark = markAt(*this, models().display, link, position)) {
         link.goTo(*mark);
     } else if (drawsObjects_) {
         const Placement toIndex = stack().placement.inverse();
@@ -115,11 +116,11 @@ void VolumeView::clickAt(const QPointF& position) {
 }
 
 void VolumeView::followClipping() {
-    const bool clips = workspace().display.options().clipToCrop;
-    if (std::exchange(isClipped_, clips) == clips || !workspace().document.source()) {
+    const bool clips = models().display.options().clipToCrop;
+    if (std::exchange(isClipped_, clips) == clips || !models().document.source()) {
         return;
     }
-    const Box3& crop = workspace().document.crop();
+    const Box3& crop = models().document.crop();
     const bool isSpeck = std::ranges::any_of(
         std::array{kY, kX}, [&](Axis axis) { return 3 * crop[axis].size() < stack().shape.space[axis]; });
     if (clips && isSpeck) {
@@ -167,7 +168,7 @@ void VolumeView::keyPressEvent(QKeyEvent* event) {
 }
 
 std::vector<VolumeView::Handle> VolumeView::handles() const {
-    const Box3& crop = workspace().document.crop();
+    const Box3& crop = models().document.crop();
     const Vector3 halfway{0.5, 0.5, 0.5};
     std::vector<Handle> all{{positionOf(pointIn(crop, halfway)), {Hold::Both, Hold::Both, Hold::Both}}};
     for (const Axis axis : kAxes) {
@@ -218,18 +219,18 @@ void VolumeView::drawBox(QPainter& painter, const Box3& box, const QPen& pen) co
 }
 
 void VolumeView::paintEvent(QPaintEvent* /*event*/) {
-    if (!workspace().document.source()) {
+    if (!models().document.source()) {
         return;
     }
     QPainter painter(this);
     painter.setRenderHint(QPainter::Antialiasing);
     drawBox(painter, Box3::of(stack().shape.space), QPen(QColor(255, 255, 255, 70), 1));
-    drawBox(painter, workspace().document.crop(), QPen(QColor(kCropColour), 1.5));
-    drawTableMarks(painter, *this, workspace(), {});
+    drawBox(painter, models().document.crop(), QPen(QColor(kCropColour), 1.5));
+    drawTableMarks(painter, *this, models().display, models().tableLink, {});
     for (const Handle& handle : handles()) {
         drawHandle(painter, handle.position, QColor(kCropColour), handle.grip[kZ] == Hold::Both ? kReach : 4);
     }
-    if (workspace().display.options().scaleBar) {
+    if (models().display.options().scaleBar) {
         drawScale(painter);
     }
     drawNotices(painter, notices());
@@ -246,10 +247,10 @@ QImage VolumeView::screenshot() {
     painter.setFont(font());
     painter.setRenderHint(QPainter::Antialiasing);
     // The box tells the filtered part from the rest.
-    if (shownPreview() && !workspace().display.options().clipToCrop) {
+    if (shownPreview() && !models().display.options().clipToCrop) {
         drawBox(painter, shownPreview()->crop, QPen(QColor(kCropColour), 1));
     }
-    drawTableMarks(painter, *this, workspace(), {});
+    drawTableMarks(painter, *this, models().display, models().tableLink, {});
     drawScale(painter);
     painter.end();
     return image;
@@ -271,7 +272,7 @@ QStringList VolumeView::notices() const {
         }
     }
     if (const std::size_t most = kMostVolumeChannels - (drawsObjects_ ? 1 : 0);
-        workspace().display.shownChannels().size() > most) {
+        models().display.shownChannels().size() > most) {
         lines << QString(drawsObjects_ ? "Only %1 channels are shown with objects."
                                        : "Only the first %1 channels are shown.")
                      .arg(most);

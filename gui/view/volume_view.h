@@ -15,7 +15,7 @@ struct Preview;
 class VolumeView : public Viewport {
 public:
     /// Covers `canvas`, which owns it.
-    VolumeView(Workspace& workspace, VolumeCanvas& canvas);
+    VolumeView(const ViewModels& models, VolumeCanvas& canvas);
 
     /// What is written over the picture, such as that it is reduced.
     QStringList notices() const;

@@ -101,7 +101,7 @@ public:
     /// What adding each preset costs the UI thread, without the preview.
     void addPresets() {
         settle();
-        workspace_.setPreviewEnabled(false);
+        workspace_.livePreview.setEnabled(false);
         for (const Preset& preset : presets()) {
             workspace_.document.setPipeline({});
             rest();
@@ -110,7 +110,7 @@ public:
             rest();
             print("stall adding " + preset.name, watch.longest());
         }
-        workspace_.setPreviewEnabled(true);
+        workspace_.livePreview.setEnabled(true);
     }
 
     /// Each slider that a new step of these operations shows.

@@ -67,7 +67,8 @@ private slots:
         app.workspace.document.openSample();
         waitUntil([&] { return dialog == nullptr || !dialog->isVisible(); });
         const ExportChoices stale{.path = toPath(app.file("result.tif")), .channels = Range{800, 900}};
-        QVERIFY(forecastExport(app.workspace, stale).obstacle.find("those channels") != std::string::npos);
+        QVERIFY(app.workspace.forecaster.forecast(stale).obstacle.find("those channels") !=
+                std::string::npos);
     }
 
     void judgesTimeAndClippingByThePreview() {
@@ -78,7 +79,7 @@ private slots:
         ExportChoices choices{.path = toPath(app.file("result.tif")), .region = ExportRegion::Crop};
         const double ofThePreview = app.preview().stepTimes.begin()->second.seconds;
         QVERIFY(ofThePreview > 0);
-        QCOMPARE(forecastExport(app.workspace, choices).seconds.value_or(0), 4 * ofThePreview);
+        QCOMPARE(app.workspace.forecaster.forecast(choices).seconds.value_or(0), 4 * ofThePreview);
 
         QDialog& dialog = openDialog(app, "Export…");
         QVERIFY(textIn(dialog).contains("at the preview's speed"));
@@ -89,7 +90,7 @@ private slots:
         QVERIFY2(textIn(dialog).contains("those seen so far fit"), qPrintable(textIn(dialog)));
         choose(find(dialog, "Type"), "float32");
         QVERIFY(!textIn(dialog).contains("clipped"));
-        app.workspace.setPreviewEnabled(false);
+        app.workspace.livePreview.setEnabled(false);
         QVERIFY(textIn(dialog).contains("Unknown until"));
 
         QCOMPARE(describeJob({.destination = "a.tif",

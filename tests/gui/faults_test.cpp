@@ -72,7 +72,7 @@ private slots:
         const Registry& registry = app.workspace.registry;
         const QString folder = app.file("study");
         const QString project = folder + "/work.voxkiln";
-        app.workspace.setPreviewEnabled(false);
+        app.workspace.livePreview.setEnabled(false);
         app.workspace.display.setOption(&ViewOptions::filling, Filling::XY);
         app.show(speckleStack());
         QVERIFY(QDir().mkdir(folder));
@@ -166,7 +166,8 @@ private slots:
         app.workspace.display.setOption(&ViewOptions::filling, Filling::XY);
         app.show(speckleStack({.space = {9, 48, 60}}, {}));
         const QWidget& deskew = app.addStep("deskew");
-        QVERIFY2(textIn(deskew).contains("(File > Stack Properties)") && !textIn(deskew).contains("--"),
+        QVERIFY2(textIn(deskew).contains("set the voxel size in File > Stack Properties") &&
+                     !textIn(deskew).contains("--"),
                  qPrintable(textIn(deskew)));
         click(find(deskew, "Remove"));
 
@@ -183,10 +184,12 @@ private slots:
         const Operation& objects = app.workspace.registry.get("filter_objects");
         const auto label = [&](const char* key) { return "“" + objects.findParameter(key)->label + "”"; };
         QCOMPARE(
-            inAppTerms("min_size= is above max_size=, so set units=um", &objects),
+            withSettingLabels("min_size= is above max_size=, so set units=um", objects),
             label("min_size") + " is above " + label("max_size") + ", so set " + label("units") + " = um");
         QCOMPARE(
-            inAppTerms("the stack's 'a --axes units=1.tif' needs more; raise the memory limit", &objects),
+            withSettingLabels(
+                inAppTerms(OutOfMemory("the stack's 'a --axes units=1.tif' needs more", Remedy::RaiseMemory)),
+                objects),
             "the stack's 'a --axes units=1.tif' needs more; raise the memory budget in File > Preferences");
     }
 };

@@ -416,7 +416,7 @@ private slots:
 
     void undoHasNoLimit() {
         Workspace workspace({});
-        workspace.setPreviewEnabled(false);
+        workspace.livePreview.setEnabled(false);
         workspace.document.setSource(speckleStack(), "Test stack");
         const Operation& subtract = workspace.registry.get("subtract");
         workspace.editor.append(subtract);

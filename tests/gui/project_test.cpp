@@ -56,7 +56,7 @@ void waitForCopy(const Workspace& workspace) {
 /// For a process of its own: it works, waits until the work has been copied, and dies.
 [[noreturn]] void workAndCrash(const QDir& folder) {
     Workspace workspace(toPath(folder.filePath("preferences.json")));
-    workspace.setPreviewEnabled(false);
+    workspace.livePreview.setEnabled(false);
     workspace.document.open(toPath(folder.filePath("stack.tif")));
     waitUntil([&] { return !workspace.document.isOpening(); });
     workspace.document.setCrop(Box3::at({1, 2, 3}, {4, 5, 6}));

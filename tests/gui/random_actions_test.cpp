@@ -31,7 +31,7 @@ qsizetype checkUp(Driver& app, RandomUser& user) {
     workspace.document.setPipeline({});
     workspace.document.open(toPath(app.file("reference.tif")));
     waitUntil([&] { return !workspace.document.isOpening(); });
-    workspace.setPreviewEnabled(true);
+    workspace.livePreview.setEnabled(true);
     workspace.document.setPipeline({{parseStep(workspace.registry, "subtract other=7")}});
     app.settle();
     if (wrongVoxels(app.preview().volume, app.preview().box, [](double value) { return value - 7; }) != 0) {
@@ -81,7 +81,7 @@ private slots:
                 } else if (!QTest::qWaitFor([&] { return isAtRest(app.workspace); },
                                             kMillisecondsOfPatience)) {
                     std::puts("too slow: stop the preview, the sweep and the exports");
-                    app.workspace.setPreviewEnabled(false);
+                    app.workspace.livePreview.setEnabled(false);
                     app.workspace.sweep.cancel();
                     app.workspace.exporter.cancelAll();
                 }

@@ -263,7 +263,7 @@ void RandomUser::addStep() {
         app_.workspace.editor.remove(problem->step);
     }
     say("add " + name);
-    app_.workspace.setPreviewEnabled(true);
+    app_.workspace.livePreview.setEnabled(true);
     app_.action(name).trigger();
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "gui/model/support/app_terms.h"
 
 namespace voxkiln {
 
@@ -37,7 +38,7 @@ void Devices::choose() {
         notice_ = choice_->notice.empty() ? preferences_.problem() : choice_->notice;
     } catch (const Error& error) {
         choice_.reset();
-        notice_ = error.what();
+        notice_ = inAppTerms(error);
     }
     emit changed();
 }

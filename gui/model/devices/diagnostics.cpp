@@ -11,6 +11,7 @@
 #include "core/pipeline/evaluator.h"
 #include "core/pipeline/self_test.h"
 #include "gui/model/devices/device_speed.h"
+#include "gui/model/support/app_terms.h"
 
 namespace voxkiln {
 namespace {
@@ -19,7 +20,7 @@ std::string imageFormatsOf(const DeviceInfo& device) {
     try {
         return device.hasImages ? join(imageFormats(device), ", ") : "none";
     } catch (const Error& error) {
-        return error.what();
+        return inAppTerms(error);
     }
 }
 

@@ -7,6 +7,7 @@
 #include "core/pipeline/pipeline_json.h"
 #include "core/volume/blank_source.h"
 #include "gui/model/document/crop.h"
+#include "gui/model/support/app_terms.h"
 
 namespace voxkiln {
 namespace {
@@ -106,10 +107,10 @@ void Document::openInBackground(const StackReference& stack, OnOpened onOpened) 
             return [onOpened, stack, source = openReferenced(stack)] { onOpened(source, stack); };
         } catch (const OutsideFolderError& error) {
             allowed.options.reach = Reach::Anywhere;
-            message = QString::fromUtf8(error.what());
+            message = QString::fromStdString(error.problem().worded("allow that if you trust it"));
         } catch (const GapError& error) {
             allowed.options.allowGaps = true;
-            message = QString::fromUtf8(error.what());
+            message = QString::fromStdString(error.problem().worded("allow that if they belong together"));
         }
         return [this, onOpened, allowed, message] {
             refused_.emplace(allowed, onOpened);
@@ -298,11 +299,11 @@ void Document::bindPipeline() {
             workingSteps_ = std::make_shared<Graph>(
                 registry_, steps, source_, [this](const std::string& name) { return resolve(name); });
         } catch (const StepError& error) {
-            problem_ = {error.step(), error.cause()};
+            problem_ = {error.step(), inAppTerms(error.withoutStepName())};
             steps.steps.resize(error.step());
         } catch (const Error& error) {
             steps.steps.pop_back();
-            problem_ = {steps.steps.size(), error.what()};
+            problem_ = {steps.steps.size(), inAppTerms(error)};
         }
     }
 }

@@ -4,8 +4,6 @@
 
 #include "core/pipeline/presets.h"
 #include "gui/model/document/document.h"
-#include "gui/model/layers/display.h"
-#include "gui/model/preview/previewer.h"
 
 namespace voxkiln {
 namespace {
@@ -108,9 +106,7 @@ void PipelineEditor::removeChannelOverrides(std::size_t index) {
 
 StepSurroundings PipelineEditor::surroundings(std::size_t index) const {
     const Node& input = document_.inputOf(index);
-    StepSurroundings result{input.info,
-                            previewer_.rangeOf(input.id).value_or(display_.look(display_.frame().c).range),
-                            {std::string(kSourceId)}};
+    StepSurroundings result{input.info, valuesOf_(input), {std::string(kSourceId)}};
     for (std::size_t earlier = 0; earlier < index; ++earlier) {
         const Step& step = document_.pipeline().steps[earlier];
         if (document_.registry().get(step.operation).result == ResultKind::Volume) {

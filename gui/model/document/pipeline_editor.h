@@ -6,16 +6,18 @@
 
 namespace voxkiln {
 
-class Display;
 class Document;
-class Previewer;
+struct Node;
 struct Preset;
 
 /// The edits that a user can make to a document's pipeline. All need an open stack.
 class PipelineEditor {
 public:
-    PipelineEditor(Document& document, const Display& display, const Previewer& previewer)
-        : document_(document), display_(display), previewer_(previewer) {}
+    /// The range of a node's voxels, as far as they have been seen.
+    using ValuesOf = std::function<Interval(const Node&)>;
+
+    PipelineEditor(Document& document, ValuesOf valuesOf)
+        : document_(document), valuesOf_(std::move(valuesOf)) {}
 
     void append(const Operation& operation);
     void append(const Preset& preset);
@@ -38,8 +40,7 @@ private:
     void edit(const std::function<void(std::vector<Step>&)>& change);
 
     Document& document_;
-    const Display& display_;
-    const Previewer& previewer_;
+    ValuesOf valuesOf_;
 };
 
 }  // namespace voxkiln

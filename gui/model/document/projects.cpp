@@ -4,6 +4,7 @@
 #include <QJsonObject>
 
 #include "core/base/files.h"
+#include "gui/model/support/app_terms.h"
 
 namespace voxkiln {
 
@@ -53,7 +54,8 @@ void Projects::restoreViews(const Project& project) {
     try {
         display_.restore(QJsonDocument::fromJson(QByteArray::fromStdString(project.displayJson)).object());
     } catch (const UsageError& error) {
-        notices << "The project's display settings were not used: " + QString::fromUtf8(error.what());
+        notices << "The project's display settings were not used: " +
+                       QString::fromStdString(inAppTerms(error));
     }
     if (!notices.isEmpty()) {
         emit noticed(notices.join('\n'));
@@ -66,7 +68,7 @@ void Projects::save(const std::filesystem::path& file) {
             checkedStep(document_.registry(), document_.pipeline().steps[problem->step]);
         } catch (const UsageError& error) {
             throw UsageError("mend step " + std::to_string(problem->step + 1) +
-                             " or turn it off: " + error.what());
+                             " or turn it off: " + inAppTerms(error));
         }
     }
     saveProject(document_.registry(), current(), file);

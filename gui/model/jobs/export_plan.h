@@ -3,11 +3,10 @@
 #include <optional>
 
 #include "core/jobs/export.h"
+#include "gui/model/devices/devices.h"
 #include "gui/model/document/document.h"
 
 namespace voxkiln {
-
-class Workspace;
 
 enum class ExportRegion { Whole, Crop };
 
@@ -28,20 +27,11 @@ struct ExportPlan {
     ExportRequest request;
 };
 
+/// Why the result cannot be exported now; empty if it can.
+std::string obstacleToExport(const Document& document, const Devices& devices);
 /// The document's steps, ending in `dtype` if that is set. Throws UsageError.
 Pipeline stepsEndingIn(const Document& document, const std::optional<DType>& dtype);
 /// Needs steps that can run. Throws UsageError; looks at no file.
 ExportPlan planExport(const Document& document, const ExportChoices& choices);
-
-/// What an export would come to.
-struct ExportForecast {
-    std::optional<VolumeInfo> volume;  ///< unset for a table
-    bool hasSteps = false;             ///< else it only copies or converts voxels
-    std::optional<double> seconds;     ///< of computing, at the speed of the preview if there is one
-    std::vector<std::string> warnings;
-    std::string obstacle;  ///< why it cannot be done; empty if it can
-};
-
-ExportForecast forecastExport(const Workspace& workspace, const ExportChoices& choices);
 
 }  // namespace voxkiln

@@ -61,6 +61,8 @@ Exporter::Exporter(const Document& document, const Devices& devices)
           running().problem = message;
           end(JobState::Failed);
       }) {
+    connect(&document, &Document::pipelineChanged, this, &Exporter::obstacleChanged);
+    connect(&devices, &Devices::changed, this, &Exporter::obstacleChanged);
     connect(&document, &Document::sourceChanged, this, [this] {
         dropQuietJobs();
         emit changed();
@@ -69,19 +71,6 @@ Exporter::Exporter(const Document& document, const Devices& devices)
 
 Exporter::~Exporter() {
     stop_.request_stop();
-}
-
-std::string Exporter::exportObstacle() const {
-    if (!document_.source()) {
-        return "open a stack first";
-    }
-    if (const auto& problem = document_.problem()) {
-        return "step " + std::to_string(problem->step + 1) + " cannot run as it stands";
-    }
-    if (!document_.graph()->result().source && !devices_.choice()) {
-        return "there is no device to run the steps on";
-    }
-    return {};
 }
 
 int Exporter::queueExport(const ExportChoices& choices) {

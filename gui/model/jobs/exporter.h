@@ -49,7 +49,7 @@ public:
     ~Exporter() override;
 
     /// Why the result cannot be exported now; empty if it can.
-    std::string exportObstacle() const;
+    std::string exportObstacle() const { return obstacleToExport(document_, devices_); }
     // These throw Error for what can be told before the job starts, and return its id.
     int queueExport(const ExportChoices& choices);
     int queueBatch(BatchRequest request);
@@ -69,6 +69,7 @@ public:
 
 signals:
     void changed();
+    void obstacleChanged();
 
 private:
     struct Work {

@@ -4,7 +4,6 @@
 
 #include "core/base/files.h"
 #include "core/base/text.h"
-#include "gui/model/support/app_terms.h"
 
 namespace voxkiln {
 namespace {
@@ -54,7 +53,7 @@ std::string describeJob(const ExportJob& job) {
                    (job.progress.stage.empty() ? "Starting" : job.progress.stage) +
                    (job.secondsLeft ? ", " + describeDuration(*job.secondsLeft) + " left." : "…");
         case Cancelling: return "Cancelling the export of " + name + "…";
-        case Failed: return "Could not export " + name + ": " + inAppTerms(job.problem);
+        case Failed: return "Could not export " + name + ": " + job.problem;
         case Cancelled:
             return "The export of " + name + " was cancelled." +
                    (job.isBatch()   ? tally
@@ -63,7 +62,7 @@ std::string describeJob(const ExportJob& job) {
         case Done: break;
     }
     return job.isBatch() ? "Finished " + name + "." + tally
-                         : std::string(trim("Exported " + name + ". " + inAppTerms(join(job.notices, " "))));
+                         : std::string(trim("Exported " + name + ". " + join(job.notices, " ")));
 }
 
 }  // namespace voxkiln

@@ -8,6 +8,16 @@
 #include "gui/model/layers/colour_map.h"
 
 namespace voxkiln {
+namespace {
+
+ChannelLook firstLookOf(const VolumeInfo& stack, std::int64_t channel) {
+    const Content content = stack.content[channel];
+    return {.colourMap = ColourMap::defaultFor(stack, channel),
+            .autoContrast = isDiscrete(content) ? AutoContrast::Off : AutoContrast::Stack,
+            .coloursObjects = content == Content::Labels};
+}
+
+}  // namespace
 
 void Display::reset(const VolumeInfo& stack) {
     // More than these add up to white.
@@ -22,6 +32,14 @@ void Display::reset(const VolumeInfo& stack) {
     if (normal() != kZ) {
         state_.options.filling = Filling::None;
     }
+    announceAll();
+}
+
+void Display::reinterpret(const VolumeInfo& stack) {
+    std::erase_if(state_.channels, [&](const auto& entry) {
+        return stack.content[entry.first] != stack_.content[entry.first];
+    });
+    stack_ = stack;
     announceAll();
 }
 
@@ -121,15 +139,14 @@ void Display::setOptions(ViewOptions options) {
 Display::Channel& Display::channelIn(State& state, std::int64_t channel) const {
     const auto [entry, isNew] = state.channels.try_emplace(channel);
     if (isNew) {
-        entry->second.look.colourMap = ColourMap::defaultFor(stack_, channel);
+        entry->second.look = firstLookOf(stack_, channel);
     }
     return entry->second;
 }
 
 ChannelLook Display::look(std::int64_t channel) const {
     const auto found = state_.channels.find(channel);
-    return found == state_.channels.end() ? ChannelLook{.colourMap = ColourMap::defaultFor(stack_, channel)}
-                                          : found->second.look;
+    return found == state_.channels.end() ? firstLookOf(stack_, channel) : found->second.look;
 }
 
 Levels Display::levels(std::int64_t channel) const {
@@ -202,10 +219,10 @@ void Display::noteLevels(std::int64_t channel, const Levels& levels, bool wholeS
 
 ChannelLook Display::lookOfResult(std::int64_t channel, Content content, const Levels& levels) const {
     ChannelLook result = look(channel);
-    if (content == Content::Labels) {
+    result.coloursObjects = content == Content::Labels;
+    if (isDiscrete(content)) {
         result.contrast = {0, 1};
-        result.coloursObjects = levels.range.high > 2 || (levels.range.high > 1 && levels.range.low < 1);
-    } else if (state_.options.stretchResult) {
+    } else if (state_.options.stretchResult || isDiscrete(stack_.content[channel])) {
         result.contrast = levels.bulk;
     }
     return result;

@@ -64,6 +64,9 @@ public:
 
     /// Starts afresh in the middle of a stack.
     void reset(const VolumeInfo& stack);
+    /// For the same voxels with other properties. Keeps the place, and the looks of channels that hold what
+    /// they did.
+    void reinterpret(const VolumeInfo& stack);
     /// All that the user has set, for a project file.
     QJsonObject save() const;
     /// Call after reset. Missing fields keep their values, and places that the stack lacks are passed over.
@@ -105,8 +108,8 @@ public:
     /// Takes note of the values in the main slice or in the whole stack. Until the stack has been read,
     /// the first slice stands in for it.
     void noteLevels(std::int64_t channel, const Levels& levels, bool wholeStack);
-    /// A result shares its channel's look, so that before and after compare fairly, unless it holds labels
-    /// or the user has asked to stretch it.
+    /// A result shares its channel's look, so that before and after compare fairly, unless one of the two is
+    /// a mask or labels, or the user has asked to stretch it.
     ChannelLook lookOfResult(std::int64_t channel, Content content, const Levels& levels) const;
 
     /// Whether the bare wheel zooms and Ctrl+wheel steps through slices, rather than the other way round.

@@ -27,7 +27,7 @@ double widthOf(const Interval& interval) {
 /// The factor and offset that give a result's value the brightness in the stack's look that it has in its
 /// own.
 std::pair<double, double> intoStackValues(const VolumeScene::Channel& channel) {
-    const bool isReplaced = channel.result && !channel.hasObjects();
+    const bool isReplaced = channel.result && !channel.findsObjects();
     const Interval& own = (isReplaced ? *channel.result : channel.stack).look.contrast;
     const double factor = widthOf(channel.stack.look.contrast) / widthOf(own);
     return {factor, channel.stack.look.contrast.low - own.low * factor};
@@ -37,9 +37,47 @@ bool hasSameVolumes(const VolumeScene& a, const VolumeScene& b) {
     const auto voxelsOf = [](const VolumeScene::Channel& channel) {
         return std::tuple(channel.stack.volume.bytes().data(),
                           channel.result ? channel.result->volume.bytes().data() : nullptr,
-                          channel.hasObjects(), intoStackValues(channel));
+                          channel.findsObjects(), channel.stack.look.coloursObjects,
+                          intoStackValues(channel));
     };
     return a.crop == b.crop && std::ranges::equal(a.channels, b.channels, {}, voxelsOf, voxelsOf);
+}
+
+/// For each axis, the source's indices in the crop, and the offsets of the shades that they fall into.
+using CropStops = std::array<std::vector<std::pair<double, std::int64_t>>, 3>;
+
+Index3 shadeStridesOf(const VolumeScene& scene) {
+    const Index3& size = scene.channels.front().stack.volume.info().shape.space;
+    const auto parts = static_cast<std::int64_t>(scene.parts());
+    return {size[kY] * size[kX] * parts, size[kX] * parts, parts};
+}
+
+CropStops cropStopsOf(const VolumeScene& scene) {
+    const VolumeInfo& grid = scene.channels.front().stack.volume.info();
+    const Placement toGrid = grid.placement.inverse().after(scene.source);
+    const Index3 stride = shadeStridesOf(scene);
+    CropStops stops;
+    for (const Axis axis : kAxes) {
+        for (std::int64_t index = (*scene.crop)[axis].begin; index < (*scene.crop)[axis].end; ++index) {
+            const double cell = toGrid.rows[axis][axis] * static_cast<double>(index) + toGrid.rows[axis][3];
+            stops[axis].emplace_back(
+                static_cast<double>(index),
+                std::clamp<std::int64_t>(std::llround(cell), 0, grid.shape.space[axis] - 1) * stride[axis]);
+        }
+    }
+    return stops;
+}
+
+void emptyCrop(const VolumeScene& scene, std::size_t part, std::vector<std::uint16_t>& shades) {
+    const CropStops stops = cropStopsOf(scene);
+    const Index3 stride = shadeStridesOf(scene);
+    for (std::int64_t z = stops[kZ].front().second; z <= stops[kZ].back().second; z += stride[kZ]) {
+        for (std::int64_t y = stops[kY].front().second; y <= stops[kY].back().second; y += stride[kY]) {
+            for (std::int64_t x = stops[kX].front().second; x <= stops[kX].back().second; x += stride[kX]) {
+                shades[part + z + y + x] = 0;
+            }
+        }
+    }
 }
 
 /// Empties the crop in one channel of `shades`, and fills it with the brightest voxels of the result.
@@ -47,31 +85,11 @@ bool hasSameVolumes(const VolumeScene& a, const VolumeScene& b) {
 void pasteResult(const VolumeScene& scene, std::size_t number, const Shading& shadeOf,
                  std::vector<std::uint16_t>& shades) {
     const VolumeScene::Channel& channel = scene.channels[number];
-    const VolumeInfo& grid = channel.stack.volume.info();
-    const Placement toGrid = grid.placement.inverse().after(scene.source);
-    const Index3& size = grid.shape.space;
-    const auto parts = static_cast<std::int64_t>(scene.parts());
-    const Index3 stride{size[kY] * size[kX] * parts, size[kX] * parts, parts};
-
-    // For each axis, the source's indices to visit, and the offsets of the shades that they fall into.
-    std::array<std::vector<std::pair<double, std::int64_t>>, 3> stops;
-    for (const Axis axis : kAxes) {
-        for (std::int64_t index = (*scene.crop)[axis].begin; index < (*scene.crop)[axis].end; ++index) {
-            const double cell = toGrid.rows[axis][axis] * static_cast<double>(index) + toGrid.rows[axis][3];
-            stops[axis].emplace_back(
-                static_cast<double>(index),
-                std::clamp<std::int64_t>(std::llround(cell), 0, size[axis] - 1) * stride[axis]);
-        }
-    }
-    const bool hasObjects = channel.hasObjects();
+    CropStops stops = cropStopsOf(scene);
+    const bool hasObjects = channel.findsObjects();
     std::uint16_t* const first = shades.data() + (hasObjects ? scene.channels.size() : number);
-    for (std::int64_t z = stops[kZ].front().second; !hasObjects && z <= stops[kZ].back().second;
-         z += stride[kZ]) {
-        for (std::int64_t y = stops[kY].front().second; y <= stops[kY].back().second; y += stride[kY]) {
-            for (std::int64_t x = stops[kX].front().second; x <= stops[kX].back().second; x += stride[kX]) {
-                first[z + y + x] = 0;
-            }
-        }
+    if (!hasObjects) {
+        emptyCrop(scene, number, shades);
     }
     if (!channel.result) {
         return;
@@ -148,21 +166,29 @@ std::optional<std::vector<std::uint16_t>> VolumeShades::update(const VolumeScene
     ranges_.clear();
     const std::size_t parts = scene.parts();
     std::vector<std::uint16_t> shades(scene.channels.front().stack.volume.info().shape.voxels() * parts);
+    const std::size_t objectPart = scene.channels.size();
+    std::vector<Shading> shadings;
     for (std::size_t number = 0; number < scene.channels.size(); ++number) {
         const Layer& stack = scene.channels[number].stack;
         const double spare = kContrastsToSpare * widthOf(stack.look.contrast);
         ranges_.push_back({stack.look.contrast.low - spare, stack.look.contrast.high + spare});
         const Shading shadeOf{ranges_.back().low, kBrightest / widthOf(ranges_.back())};
+        shadings.push_back(shadeOf);
         visitDType(stack.volume.info().dtype, [&]<class Voxel>(Voxel) {
-            std::size_t at = number;
-            for (const Voxel value : stack.volume.voxels<Voxel>()) {
-                shades[at] = shadeOf(static_cast<double>(value));
+            const bool isObjects = stack.look.coloursObjects;
+            std::size_t at = isObjects ? objectPart : number;
+            for (const Voxel voxel : stack.volume.voxels<Voxel>()) {
+                const auto value = static_cast<double>(voxel);
+                shades[at] = isObjects ? std::max(shades[at], shadeOfObject(value)) : shadeOf(value);
                 at += parts;
             }
         });
-        if (scene.crop) {
-            pasteResult(scene, number, shadeOf, shades);
-        }
+    }
+    if (scene.crop && scene.hasObjects()) {
+        emptyCrop(scene, objectPart, shades);
+    }
+    for (std::size_t number = 0; scene.crop && number < scene.channels.size(); ++number) {
+        pasteResult(scene, number, shadings[number], shades);
     }
     last_ = scene;
     return shades;

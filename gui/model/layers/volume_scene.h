@@ -21,7 +21,8 @@ struct VolumeScene {
         std::optional<Layer> result;
 
         /// Numbered objects are drawn over the stack. Any other result takes its place.
-        bool hasObjects() const { return result && result->look.coloursObjects; }
+        bool findsObjects() const { return result && result->look.coloursObjects; }
+        bool hasObjects() const { return findsObjects() || stack.look.coloursObjects; }
     };
 
     std::vector<Channel> channels;

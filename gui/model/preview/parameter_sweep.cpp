@@ -4,8 +4,11 @@
 #include <cmath>
 
 #include "core/base/text.h"
+#include "gui/model/document/document.h"
+#include "gui/model/document/pipeline_editor.h"
+#include "gui/model/preview/live_preview.h"
 #include "gui/model/preview/sweep_values.h"
-#include "gui/model/workspace.h"
+#include "gui/model/support/app_terms.h"
 
 namespace voxkiln {
 
@@ -18,8 +21,12 @@ struct ParameterSweep::Job {
     std::filesystem::path reference;
 };
 
-ParameterSweep::ParameterSweep(Workspace& workspace)
-    : workspace_(workspace), worker_([this](const std::string& message) { fail(message); }) {}
+ParameterSweep::ParameterSweep(Document& document, const PipelineEditor& editor,
+                               const LivePreview& livePreview)
+    : document_(document),
+      editor_(editor),
+      livePreview_(livePreview),
+      worker_([this](const std::string& message) { fail(message); }) {}
 
 void ParameterSweep::start(const std::vector<SweepAxis>& axes, const std::filesystem::path& reference) {
     if (axes.empty()) {
@@ -29,17 +36,16 @@ void ParameterSweep::start(const std::vector<SweepAxis>& axes, const std::filesy
         throw UsageError("choose two different settings");
     }
     clear();
-    std::optional<PreviewRequest> request = workspace_.previewRequest();
+    std::optional<PreviewRequest> request = livePreview_.request();
     if (!request) {
-        fail(workspace_.devices.choice() ? "a step cannot run as it stands" : "there is no device to run on");
+        fail(livePreview_.lacksDevice() ? "there is no device to run on" : "a step cannot run as it stands");
         return;
     }
     layOutTiles(axes);
     hasReference_ = !reference.empty();
     request->nodesToGauge.clear();
-    const Document& document = workspace_.document;
-    const Job job{workspace_.registry,      *request, document.shownStep(),
-                  document.openStepFiles(), tiles_,   reference};
+    const Job job{document_.registry(),      *request, document_.shownStep(),
+                  document_.openStepFiles(), tiles_,   reference};
     worker_.replace([this, job](const Worker::Link& link) {
         try {
             run(job, link);
@@ -54,14 +60,14 @@ void ParameterSweep::start(const std::vector<SweepAxis>& axes, const std::filesy
 }
 
 void ParameterSweep::layOutTiles(const std::vector<SweepAxis>& axes) {
-    tiles_ = {{workspace_.document.pipeline()}};
+    tiles_ = {{document_.pipeline()}};
     for (const SweepAxis& axis : axes) {
-        const StepSurroundings surroundings = workspace_.editor.surroundings(axis.step);
+        const StepSurroundings surroundings = editor_.surroundings(axis.step);
         const std::vector<SweepTile> row = std::exchange(tiles_, {});
         for (const std::string& value : axis.values) {
             for (SweepTile tile : row) {
                 Step& step = tile.pipeline.steps.at(axis.step);
-                step = withSetting(workspace_.registry.get(step.operation), step, *axis.parameter, value,
+                step = withSetting(document_.registry().get(step.operation), step, *axis.parameter, value,
                                    surroundings);
                 tile.captions.push_back(describeSetting(*axis.parameter, value));
                 tiles_.push_back(std::move(tile));
@@ -112,11 +118,11 @@ SweepTile ParameterSweep::compute(const Job& job, SweepTile tile, const Source* 
                                             picturedNode(*request.node).info, *reference, control);
         }
     } catch (const StepError& error) {
-        (tile.preview ? tile.whyNoLikeness : tile.problem) = error.cause();
+        (tile.preview ? tile.whyNoLikeness : tile.problem) = inAppTerms(error.withoutStepName());
     } catch (const UsageError& error) {
-        (tile.preview ? tile.whyNoLikeness : tile.problem) = error.what();
+        (tile.preview ? tile.whyNoLikeness : tile.problem) = inAppTerms(error);
     } catch (const OutOfMemory& error) {
-        (tile.preview ? tile.whyNoLikeness : tile.problem) = error.what();
+        (tile.preview ? tile.whyNoLikeness : tile.problem) = inAppTerms(error);
     }
     return tile;
 }
@@ -163,7 +169,7 @@ std::optional<std::size_t> ParameterSweep::likestTile() const {
 
 bool ParameterSweep::adopt(std::size_t tile) {
     if (tiles_.at(tile).preview) {
-        workspace_.document.setPipeline(tiles_[tile].pipeline);
+        document_.setPipeline(tiles_[tile].pipeline);
     }
     return tiles_[tile].preview != nullptr;
 }

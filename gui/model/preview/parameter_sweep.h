@@ -7,7 +7,9 @@
 
 namespace voxkiln {
 
-class Workspace;
+class Document;
+class LivePreview;
+class PipelineEditor;
 
 struct SweepAxis {
     std::size_t step = 0;
@@ -30,9 +32,9 @@ class ParameterSweep : public QObject {
     Q_OBJECT
 
 public:
-    explicit ParameterSweep(Workspace& workspace);
+    explicit ParameterSweep(Document& document, const PipelineEditor& editor, const LivePreview& livePreview);
 
-    /// Varies the workspace's present steps. `reference` is empty, or a stack to compare the tiles with.
+    /// Varies the document's present steps. `reference` is empty, or a stack to compare the tiles with.
     /// Throws UsageError unless there are one or two different axes.
     void start(const std::vector<SweepAxis>& axes, const std::filesystem::path& reference = {});
     /// The finished tiles stay.
@@ -69,7 +71,9 @@ private:
     SweepTile compute(const Job& job, SweepTile tile, const Source* reference, const JobControl& control);
     void fail(const std::string& problem);
 
-    Workspace& workspace_;
+    Document& document_;
+    const PipelineEditor& editor_;
+    const LivePreview& livePreview_;
     std::vector<SweepTile> tiles_;
     std::optional<std::size_t> columns_;
     std::size_t finished_ = 0;

@@ -12,29 +12,20 @@ namespace {
 
 constexpr std::size_t kMostRememberedTimes = 1 << 14;
 
-/// The channel of `node` that is shown for one of the source's.
-std::int64_t shownChannelOf(const Node& node, const PreviewRequest& request, std::int64_t channel) {
-    const std::int64_t components = componentsOf(node, *request.graph);
-    return std::min(channel * components + std::min(request.component, components - 1),
-                    node.info.shape.c - 1);
+/// The channel of `node` to compute for each of the source's.
+std::map<std::int64_t, std::int64_t> previewChannelsOf(const Node& node, const PreviewRequest& request) {
+    return ResultChannels(node, *request.graph).toDraw(request.channels, request.component);
 }
 
+/// In the selected channel, or else in the first that is drawn.
 Box previewBoxOf(const Node& node, const PreviewRequest& request) {
     const Shape& shape = node.info.shape;
+    const auto channels = previewChannelsOf(node, request);
+    const auto selected = channels.find(request.frame.c);
     return Box::in(
-        {std::min(request.frame.t, shape.t - 1), shownChannelOf(node, request, request.frame.c)},
+        {std::min(request.frame.t, shape.t - 1),
+         (selected != channels.end() ? selected : channels.begin())->second},
         mapBox(request.crop, request.graph->source().info.placement, node.info.placement, shape.space));
-}
-
-/// The visible channels that the node has, and the one that stands in for the selected channel.
-std::vector<std::int64_t> previewChannelsOf(const Node& node, const PreviewRequest& request) {
-    const std::int64_t selected = std::min(request.frame.c, node.info.shape.c - 1);
-    std::vector<std::int64_t> channels{selected};
-    std::ranges::copy_if(request.channels, std::back_inserter(channels), [&](std::int64_t channel) {
-        return channel != selected && channel < node.info.shape.c;
-    });
-    std::ranges::sort(channels);
-    return channels;
 }
 
 /// The steps that `node` is made from, each after its inputs, and then the node itself.
@@ -104,10 +95,6 @@ const Node& picturedNode(const Node& node) {
     return *channel->inputs.front();
 }
 
-std::int64_t componentsOf(const Node& node, const Graph& graph) {
-    return std::max<std::int64_t>(picturedNode(node).info.shape.c / graph.source().info.shape.c, 1);
-}
-
 std::uint64_t previewBytes(const PreviewRequest& request) {
     const Node& shown = picturedNode(*request.node);
     return shown.info.cropped(previewBoxOf(shown, request)).bytes() *
@@ -154,15 +141,14 @@ Preview PreviewEngine::compute(const PreviewRequest& request, Accuracy accuracy,
                     .isUnfiltered = &shown == &request.graph->source(),
                     .stepLabel = request.stepLabel,
                     .deviceNumber = request.device.number};
-    const std::vector<std::int64_t> channels = previewChannelsOf(shown, request);
+    const auto channels = previewChannelsOf(shown, request);
     const std::size_t parts = channels.size() + (isTable ? 1 : 0) + (request.bindCountedPoints ? 1 : 0);
-    for (const std::int64_t channel : channels) {
-        const std::int64_t inResult = shownChannelOf(shown, request, channel);
+    for (const auto& [channel, inResult] : channels) {
         const Evaluation picture =
             evaluator_->preview(shown, Box::in({preview.box.t.begin, inResult}, preview.box.space), accuracy,
                                 controlForPart(control, preview.channels.size(), parts));
         const Volume real = toReal(picture.volume);
-        preview.channels[channel] = {real, measureLevels(real)};
+        preview.channels[channel] = {real, measureLevels(real), inResult};
         if (inResult == preview.box.c.begin) {
             preview.volume = real;
             preview.levels = preview.channels[channel].levels;
@@ -178,6 +164,7 @@ Preview PreviewEngine::compute(const PreviewRequest& request, Accuracy accuracy,
         Evaluation measurement = evaluator_->preview(*request.node, allChannels, accuracy,
                                                      controlForPart(control, channels.size(), parts));
         preview.table = std::move(measurement.table);
+        preview.tableChannels = ResultChannels(*request.node, *request.graph);
         preview.report.estimated = preview.report.estimated || measurement.report.estimated;
         preview.stepTimes[request.node->id].seconds = static_cast<double>(tableClock.nsecsElapsed()) / 1e9;
         if (request.bindCountedPoints) {
@@ -247,8 +234,7 @@ std::string PreviewEngine::stepToBlame(const PreviewRequest& request, const std:
     for (const Node* suspect : std::span(steps).first(steps.size() - 1)) {
         try {
             Box box = previewBoxOf(*suspect, request);
-            for (const std::int64_t channel : previewChannelsOf(*suspect, request)) {
-                const std::int64_t inResult = shownChannelOf(*suspect, request, channel);
+            for (const auto& [channel, inResult] : previewChannelsOf(*suspect, request)) {
                 box.c = {inResult, inResult + 1};
                 evaluator_->preview(*suspect, box, Accuracy::QuickFirst, control);
             }

@@ -9,6 +9,7 @@
 #include "core/pipeline/evaluator.h"
 #include "core/session/preferences.h"
 #include "gui/model/layers/reduction.h"
+#include "gui/model/preview/result_channels.h"
 
 namespace voxkiln {
 
@@ -21,7 +22,7 @@ struct PreviewRequest {
     Frame frame;                         ///< with the selected channel
     std::vector<std::int64_t> channels;  ///< all that are visible, ascending
     Box3 crop;                           ///< in the source's voxels
-    /// Which to show, where the steps make several channels of each.
+    /// Which to show, where the steps make several channels of one.
     std::int64_t component = 0;
     /// Those whose range of values a slider needs.
     std::vector<const Node*> nodesToGauge;
@@ -39,6 +40,7 @@ struct StepTime {
 struct ChannelPreview {
     Volume volume;
     Levels levels;
+    std::int64_t inResult = 0;  ///< which channel of the result it is
 };
 
 struct Preview {
@@ -51,6 +53,7 @@ struct Preview {
     std::map<std::int64_t, ChannelPreview> channels;  ///< the same for each visible channel of the source
     std::optional<ColumnTable> table;          ///< of the crop in all channels, at the frame's time point
     std::optional<ColumnTable> countedPoints;  ///< if `table` only says how many there are
+    ResultChannels tableChannels;              ///< what its column c counts
     bool isUnfiltered = false;  ///< the table measures the source, so there is no after to compare with
     Report report;
     std::string stepLabel;
@@ -64,8 +67,6 @@ struct Preview {
 MemoryBudget previewBudget(const DeviceInfo& device, const ComputeSettings& settings);
 /// The volume that stands for `node` in a picture: itself, or what its table measures.
 const Node& picturedNode(const Node& node);
-/// How many channels of `node` come from each of the source's.
-std::int64_t componentsOf(const Node& node, const Graph& graph);
 /// Of all the channels that the preview will hold.
 std::uint64_t previewBytes(const PreviewRequest& request);
 /// What previews that are held at one time may take of the RAM.

@@ -1,4 +1,5 @@
 #include "gui/model/preview/previewer.h"
+#include "gui/model/support/app_terms.h"
 
 namespace voxkiln {
 
@@ -65,7 +66,7 @@ Worker::Delivery Previewer::computeOrBlame(const PreviewRequest& request, const 
     } catch (const Cancelled&) {
         throw;
     } catch (const Error& error) {
-        message = error.what();
+        message = inAppTerms(error);
         step = engine_ ? engine_->stepToBlame(request, message, {link.stop()}) : "";
         if (dynamic_cast<const DeviceError*>(&error) != nullptr) {
             // The context may be lost, so the next request opens the device afresh.

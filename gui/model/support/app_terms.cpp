@@ -1,66 +1,52 @@
 #include "gui/model/support/app_terms.h"
 
 #include <QRegularExpression>
-#include <algorithm>
-#include <array>
 
 #include "core/ops/operation.h"
 
 namespace voxkiln {
 namespace {
 
-struct Rewording {
-    const char* inCore;
-    const char* inApp;
-};
-
-/// The first that matches wins.
-constexpr std::array kRewordings{
-    Rewording{"--spacing z,y,x", "File > Stack Properties"},
-    Rewording{"--spacing", "File > Stack Properties"},
-    Rewording{"--axes", "File > Stack Properties"},
-    Rewording{"--series", "File > Stack Properties"},
-    Rewording{" (--allow-outside-files)", ""},
-    Rewording{" (--allow-gaps)", ""},
-    Rewording{"--device", "File > Preferences"},
-    Rewording{"--memory", "the memory budget in File > Preferences"},
-    Rewording{"memory limit", "memory budget in File > Preferences"},
-    Rewording{"folder, or use --overwrite", "folder, or tick “Replace other files of the same name”"},
-    Rewording{"use --overwrite", "export again and answer “Replace”"},
-    Rewording{"as 'voxkiln devices' lists them", "as Help > Diagnostics lists them"}};
-
-/// Captures a phrase to reword, or else a setting's key and the start of its value. It also matches what is
-/// quoted, so that nothing inside that is taken for either.
-QRegularExpression termPattern() {
-    QStringList phrases;
-    for (const Rewording& rewording : kRewordings) {
-        phrases << QRegularExpression::escape(rewording.inCore);
+std::string_view appWordsFor(Remedy remedy) {
+    switch (remedy) {
+        case Remedy::None: break;
+        case Remedy::SetVoxelSize: return "set the voxel size in File > Stack Properties";
+        case Remedy::SetOptics: return "enter the optics in File > Stack Properties";
+        case Remedy::NameAxes: return "say what the axes are in File > Stack Properties";
+        case Remedy::ChooseSeries: return "choose a series in File > Stack Properties";
+        case Remedy::AllowOutsideFiles:
+            return "if you trust it, open it by itself, allow that, and export a copy";
+        case Remedy::AllowGaps: return "if that is right, open it by itself, allow that, and export a copy";
+        case Remedy::Overwrite: return "export again and answer “Replace”";
+        case Remedy::RaiseMemory: return "raise the memory budget in File > Preferences";
+        case Remedy::ChooseDevice: return "choose another device in File > Preferences";
+        case Remedy::ResolveMeasurements: return "type the measured values into the steps";
     }
-    return QRegularExpression("(" + phrases.join('|') +
-                              ")|(?<!\\w)'.*?'(?!\\w)|“.*?”|\\b(\\w+)=(?=([^\\s,;)]?))");
+    return {};
 }
 
 }  // namespace
 
-std::string inAppTerms(const std::string& message, const Operation* operation) {
-    static const QRegularExpression kTerms = termPattern();
+std::string inAppTerms(const Problem& problem) {
+    return problem.worded(appWordsFor(problem.remedy));
+}
+
+std::string inAppTerms(const std::exception& error) {
+    return inAppTerms(Problem::of(error));
+}
+
+std::string withSettingLabels(const std::string& message, const Operation& operation) {
+    // A key and the start of its value. It also matches what is quoted, so that no key is found inside that.
+    static const QRegularExpression kKeys("(?<!\\w)'.*?'(?!\\w)|“.*?”|\\b(\\w+)=(?=([^\\s,;)]?))");
     const QString text = QString::fromStdString(message);
     QString result;
     qsizetype copied = 0;
-    for (const QRegularExpressionMatch& match : kTerms.globalMatch(text)) {
-        const auto phrase = std::ranges::find(kRewordings, match.captured(1),
-                                              [](const Rewording& each) { return QString(each.inCore); });
-        const Parameter* setting =
-            operation != nullptr ? operation->findParameter(match.captured(2).toStdString()) : nullptr;
-        result += text.mid(copied, match.capturedStart() - copied);
-        copied = match.capturedEnd();
-        if (phrase != kRewordings.end()) {
-            result += phrase->inApp;
-        } else if (setting != nullptr) {
-            result += QString::fromStdString("“" + setting->label + "”") +
-                      (match.captured(3).isEmpty() ? "" : " = ");
-        } else {
-            result += match.captured();
+    for (const QRegularExpressionMatch& match : kKeys.globalMatch(text)) {
+        if (const Parameter* setting = operation.findParameter(match.captured(1).toStdString())) {
+            result += text.mid(copied, match.capturedStart() - copied) +
+                      QString::fromStdString("“" + setting->label + "”") +
+                      (match.captured(2).isEmpty() ? "" : " = ");
+            copied = match.capturedEnd();
         }
     }
     return (result + text.mid(copied)).toStdString();

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include <QString>
 #include "core/base/text.h"
 
 namespace voxkiln {
@@ -31,11 +32,28 @@ std::string formatStepTime(double seconds) {
     return formatMultiple(std::max(seconds * 1000, 0.1), seconds < 0.01 ? 0.1 : 1) + " ms";
 }
 
+std::string formatClock(const Timing& timing, std::int64_t t) {
+    const double interval = std::clamp(timing.interval.value_or(1), 1e-7, 10.0);
+    const auto decimals = static_cast<int>(2 - std::floor(std::log10(interval)));
+    return QString::number(timing.secondsAt(t), 'f', decimals).toStdString() + " s";
+}
+
 std::optional<double> parseTypedNumber(std::string_view text) {
     std::string withPoint(trim(text));
     std::ranges::replace(withPoint, ',', '.');
     const std::optional<double> number = parseNumber(withPoint);
     return number && std::isfinite(*number) ? number : std::nullopt;
+}
+
+std::string nameOfChannel(const VolumeInfo& info, std::int64_t channel) {
+    std::vector<std::string> remarks;
+    if (!info.channelNames.empty() && !info.channelNames[channel].empty()) {
+        remarks.push_back(info.channelNames[channel]);
+    }
+    if (isDiscrete(info.content[channel])) {
+        remarks.push_back(contentName(info.content[channel]));
+    }
+    return std::to_string(channel) + (remarks.empty() ? "" : " (" + join(remarks, ", ") + ")");
 }
 
 std::string describeVolume(const VolumeInfo& info) {

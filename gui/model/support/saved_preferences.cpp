@@ -1,6 +1,7 @@
 #include "gui/model/support/saved_preferences.h"
 
 #include "core/base/error.h"
+#include "gui/model/support/app_terms.h"
 
 namespace voxkiln {
 
@@ -8,7 +9,7 @@ SavedPreferences::SavedPreferences(std::filesystem::path file) : file_(std::move
     try {
         preferences_ = loadPreferences(file_);
     } catch (const FileError& error) {
-        problem_ = error.what();
+        problem_ = inAppTerms(error);
     }
 }
 

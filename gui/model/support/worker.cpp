@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <exception>
 #include <new>
+#include "gui/model/support/app_terms.h"
 
 namespace voxkiln {
 
@@ -63,7 +64,7 @@ void Worker::run(const Job& job, const Link& link) {
     } catch (const std::bad_alloc&) {
         result = [this] { onFailure_("there is not enough RAM"); };
     } catch (const std::exception& error) {
-        result = [this, message = std::string(error.what())] { onFailure_(message); };
+        result = [this, message = inAppTerms(error)] { onFailure_(message); };
     }
     link.post([this, result = std::move(result)] {
         running_ = false;

@@ -47,9 +47,9 @@ std::vector<TableMark> marksOfTable(const Preview& preview, const VolumeInfo& so
         if (!place) {
             return {};
         }
+        const std::int64_t channel = std::llround(numberInRow(tableOfPlaces(preview), row, "c").value_or(0));
         TableMark& mark = marks.emplace_back(
-            TableMark{row, std::llround(numberInRow(tableOfPlaces(preview), row, "c").value_or(0)),
-                      toSource.apply(*place)});
+            TableMark{row, preview.tableChannels.sourceOf(channel), channel, toSource.apply(*place)});
         if (const std::optional<double> label = numberInRow(tableOfPlaces(preview), row, "label")) {
             mark.label = std::llround(*label);
         }
@@ -110,7 +110,7 @@ void TableLink::selectInLineOfSight(const Vector3& from, const Vector3& to) {
         }
         const Index3 voxel = nearestVoxel(point);
         for (const auto& [channel, result] : preview_->channels) {
-            if (display_.isShown(channel) && result.volume.info().content == Content::Labels &&
+            if (display_.isShown(channel) && isDiscrete(result.volume.info().content[0]) &&
                 Box3::of(size).contains(Box3::at(voxel, {1, 1, 1})) && result.volume.at({}, voxel) >= 1) {
                 const Frame frame{display_.frame().t, channel};
                 display_.setPosition(nearestVoxel(toResult.inverse().apply(point)));

@@ -11,7 +11,8 @@ namespace voxkiln {
 /// A row of the previewed table that has a place: an object or a spot. Places are in the source's voxels.
 struct TableMark {
     std::size_t row = 0;
-    std::int64_t channel = 0;
+    std::int64_t channel = 0;  ///< of the source
+    std::int64_t channelInTable = 0;
     Vector3 position{};
     std::optional<std::int64_t> label;
     std::optional<Box3> box;

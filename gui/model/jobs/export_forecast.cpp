@@ -1,0 +1,127 @@
+#include "gui/model/jobs/export_forecast.h"
+
+#include <algorithm>
+
+#include "core/formats/formats.h"
+#include "core/formats/tiff/tiff.h"
+#include "gui/model/support/app_terms.h"
+#include "gui/model/support/numbers.h"
+
+namespace voxkiln {
+namespace {
+
+std::optional<double> secondsToCompute(const Preview* preview, const Box& box) {
+    if (preview == nullptr || preview->stepTimes.empty()) {
+        return {};
+    }
+    double seconds = 0;
+    for (const auto& [id, time] : preview->stepTimes) {
+        seconds += time.seconds;
+    }
+    const auto previewed = static_cast<double>(preview->box.space.voxels() * std::ssize(preview->channels));
+    return seconds * static_cast<double>(box.shape().voxels()) / previewed;
+}
+
+std::vector<std::string> conversionWarnings(DType from, DType to, const std::optional<Interval>& seen) {
+    std::vector<std::string> warnings;
+    const std::string limits = formatVoxel(lowestValue(to), to) + " to " + formatVoxel(highestValue(to), to);
+    if (seen && (seen->low < lowestValue(to) - 0.5 || seen->high > highestValue(to) + 0.5)) {
+        warnings.push_back("Values will be clipped: those seen so far run from " +
+                           formatVoxel(seen->low, from) + " to " + formatVoxel(seen->high, from) + ", and " +
+                           dtypeName(to) + " holds " + limits +
+                           ". Choose a wider type, or add a step that rescales them.");
+    } else if (isInteger(to) &&
+               (lowestValue(from) < lowestValue(to) || highestValue(from) > highestValue(to))) {
+        warnings.push_back("Any value outside " + limits + " will be clipped" +
+                           (seen ? "; those seen so far fit." : "."));
+    }
+    if (isInteger(to) && !isInteger(from)) {
+        warnings.emplace_back(seen && seen->high - seen->low <= 2
+                                  ? "Values are rounded to whole numbers, which leaves almost no detail of a "
+                                    "range as narrow as this. Add a step that rescales them."
+                                  : "Values are rounded to whole numbers.");
+    } else if (to == DType::Float32 && byteSize(from) >= 4) {
+        warnings.emplace_back("float32 keeps about 7 digits of each value.");
+    }
+    return warnings;
+}
+
+}  // namespace
+
+ExportForecaster::ExportForecaster(const Document& document, const Display& display, const Devices& devices,
+                                   const Previewer& previewer)
+    : document_(document), display_(display), devices_(devices), previewer_(previewer) {
+    connect(&previewer, &Previewer::changed, this, &ExportForecaster::changed);
+}
+
+const Preview* ExportForecaster::previewOfResult() const {
+    const Preview* preview = previewer_.preview().get();
+    return preview != nullptr && !previewer_.busy() && preview->stepLabel.empty() ? preview : nullptr;
+}
+
+std::optional<Interval> ExportForecaster::valuesSeen(const Range& channels) const {
+    std::optional<Interval> seen;
+    const auto include = [&](std::int64_t channel, const Interval& range) {
+        if (channels.contains({channel, channel + 1})) {
+            seen = seen ? Interval{std::min(seen->low, range.low), std::max(seen->high, range.high)} : range;
+        }
+    };
+    if (document_.graph()->result().source) {
+        for (const std::int64_t channel : display_.shownChannels()) {
+            // A channel that has not been read yet has 0 to 1.
+            if (const Interval range = display_.look(channel).range; range.low != 0 || range.high != 1) {
+                include(channel, range);
+            }
+        }
+    } else if (const Preview* preview = previewOfResult()) {
+        for (const auto& [channel, picture] : preview->channels) {
+            include(picture.inResult, picture.levels.range);
+        }
+    }
+    return seen;
+}
+
+void ExportForecaster::forecastVolume(const ExportPlan& plan, ExportForecast& forecast) const {
+    const VolumeInfo info = plan.graph->result().info.cropped(*plan.request.box);
+    forecast.volume = info;
+    const Format& format = formatToWrite(plan.request.path);
+    if (format.requireFit != nullptr) {
+        format.requireFit(info);
+    }
+    if (const DType own = document_.graph()->result().info.dtype; own != info.dtype) {
+        std::ranges::copy(conversionWarnings(own, info.dtype, valuesSeen(plan.request.box->c)),
+                          std::back_inserter(forecast.warnings));
+    }
+    if (&format == &formatToWrite("stack.tif") && !imageJHolds(info.dtype)) {
+        forecast.warnings.push_back("ImageJ has no " + dtypeName(info.dtype) +
+                                    " type, so the file will be an OME-TIFF.");
+    }
+}
+
+ExportForecast ExportForecaster::forecast(const ExportChoices& choices) const {
+    ExportForecast forecast{.obstacle = obstacleToExport(document_, devices_)};
+    if (!forecast.obstacle.empty()) {
+        return forecast;
+    }
+    try {
+        const ExportPlan plan = planExport(document_, choices);
+        const Preview* preview = previewOfResult();
+        forecast.hasSteps = !document_.graph()->result().source;
+        forecast.seconds = secondsToCompute(preview, *plan.request.box);
+        if (preview != nullptr) {
+            forecast.warnings = preview->report.notices;
+        }
+        requireFittingName(plan.graph->result(), choices.path);
+        if (plan.graph->result().kind == ResultKind::Volume) {
+            forecastVolume(plan, forecast);
+        }
+        if (!plan.graph->result().source && !devices_.choice()) {
+            forecast.obstacle = "there is no device to change the type on";
+        }
+    } catch (const Error& error) {
+        forecast.obstacle = inAppTerms(error);
+    }
+    return forecast;
+}
+
+}  // namespace voxkiln

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <QObject>
+
+#include "gui/model/jobs/export_plan.h"
+#include "gui/model/layers/display.h"
+#include "gui/model/preview/previewer.h"
+
+namespace voxkiln {
+
+/// What an export would come to.
+struct ExportForecast {
+    std::optional<VolumeInfo> volume;  ///< unset for a table
+    bool hasSteps = false;             ///< else it only copies or converts voxels
+    std::optional<double> seconds;     ///< of computing, at the speed of the preview if there is one
+    std::vector<std::string> warnings;
+    std::string obstacle;  ///< why it cannot be done; empty if it can
+};
+
+/// Judges an export by what has been on the screen.
+class ExportForecaster : public QObject {
+    Q_OBJECT
+
+public:
+    ExportForecaster(const Document& document, const Display& display, const Devices& devices,
+                     const Previewer& previewer);
+
+    ExportForecast forecast(const ExportChoices& choices) const;
+
+signals:
+    void changed();
+
+private:
+    /// Null unless it is up to date and shows the last step.
+    const Preview* previewOfResult() const;
+    /// The values that have been on screen, in those of the result's `channels` that have.
+    std::optional<Interval> valuesSeen(const Range& channels) const;
+    void forecastVolume(const ExportPlan& plan, ExportForecast& forecast) const;
+
+    const Document& document_;
+    const Display& display_;
+    const Devices& devices_;
+    const Previewer& previewer_;
+};
+
+}  // namespace voxkiln
