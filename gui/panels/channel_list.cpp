@@ -7,7 +7,7 @@
 
 #include "gui/model/document/document.h"
 #include "gui/model/layers/display.h"
-#include "gui/panels/histogram.h"
+#include "gui/panels/histogram_view.h"
 #include "gui/panels/widgets.h"
 
 namespace voxkiln {

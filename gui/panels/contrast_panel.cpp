@@ -11,7 +11,7 @@
 #include "gui/model/layers/display.h"
 #include "gui/model/support/numbers.h"
 #include "gui/panels/channel_list.h"
-#include "gui/panels/histogram.h"
+#include "gui/panels/histogram_view.h"
 #include "gui/panels/number_slider.h"
 #include "gui/panels/widgets.h"
 
@@ -59,7 +59,7 @@ ContrastPanel::ContrastPanel(const Document& document, Display& display)
     QLabel* heading = makeLabel("Contrast", Tone::Heading);
     heading->setToolTip("How the selected channel is drawn. It never changes a voxel.");
     QToolButton* reset = makeIconButton("reset", "Show all values, with gamma 1", [this] { resetLook(); });
-    auto* histogram = new Histogram(display);
+    auto* histogram = new HistogramView(display);
     setFocusProxy(histogram);
 
     auto* column = new QVBoxLayout(this);

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "gui/model/layers/display.h"
-#include "gui/panels/histogram.h"
+#include "gui/panels/histogram_view.h"
 #include "gui/view/annotations.h"
 
 namespace voxkiln {

@@ -13,7 +13,7 @@
 #include "gui/model/layers/display.h"
 #include "gui/model/preview/pictures.h"
 #include "gui/model/preview/previewer.h"
-#include "gui/panels/histogram.h"
+#include "gui/panels/histogram_view.h"
 #include "gui/panels/widgets.h"
 
 namespace voxkiln {

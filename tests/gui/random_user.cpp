@@ -14,7 +14,7 @@
 #include "core/pipeline/presets.h"
 #include "gui/dialogs/file_dialogs.h"
 #include "gui/panels/contact_sheet.h"
-#include "gui/panels/histogram.h"
+#include "gui/panels/histogram_view.h"
 #include "gui/panels/opacity_editor.h"
 #include "gui/panels/step_card.h"
 #include "gui/view/viewport.h"
@@ -38,7 +38,7 @@ bool isA(const QWidget* widget) {
 }
 
 bool isCanvas(const QWidget* widget) {
-    return isA<Viewport>(widget) || isA<OpacityEditor>(widget) || isA<Histogram>(widget) ||
+    return isA<Viewport>(widget) || isA<OpacityEditor>(widget) || isA<HistogramView>(widget) ||
            isA<ContactSheet>(widget);
 }
 

@@ -13,7 +13,7 @@
 #include <limits>
 
 #include "core/volume/memory_source.h"
-#include "gui/panels/histogram.h"
+#include "gui/panels/histogram_view.h"
 #include "gui/panels/stage.h"
 #include "gui/view/slice_view.h"
 #include "tests/gui/formula_source.h"
@@ -358,12 +358,12 @@ private slots:
         click(find(app.window, "Auto contrast: stack"));
         QVERIFY(isContrast(app, 20000, 28529, 15));
 
-        const auto& histogram = find<Histogram>(app.window);
+        const auto& histogram = find<HistogramView>(app.window);
         app.drag(histogram, {histogram.positionOf(28500), 20}, {histogram.positionOf(24000), 20});
         QVERIFY(isContrast(app, 20000, 24000, 60));
         QVERIFY(app.workspace.display.look(0).autoContrast == AutoContrast::Off);
         // Each plane is a clump of values, with a gap before the next.
-        const QImage bars = find<Histogram>(app.window).grab().toImage();
+        const QImage bars = find<HistogramView>(app.window).grab().toImage();
         const auto barAt = [&](double value) {
             return bars.pixel((QPointF(histogram.positionOf(value), histogram.height() - 14) *
                                bars.devicePixelRatio())
@@ -610,12 +610,12 @@ private slots:
         const PyramidSource stack;
         const Box3 half = Box3::at({0, 0, 32}, {8, 32, 32});
         QCOMPARE(planReduction(stack, half, {64, 1024, 8192}).level, 0);
-        const Reduction plan = planReduction(stack, half, {64, 4096, 2048});
-        QVERIFY(plan == Reduction{.level = 1});
+        const PictureReduction plan = planReduction(stack, half, {64, 4096, 2048});
+        QVERIFY(plan == PictureReduction{.level = 1});
         const Volume coarse = readReduced(stack, {}, half, plan, {}).volume;
         QCOMPARE(coarse.at({}, {0, 0, 0}), 116);
         QVERIFY(coarse.info().placement.apply({1, 0, 0}) == (Vector3{2, 0.5, 32.5}));
-        QVERIFY(planReduction(stack, half, {64, 4096, 128}) == (Reduction{{2, 1, 1}, 2, 2}));
+        QVERIFY(planReduction(stack, half, {64, 4096, 128}) == (PictureReduction{{2, 1, 1}, 2, 2}));
     }
 
     void showsASliceOfATerabyteWithoutWaitingForTheRest() {

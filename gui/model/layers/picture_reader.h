@@ -15,8 +15,8 @@ struct PictureRequest {
     std::int64_t time = 0;
     std::vector<std::int64_t> channels;
     Box3 box;
-    Reduction reduction;
-    std::optional<Reduction> draft;  ///< a quicker one, to show meanwhile
+    PictureReduction reduction;
+    std::optional<PictureReduction> draft;  ///< a quicker one, to show meanwhile
 
     bool operator==(const PictureRequest&) const = default;
 };
@@ -26,7 +26,7 @@ struct Picture {
     PictureRequest request;  ///< with the reduction that was used
     std::map<std::int64_t, ChannelPicture> channels;
 
-    bool isReduced() const { return request.reduction != Reduction{}; }
+    bool isReduced() const { return request.reduction != PictureReduction{}; }
     /// The same for all channels, but for their names.
     const VolumeInfo& info() const { return channels.begin()->second.volume.info(); }
 };

@@ -101,8 +101,8 @@ std::vector<Range> planesToRead(const Range& depth, std::int64_t planeStep) {
 
 }  // namespace
 
-Reduction planReduction(const Source& source, const Box3& box, const ReductionLimits& limits) {
-    Reduction reduction;
+PictureReduction planReduction(const Source& source, const Box3& box, const ReductionLimits& limits) {
+    PictureReduction reduction;
     BoxInLevel stored(source, box, 0);
     while (stored.box.voxels() > limits.mostVoxelsRead && reduction.level + 1 < std::ssize(source.levels())) {
         stored = {source, box, ++reduction.level};
@@ -141,8 +141,8 @@ Volume toReal(const Volume& volume) {
     return magnitudes;
 }
 
-ChannelPicture readReduced(const Source& source, Frame frame, const Box3& box, const Reduction& reduction,
-                           const JobControl& control) {
+ChannelPicture readReduced(const Source& source, Frame frame, const Box3& box,
+                           const PictureReduction& reduction, const JobControl& control) {
     const BoxInLevel stored(source, box, reduction.level);
     const auto [deep, high, wide] = reduction.factors;
     VolumeInfo info = source.info().cropped(Box::in(frame, box));

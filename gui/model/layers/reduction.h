@@ -8,12 +8,12 @@
 
 namespace voxkiln {
 
-struct Reduction {
+struct PictureReduction {
     Index3 factors{1, 1, 1};     ///< in voxels of `level`
     std::int64_t planeStep = 1;  ///< reads only one Z plane in so many; divides factors[kZ]
     int level = 0;               ///< which of Source::levels is read
 
-    bool operator==(const Reduction&) const = default;
+    bool operator==(const PictureReduction&) const = default;
 };
 
 struct ReductionLimits {
@@ -25,7 +25,7 @@ struct ReductionLimits {
 /// The mildest reduction of `box` that meets `limits`. Finely sampled axes give way first. A file's own
 /// coarse levels are averages, in which thin structures fade, so they serve only if there is too much to
 /// read.
-Reduction planReduction(const Source& source, const Box3& box, const ReductionLimits& limits);
+PictureReduction planReduction(const Source& source, const Box3& box, const ReductionLimits& limits);
 
 /// The magnitudes of a complex volume, and any other as it is. Views get real voxels only.
 Volume toReal(const Volume& volume);
@@ -38,7 +38,7 @@ struct ChannelPicture {
 
 /// One frame of `box`, each block replaced by its brightest voxel so that thin structures stay visible.
 /// Holds little more than its result in memory.
-ChannelPicture readReduced(const Source& source, Frame frame, const Box3& box, const Reduction& reduction,
-                           const JobControl& control);
+ChannelPicture readReduced(const Source& source, Frame frame, const Box3& box,
+                           const PictureReduction& reduction, const JobControl& control);
 
 }  // namespace voxkiln

@@ -100,11 +100,12 @@ void Pictures::readSlice(Axis normal) {
     const bool cutsThroughMuch = normal != kZ && request.box.voxels() > 2 * kVoxelsReadAtOnce;
     request.box[normal] = shown;
     if (const std::optional<Box3>& inSight = visibleBoxes_[normal];
-        inSight && (cutsThroughMuch || planReduction(source, request.box, kSliceLimits) != Reduction{})) {
+        inSight &&
+        (cutsThroughMuch || planReduction(source, request.box, kSliceLimits) != PictureReduction{})) {
         Box3 visible = *inSight;
         visible[normal] = shown;
         const PictureRequest& last = slices[normal].request();
-        if (last.reduction == Reduction{} && last.source == request.source &&
+        if (last.reduction == PictureReduction{} && last.source == request.source &&
             last.box.contains(intersection(request.box, visible)) && last.box[normal] == shown) {
             request.box = last.box;
         } else {

@@ -15,9 +15,9 @@ void drawPlotGround(QPainter& painter, const QWidget& widget);
 void drawColourStrip(QPainter& painter, const QRectF& strip, const ChannelLook& look, const Interval& span);
 
 /// The values of the selected channel, with the two ends of its contrast to drag.
-class Histogram : public QWidget {
+class HistogramView : public QWidget {
 public:
-    explicit Histogram(Display& display);
+    explicit HistogramView(Display& display);
 
     double positionOf(double value) const;
 

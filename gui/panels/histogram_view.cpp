@@ -1,4 +1,4 @@
-#include "gui/panels/histogram.h"
+#include "gui/panels/histogram_view.h"
 
 #include <QMouseEvent>
 #include <QPainter>
@@ -32,7 +32,7 @@ void drawColourStrip(QPainter& painter, const QRectF& strip, const ChannelLook& 
     painter.drawImage(strip, colours);
 }
 
-Histogram::Histogram(Display& display) : display_(display) {
+HistogramView::HistogramView(Display& display) : display_(display) {
     setAccessibleName("Histogram");
     setToolTip(
         "How often each value occurs, on a logarithmic scale. Drag the two lines to set the contrast.\n"
@@ -40,11 +40,11 @@ Histogram::Histogram(Display& display) : display_(display) {
     setFocusPolicy(Qt::StrongFocus);
     setCursor(Qt::SizeHorCursor);
     setFixedHeight(fontMetrics().height() * 7 / 2);
-    connect(&display, &Display::lookChanged, this, &Histogram::refresh);
-    connect(&display, &Display::levelsChanged, this, &Histogram::refresh);
+    connect(&display, &Display::lookChanged, this, &HistogramView::refresh);
+    connect(&display, &Display::levelsChanged, this, &HistogramView::refresh);
 }
 
-void Histogram::refresh() {
+void HistogramView::refresh() {
     update();
     if (holdsHigh_) {
         return;
@@ -72,15 +72,15 @@ void Histogram::refresh() {
                                static_cast<std::size_t>(std::isfinite(bins) ? bins : 1));
 }
 
-QRectF Histogram::plot() const {
+QRectF HistogramView::plot() const {
     return QRectF(rect()).adjusted(7, 4, -7, -10);
 }
 
-double Histogram::positionOf(double value) const {
+double HistogramView::positionOf(double value) const {
     return plot().left() + (value - span_.low) / (span_.high - span_.low) * plot().width();
 }
 
-void Histogram::moveEnd(bool isHigh, double value) {
+void HistogramView::moveEnd(bool isHigh, double value) {
     const double step = roundNumberBelow((span_.high - span_.low) / 400);
     const double rounded = std::round(std::clamp(value, span_.low, span_.high) / step) * step;
     Interval contrast = display_.look(display_.frame().c).contrast;
@@ -92,7 +92,7 @@ void Histogram::moveEnd(bool isHigh, double value) {
     display_.setContrast(contrast);
 }
 
-void Histogram::mousePressEvent(QMouseEvent* event) {
+void HistogramView::mousePressEvent(QMouseEvent* event) {
     if (event->button() == Qt::LeftButton) {
         const Interval contrast = display_.look(display_.frame().c).contrast;
         holdsHigh_ = event->position().x() > (positionOf(contrast.low) + positionOf(contrast.high)) / 2;
@@ -100,19 +100,19 @@ void Histogram::mousePressEvent(QMouseEvent* event) {
     }
 }
 
-void Histogram::mouseMoveEvent(QMouseEvent* event) {
+void HistogramView::mouseMoveEvent(QMouseEvent* event) {
     if (holdsHigh_) {
         moveEnd(*holdsHigh_,
                 std::lerp(span_.low, span_.high, (event->position().x() - plot().left()) / plot().width()));
     }
 }
 
-void Histogram::mouseReleaseEvent(QMouseEvent* /*event*/) {
+void HistogramView::mouseReleaseEvent(QMouseEvent* /*event*/) {
     holdsHigh_.reset();
     refresh();
 }
 
-void Histogram::keyPressEvent(QKeyEvent* event) {
+void HistogramView::keyPressEvent(QKeyEvent* event) {
     const Interval contrast = display_.look(display_.frame().c).contrast;
     const double nudge = (span_.high - span_.low) / 100;
     switch (event->key()) {
@@ -124,7 +124,7 @@ void Histogram::keyPressEvent(QKeyEvent* event) {
     }
 }
 
-void Histogram::paintEvent(QPaintEvent* /*event*/) {
+void HistogramView::paintEvent(QPaintEvent* /*event*/) {
     QPainter painter(this);
     painter.setRenderHint(QPainter::Antialiasing);
     drawPlotGround(painter, *this);
