@@ -19,7 +19,7 @@ const std::vector<Format>& formats() {
 #ifdef VOXKILN_ITK
                                   itkFormats,
 #endif
-                                  hdf5Formats, vendorFormats}) {
+                                  hdf5Formats, cziFormats, nd2Formats}) {
             std::ranges::move(family(), std::back_inserter(all));
         }
         return all;

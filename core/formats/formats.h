@@ -36,7 +36,8 @@ struct Format {
 // Each family lists its own rows. No two may claim one path.
 std::vector<Format> zarrFormats();
 std::vector<Format> hdf5Formats();
-std::vector<Format> vendorFormats();
+std::vector<Format> cziFormats();
+std::vector<Format> nd2Formats();
 std::vector<Format> tiffFormats();
 std::vector<Format> itkFormats();
 

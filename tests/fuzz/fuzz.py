@@ -43,7 +43,7 @@ UNITS = {
         "core/formats/units.cpp",
     ],
     "tiff": ["core/formats/tiff/*.cpp"],
-    "vendor": ["core/formats/vendor/*.cpp"],
+    "vendor": ["core/formats/czi/*.cpp", "core/formats/nd2/*.cpp"],
     "zarr": ["core/formats/zarr/*.cpp"],
     "array": ["core/formats/itk/*.cpp"],
     "steps": [

@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <set>
 
-#include "core/formats/vendor/colour_samples.h"
-#include "core/formats/vendor/czi_series.h"
-#include "core/formats/vendor/mosaic.h"
-#include "core/formats/vendor/readers.h"
+#include "core/formats/acquisition/colour_samples.h"
+#include "core/formats/czi/mosaic.h"
+#include "core/formats/czi/series.h"
+#include "core/formats/formats.h"
 #include "core/store/chunk_cache.h"
 
 namespace voxkiln {
@@ -191,8 +191,6 @@ void addCziNotices(const CziLayout& layout, const CziMetadata& metadata, FileCon
     }
 }
 
-}  // namespace
-
 std::unique_ptr<FileSource> openCzi(const std::filesystem::path& path, const OpenOptions& options) {
     CziFile file(path);
     const std::vector<CziBlock> directory = file.readDirectory();
@@ -229,6 +227,12 @@ std::unique_ptr<FileSource> openCzi(const std::filesystem::path& path, const Ope
     addCziNotices(layout, metadata, contents);
     return std::make_unique<CziSource>(std::move(file), options.series, std::move(contents),
                                        std::move(blocks), std::move(layout));
+}
+
+}  // namespace
+
+std::vector<Format> cziFormats() {
+    return {{"Zeiss CZI", {}, {".czi"}, openCzi}};
 }
 
 }  // namespace voxkiln

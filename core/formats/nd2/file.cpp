@@ -1,4 +1,4 @@
-#include "core/formats/vendor/nd2_file.h"
+#include "core/formats/nd2/file.h"
 
 #include "core/base/text.h"
 

@@ -1,4 +1,4 @@
-#include "core/formats/vendor/nd2_loops.h"
+#include "core/formats/nd2/loops.h"
 
 #include <algorithm>
 #include <utility>

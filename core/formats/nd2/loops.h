@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/formats/vendor/nd2_file.h"
+#include "core/formats/nd2/file.h"
 
 namespace voxkiln {
 

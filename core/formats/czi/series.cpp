@@ -1,4 +1,4 @@
-#include "core/formats/vendor/czi_series.h"
+#include "core/formats/czi/series.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "core/formats/vendor/czi_file.h"
+#include "core/formats/czi/file.h"
 
 #include "core/base/files.h"
 #include "core/base/text.h"

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/formats/vendor/czi_file.h"
-#include "core/formats/vendor/czi_metadata.h"
+#include "core/formats/czi/file.h"
+#include "core/formats/czi/metadata.h"
 
 namespace voxkiln {
 

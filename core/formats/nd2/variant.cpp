@@ -1,4 +1,4 @@
-#include "core/formats/vendor/nd2_variant.h"
+#include "core/formats/nd2/variant.h"
 
 #include <algorithm>
 #include <limits>

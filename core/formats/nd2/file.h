@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "core/formats/vendor/nd2_variant.h"
+#include "core/formats/nd2/variant.h"
 
 namespace voxkiln {
 

@@ -1,9 +1,9 @@
 #include <algorithm>
 
+#include "core/formats/acquisition/colour_samples.h"
+#include "core/formats/formats.h"
+#include "core/formats/nd2/loops.h"
 #include "core/formats/units.h"
-#include "core/formats/vendor/colour_samples.h"
-#include "core/formats/vendor/nd2_loops.h"
-#include "core/formats/vendor/readers.h"
 #include "core/store/chunk_cache.h"
 #include "core/store/codecs.h"
 
@@ -145,8 +145,6 @@ private:
     mutable ChunkCache cache_;
 };
 
-}  // namespace
-
 std::unique_ptr<FileSource> openNd2(const std::filesystem::path& path, const OpenOptions& options) {
     auto file = std::make_unique<const Nd2File>(path);
     FileContents contents;
@@ -160,6 +158,12 @@ std::unique_ptr<FileSource> openNd2(const std::filesystem::path& path, const Ope
     readNd2Calibration(picture, contents);
     return std::make_unique<Nd2Source>(std::move(file), options.series, std::move(contents), storage,
                                        sequence);
+}
+
+}  // namespace
+
+std::vector<Format> nd2Formats() {
+    return {{"Nikon ND2", {}, {".nd2"}, openNd2}};
 }
 
 }  // namespace voxkiln

@@ -1,4 +1,4 @@
-#include "core/formats/vendor/mosaic.h"
+#include "core/formats/czi/mosaic.h"
 
 #include <algorithm>
 #include <map>

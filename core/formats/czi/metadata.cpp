@@ -1,4 +1,4 @@
-#include "core/formats/vendor/czi_metadata.h"
+#include "core/formats/czi/metadata.h"
 
 #include <pugixml.hpp>
 
