@@ -44,7 +44,7 @@ UNITS = {
     ],
     "tiff": ["core/formats/tiff/*.cpp"],
     "vendor": ["core/formats/czi/*.cpp", "core/formats/nd2/*.cpp"],
-    "zarr": ["core/formats/zarr/*.cpp"],
+    "zarr": ["core/formats/zarr/*.cpp", "core/formats/acquisition/*.cpp"],
     "array": ["core/formats/itk/*.cpp"],
     "steps": [
         "core/pipeline/pipeline*.cpp",

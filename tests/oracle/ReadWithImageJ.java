@@ -25,6 +25,8 @@ public class ReadWithImageJ {
         lines.add("shape=" + image.getNFrames() + " " + image.getNChannels() + " " + image.getNSlices() + " "
                 + image.getHeight() + " " + image.getWidth());
         lines.add("spacing=" + scale.pixelDepth + " " + scale.pixelHeight + " " + scale.pixelWidth);
+        lines.add("origin=" + scale.getZ(0) + " " + scale.getY(0, image.getHeight()) + " " + scale.getX(0));
+        lines.add("interval=" + scale.frameInterval + " " + scale.getTimeUnit());
         lines.add("unit=" + scale.getUnit());
         lines.add("info=" + image.getInfoProperty());
         LUT[] tables = image.getLuts();

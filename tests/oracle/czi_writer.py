@@ -32,6 +32,7 @@ class Block:
     pyramid: bool = False
     along: str = ""
     part: int = 0
+    tags: dict = field(default_factory=dict)
 
     def entry(self, position):
         height, width, *samples = self.pixels.shape[len(self.along) :]
@@ -63,14 +64,33 @@ def segment(name, body):
     return struct.pack("<16sqq", name, room, len(body)) + body.ljust(room, b"\0")
 
 
-def header(part, directory, metadata):
+def header(part, directory, metadata, attachments=0):
     fields = struct.pack(
-        "<4i16s16siqqiq", 1, 0, 0, 0, b"A" * 16, bytes([65 + part]) * 16, part, directory, metadata, 0, 0
+        "<4i16s16siqqiq",
+        1,
+        0,
+        0,
+        0,
+        b"A" * 16,
+        bytes([65 + part]) * 16,
+        part,
+        directory,
+        metadata,
+        0,
+        attachments,
     )
     return segment(b"ZISRAWFILE", fields.ljust(512, b"\0"))
 
 
-def write_czi(path, blocks, xml=""):
+def time_stamps(stamps, position):
+    """A list of attachments that starts at `position`, and its one attachment."""
+    entry = struct.pack("<2s10xqi16x8s80s", b"A1", position + 416, 0, b"CZTIMS", b"TimeStamps")
+    data = struct.pack(f"<ii{len(stamps)}d", 8 + 8 * len(stamps), len(stamps), *stamps)
+    attachment = (struct.pack("<q8x", len(data)) + entry).ljust(256, b"\0") + data
+    return segment(b"ZISRAWATTDIR", struct.pack("<i252x", 1) + entry) + segment(b"ZISRAWATTACH", attachment)
+
+
+def write_czi(path, blocks, xml="", stamps=()):
     """Blocks of another part go to "name(part).czi"."""
     path = Path(path)
     bodies = {0: b""}
@@ -79,15 +99,18 @@ def write_czi(path, blocks, xml=""):
     for block in blocks:
         entry = block.entry(start + len(bodies.setdefault(block.part, b"")))
         entries += entry
-        note, data = b"<METADATA/>", block.data()
+        tags = "".join(f"<{name}>{value}</{name}>" for name, value in block.tags.items())
+        note, data = f"<METADATA><Tags>{tags}</Tags></METADATA>".encode(), block.data()
         fixed = (struct.pack("<iiq", len(note), 0, len(data)) + entry).ljust(256, b"\0")
         bodies[block.part] += segment(b"ZISRAWSUBBLOCK", fixed + note + data)
     text = f"<ImageDocument><Metadata>{xml}</Metadata></ImageDocument>".encode()
     metadata = segment(b"ZISRAWMETADATA", struct.pack("<ii248x", len(text), 0) + text)
     directory = segment(b"ZISRAWDIRECTORY", struct.pack("<i124x", len(blocks)) + entries)
     body = bodies.pop(0)
+    attachments = start + len(body) if stamps else 0
+    body += time_stamps(stamps, attachments) if stamps else b""
     end = start + len(body)
-    path.write_bytes(header(0, end + len(metadata), end) + body + metadata + directory)
+    path.write_bytes(header(0, end + len(metadata), end, attachments) + body + metadata + directory)
     for part, body in bodies.items():
         path.with_stem(f"{path.stem}({part})").write_bytes(header(part, 0, 0) + body)
 

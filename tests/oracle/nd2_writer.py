@@ -82,6 +82,7 @@ def write_nd2(
     omit=(),
     attributes=(),
     picture=(),
+    per_frame=(),
 ):
     """`frames` is N, Y, X, components. A channel is its name, its colour as 0xBBGGRR and its components."""
     count, height, width, components = frames.shape
@@ -108,6 +109,8 @@ def write_nd2(
     if experiment:
         trees["ImageMetadata%s!"] = ("SLxExperiment", experiment)
     chunks = {name % ("" if form == "xml" else "LV"): encode(form, *tree) for name, tree in trees.items()}
+    for name, values in dict(per_frame).items():
+        chunks[f"CustomData|{name}!"] = struct.pack(f"<{len(values)}d", *values)
     for number, frame in enumerate(frames):
         rows = b"".join(row.tobytes().ljust(row_bytes, b"\xee") for row in frame)
         if number not in omit:

@@ -16,6 +16,7 @@ constexpr std::uint64_t kCziFixedPartBytes = 256;
 constexpr std::int64_t kMostPlanesInCziBlock = 1 << 22;
 constexpr std::int64_t kMostChannelsInCziBlock = 1 << 12;
 constexpr const char* kCziDirectory = "list of image tiles";
+constexpr const char* kCziAttachments = "attachments";
 
 enum CziCompression { kCziPlain = 0, kCziZstd = 5, kCziZstdWithHeader = 6 };
 
@@ -41,6 +42,29 @@ std::uint64_t cziSegmentSize(const RecordFile& file, std::uint64_t position, std
     const auto allocated = fields.number<std::uint64_t>();
     const auto used = fields.number<std::uint64_t>();
     return used == 0 ? allocated : used;
+}
+
+/// Where the segment of the first attachment of this type starts.
+std::optional<std::uint64_t> findCziAttachment(const RecordFile& file, std::uint64_t list,
+                                               std::string_view type) {
+    if (list == 0) {
+        return std::nullopt;
+    }
+    const std::uint64_t size = cziSegmentSize(file, list, "ZISRAWATTDIR", kCziAttachments);
+    const std::vector<std::byte> bytes = file.readMetadata(list + kCziSegmentHeaderBytes, size);
+    FieldReader fields(bytes, file, kCziAttachments);
+    auto count = fields.number<std::uint32_t>();
+    fields.take(kCziFixedPartBytes - sizeof(count));
+    for (; count > 0; --count) {
+        fields.take(12);  // the schema
+        const auto position = fields.number<std::uint64_t>();
+        fields.take(20);  // the part and a GUID
+        if (fields.text(8) == type) {
+            return position;
+        }
+        fields.take(80);  // the name
+    }
+    return std::nullopt;
 }
 
 void readCziDimension(FieldReader& fields, const RecordFile& file, CziBlock& block) {
@@ -108,6 +132,8 @@ CziFile::Header CziFile::readHeader(const RecordFile& file) {
     header.part = fields.number<std::int32_t>();
     header.directory = fields.number<std::uint64_t>();
     header.metadata = fields.number<std::uint64_t>();
+    fields.take(sizeof(std::uint32_t));  // whether an update is pending
+    header.attachments = fields.number<std::uint64_t>();
     return header;
 }
 
@@ -138,6 +164,37 @@ std::vector<std::byte> CziFile::readXml() const {
     const auto size =
         decodeNumber<std::uint32_t>(file_->read(start, sizeof(std::uint32_t)), std::endian::little);
     return file_->readMetadata(start + kCziFixedPartBytes, size);
+}
+
+std::vector<double> CziFile::readTimeStamps() const {
+    try {
+        const std::optional<std::uint64_t> position =
+            findCziAttachment(*file_, header_.attachments, "CZTIMS");
+        if (!position) {
+            return {};
+        }
+        const std::uint64_t size = cziSegmentSize(*file_, *position, "ZISRAWATTACH", kCziAttachments);
+        const std::vector<std::byte> bytes = file_->readMetadata(*position + kCziSegmentHeaderBytes, size);
+        FieldReader fields(bytes, *file_, kCziAttachments);
+        fields.take(kCziFixedPartBytes + sizeof(std::uint32_t));
+        std::vector<double> stamps;
+        for (auto count = fields.number<std::uint32_t>(); count > 0; --count) {
+            stamps.push_back(fields.number<double>());
+        }
+        return stamps;
+    } catch (const FileError&) {
+        return {};
+    }
+}
+
+std::vector<std::byte> CziFile::readXml(const CziBlock& block) const {
+    constexpr std::uint64_t kLongestTileXml = 64 << 10;
+    try {
+        const Data data = locate(block);
+        return data.file->read(data.offset - data.xmlBytes, std::min(data.xmlBytes, kLongestTileXml));
+    } catch (const FileError&) {
+        return {};
+    }
 }
 
 CziPixel CziFile::pixelOf(const CziBlock& block) const {
@@ -223,13 +280,13 @@ CziFile::Data CziFile::locate(const CziBlock& block) const {
     FieldReader fields(bytes, *data.file, kPart);
     const bool isBlock = fields.text(16) == "ZISRAWSUBBLOCK";
     fields.take(16);
-    const auto xmlBytes = fields.number<std::uint32_t>();
+    data.xmlBytes = fields.number<std::uint32_t>();
     fields.take(sizeof(std::uint32_t));
     data.size = fields.number<std::uint64_t>();
     fields.take(kCziEntryBytes - sizeof(std::uint32_t));
     const std::uint64_t entryBytes = kCziEntryBytes + kCziDimensionBytes * fields.number<std::uint32_t>();
     data.offset = block.position + kCziSegmentHeaderBytes +
-                  std::max(kCziFixedPartBytes, kSizesBytes + entryBytes) + xmlBytes;
+                  std::max(kCziFixedPartBytes, kSizesBytes + entryBytes) + data.xmlBytes;
     if (!isBlock || (block.compression == kCziPlain && data.size < decodedBytes(block))) {
         throw data.file->damaged(kPart);
     }

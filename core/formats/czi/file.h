@@ -55,6 +55,7 @@ public:
         std::shared_ptr<const RecordFile> file;
         std::uint64_t offset = 0;
         std::uint64_t size = 0;
+        std::uint64_t xmlBytes = 0;  ///< of its own XML, which lies just before
     };
 
     explicit CziFile(const std::filesystem::path& path);
@@ -63,6 +64,8 @@ public:
     std::vector<CziBlock> readDirectory() const;
     /// Empty if there is none.
     std::vector<std::byte> readXml() const;
+    /// In seconds, one for each time point. Empty if there are none, or they are damaged.
+    std::vector<double> readTimeStamps() const;
 
     CziPixel pixelOf(const CziBlock& block) const;
     /// Throws FileError unless we can decode the block and its file is there. Returns that file.
@@ -72,6 +75,8 @@ public:
 
     const std::filesystem::path& pathOf(const CziBlock& block) const;
     Data locate(const CziBlock& block) const;
+    /// Empty if the block is damaged, which is an error only once its voxels are read.
+    std::vector<std::byte> readXml(const CziBlock& block) const;
     std::vector<std::byte> decode(const CziBlock& block) const;
 
 private:
@@ -83,6 +88,7 @@ private:
         std::int32_t part = 0;
         std::uint64_t directory = 0;
         std::uint64_t metadata = 0;
+        std::uint64_t attachments = 0;
     };
     static Header readHeader(const RecordFile& file);
 

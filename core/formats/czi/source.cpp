@@ -2,7 +2,10 @@
 #include <set>
 
 #include "core/formats/acquisition/colour_samples.h"
+#include "core/formats/acquisition/stated_optics.h"
+#include "core/formats/czi/acquisition.h"
 #include "core/formats/czi/mosaic.h"
+#include "core/formats/czi/recorded.h"
 #include "core/formats/czi/series.h"
 #include "core/formats/formats.h"
 #include "core/store/chunk_cache.h"
@@ -153,10 +156,13 @@ private:
 
 void describeCziChannels(const CziLayout& layout, const CziPixel& pixel, const CziMetadata& metadata,
                          FileContents& contents) {
+    std::vector<Optics> optics;
     for (const std::int64_t number : layout.channels) {
         const auto found = metadata.channels.find(number);
-        const CziMetadata::Channel channel =
-            found == metadata.channels.end() ? CziMetadata::Channel{} : found->second;
+        const CziMetadata::Channel channel = found == metadata.channels.end()
+                                                 ? CziMetadata::Channel{.optics = metadata.optics}
+                                                 : found->second;
+        optics.insert(optics.end(), pixel.samples, channel.optics);
         if (pixel.samples == 1) {
             contents.channelNames.push_back(channel.name);
             contents.channelColours.push_back(channel.colour);
@@ -166,20 +172,25 @@ void describeCziChannels(const CziLayout& layout, const CziPixel& pixel, const C
             addColourSample(contents, channel.name, sample);
         }
     }
+    contents.optics = PerChannel(std::move(optics));
+    keepPlausibleOptics(contents);
     if (std::ranges::all_of(contents.channelNames, &std::string::empty)) {
         contents.channelNames.clear();
     }
+}
+
+void describeCziMosaic(const CziLayout& layout, const CziPixel& pixel, FileContents& contents) {
+    const std::optional<Recorded> recorded = recordedByCziTiles(layout, pixel.samples);
+    contents.recorded = recorded.value_or(Recorded());
+    contents.notices.push_back(
+        "The tiles of the mosaic lie where the file says, without blending; the space between them is 0" +
+        std::string(recorded ? "." : ", and has too many parts to be left out of measurements."));
 }
 
 void addCziNotices(const CziLayout& layout, const CziMetadata& metadata, FileContents& contents) {
     if (metadata.damaged) {
         contents.notices.emplace_back(
             "The file's XML is damaged, so its voxel size and channel names are unknown.");
-    }
-    if (layout.mosaic) {
-        contents.notices.emplace_back(
-            "The tiles of the mosaic lie where the file says, without blending; the space between them is "
-            "0.");
     }
     for (const auto& [present, planned, what] :
          {std::tuple(layout.shape.t, metadata.timePoints, " time points"),
@@ -224,6 +235,10 @@ std::unique_ptr<FileSource> openCzi(const std::filesystem::path& path, const Ope
     std::ranges::transform(all, names.begin(), &CziSeries::name);
     contents.setSeries(std::move(names), options.series);
     describeCziChannels(layout, pixel, metadata, contents);
+    describeCziAcquisition(file, metadata, blocks, layout, contents);
+    if (layout.mosaic) {
+        describeCziMosaic(layout, pixel, contents);
+    }
     addCziNotices(layout, metadata, contents);
     return std::make_unique<CziSource>(std::move(file), options.series, std::move(contents),
                                        std::move(blocks), std::move(layout));

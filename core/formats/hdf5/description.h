@@ -9,6 +9,14 @@
 
 // What the helper tells of an HDF5 file. With that, most voxels are read without the library.
 
+template <class Value>
+struct nlohmann::adl_serializer<voxkiln::PerChannel<Value>> {
+    static void to_json(json& value, const voxkiln::PerChannel<Value>& given) { value = given.list(1); }
+    static void from_json(const json& value, voxkiln::PerChannel<Value>& given) {
+        given = voxkiln::PerChannel(value.get<std::vector<Value>>());
+    }
+};
+
 namespace voxkiln {
 
 /// One number for each dimension of a data set, slowest first.
@@ -62,9 +70,14 @@ inline constexpr const char* kLocateHdf5Chunks = "locate-hdf5-chunks";
 inline constexpr const char* kReadHdf5Block = "read-hdf5-block";
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Shape, t, c, space)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Placement, rows)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(World, fromSource, fileUnit)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Timing, interval, stamps, start)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Optics, modality, na, immersionIndex, excitation, emission, pinhole,
+                                   significantBits)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FileContents, shape, dtype, spacing, channelNames, storedAxes, assumedAxes,
                                    notices, channelColours, coarserLevels, seriesNames, companions,
-                                   provenance, chunk)
+                                   provenance, optics, world, spacingWithoutUnit, timing, chunk)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Hdf5Filter, id, name, parameters)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Hdf5Layout, files, path, shape, block, dtype, byteOrder, plainOffset,
                                    hasPlainChunks, filters)

@@ -1,5 +1,7 @@
 #include "core/formats/nd2/file.h"
 
+#include <algorithm>
+
 #include "core/base/text.h"
 
 namespace voxkiln {
@@ -8,6 +10,7 @@ namespace {
 constexpr std::string_view kNd2Magic = "\xDA\xCE\xBE\x0A";
 constexpr std::string_view kNd2MapEnd = "ND2 CHUNK MAP SIGNATURE 0000001!";
 constexpr std::string_view kNd2FramePrefix = "ImageDataSeq|";
+constexpr std::string_view kNd2ValuesPrefix = "CustomData|";
 constexpr std::uint64_t kNd2ChunkHeaderBytes = 16;
 
 }  // namespace
@@ -47,7 +50,7 @@ void Nd2File::readChunkMap() {
                     parseInteger(name.substr(kNd2FramePrefix.size()))) {
                 frames_[*number] = position;
             }
-        } else if (name.starts_with("Image")) {
+        } else if (name.starts_with("Image") || name.starts_with(kNd2ValuesPrefix)) {
             metadata_[std::string(name)] = position;
         }
     }
@@ -75,6 +78,23 @@ Nd2Variant Nd2File::readMetadata(const std::string& name, const std::string& suf
         }
     }
     return {};
+}
+
+std::vector<double> Nd2File::readFrameValues(const std::string& name) const {
+    const auto found = metadata_.find(std::string(kNd2ValuesPrefix) + name);
+    if (found == metadata_.end()) {
+        return {};
+    }
+    try {
+        const Extent data = locate(found->second, found->first + "!", "metadata");
+        const std::vector<std::byte> bytes = file_.readMetadata(data.offset, data.size);
+        FieldReader fields(bytes, file_, "metadata");
+        std::vector<double> values(bytes.size() / sizeof(double));
+        std::ranges::generate(values, [&] { return fields.number<double>(); });
+        return values;
+    } catch (const FileError&) {
+        return {};
+    }
 }
 
 Nd2File::Extent Nd2File::locateFrame(std::int64_t number) const {

@@ -21,6 +21,9 @@ public:
     /// The chunk `name` + "LV" + `suffix`, or else its XML twin without the "LV". Empty if there is neither.
     Nd2Variant readMetadata(const std::string& name, const std::string& suffix = "") const;
 
+    /// A number for each frame, such as "X" of the stage. Empty if the file lacks them or they are damaged.
+    std::vector<double> readFrameValues(const std::string& name) const;
+
     /// Where each frame's chunk starts, by its number.
     const std::map<std::int64_t, std::uint64_t>& frames() const { return frames_; }
     /// The stored pixels of a frame that exists.

@@ -25,9 +25,11 @@ enum Nd2LoopType {
 struct Nd2Loop {
     char axis = 'S';  ///< T, Z, or S if each of its steps is a series
     std::int64_t count = 0;
-    std::optional<double> step;
+    std::optional<double> step;  ///< in micrometres or seconds
     std::vector<std::string> names;
     std::int64_t stride = 0;  ///< in frames
+    std::vector<StagePosition> points;
+    bool runsDown = false;
 };
 
 /// Version 2 wraps some values in a list of one.
@@ -39,11 +41,27 @@ const Nd2Variant& unwrapNd2(const Nd2Variant& node) {
                : node;
 }
 
+StagePosition nd2Point(const Nd2Variant& parameters, std::size_t index) {
+    const std::vector<Nd2Variant>& points = parameters["Points"].members;
+    StagePosition point;
+    for (const Axis axis : kAxes) {
+        const std::string letter(1, "ZYX"[axis]);
+        const std::vector<Nd2Variant>& oldList = parameters["dPos" + letter].members;
+        point[axis] = index < points.size()    ? points[index]["dPos" + letter].number
+                      : index < oldList.size() ? oldList[index].number
+                                               : std::nullopt;
+        if (point[axis] && axis != kZ && parameters["bRelativeXY"].count() != 0) {
+            *point[axis] += parameters["dReference" + letter].number.value_or(0);
+        }
+    }
+    return {parameters["bUseZ"].count() != 0 ? point[kZ] : std::nullopt, point[kY], point[kX]};
+}
+
 /// Positions can be switched off, and then have no frames.
-std::vector<std::string> nd2PositionNames(const Nd2Variant& parameters, const Nd2Variant& valid) {
+void readNd2Positions(const Nd2Variant& parameters, const Nd2Variant& valid, Nd2Loop& loop) {
     const std::vector<Nd2Variant>& points = parameters["Points"].members;
     const std::vector<Nd2Variant>& oldNames = parameters["pPosName"].members;
-    std::vector<std::string> names;
+    std::vector<std::string>& names = loop.names;
     const std::size_t count = points.empty() ? parameters["dPosX"].members.size() : points.size();
     for (std::size_t i = 0; i < count; ++i) {
         std::string name = i < oldNames.size() ? oldNames[i].text : "";
@@ -53,16 +71,16 @@ std::vector<std::string> nd2PositionNames(const Nd2Variant& parameters, const Nd
         }
         if (valid.flag(i)) {
             names.push_back(name.empty() ? "position " + std::to_string(names.size()) : shortenedName(name));
+            loop.points.push_back(nd2Point(parameters, i));
         }
     }
-    return names;
 }
 
 Nd2Loop readNd2Loop(const Nd2Variant& experiment, const Nd2Variant& parameters) {
     Nd2Loop loop;
     loop.count = parameters["uiCount"].count();
     switch (experiment["eType"].count()) {
-        case kNd2Time:
+        case kNd2Time: loop.step = toSeconds(parameters["dPeriod"].number, "ms"); [[fallthrough]];
         case kNd2ManualTime: loop.axis = 'T'; break;
         case kNd2TimeInPhases: {
             loop.axis = 'T';
@@ -70,13 +88,19 @@ Nd2Loop readNd2Loop(const Nd2Variant& experiment, const Nd2Variant& parameters) 
             const std::vector<Nd2Variant>& phases = parameters["pPeriod"].members;
             const Nd2Variant& valid = parameters["pPeriodValid"];
             for (std::size_t i = 0; i < phases.size(); ++i) {
-                loop.count += valid.flag(i) ? phases[i]["uiCount"].count() : 0;
+                if (valid.flag(i)) {
+                    const std::optional<double> period = toSeconds(phases[i]["dPeriod"].number, "ms");
+                    loop.step = loop.count == 0 || loop.step == period ? period : std::nullopt;
+                    loop.count += phases[i]["uiCount"].count();
+                }
             }
             break;
         }
         case kNd2Stack:
         case kNd2AccurateStack: {
+            constexpr std::int64_t kFirstTypeFromTheTop = 4;
             loop.axis = 'Z';
+            loop.runsDown = parameters["iType"].count() >= kFirstTypeFromTheTop;
             loop.step = toMicrometres(parameters["dZStep"].number, "um");
             const double range =
                 parameters["dZHigh"].number.value_or(0) - parameters["dZLow"].number.value_or(0);
@@ -86,7 +110,7 @@ Nd2Loop readNd2Loop(const Nd2Variant& experiment, const Nd2Variant& parameters) 
             break;
         }
         case kNd2Positions:
-            loop.names = nd2PositionNames(parameters, experiment["pItemValid"]);
+            readNd2Positions(parameters, experiment["pItemValid"], loop);
             loop.count = loop.names.empty() ? loop.count : std::ssize(loop.names);
             break;
         case 0:
@@ -204,10 +228,15 @@ Nd2Sequence readNd2Loops(const Nd2File& file, std::int64_t recorded, int series,
         if (loop.axis == 'T') {
             contents.shape.t = loop.count;
             sequence.timeStride = loop.stride;
+            sequence.interval = loop.step;
         } else if (loop.axis == 'Z') {
             contents.shape.space[kZ] = loop.count;
             contents.spacing[kZ] = loop.step;
             sequence.planeStride = loop.stride;
+            sequence.runsDown = loop.runsDown;
+        } else if (!loop.points.empty()) {
+            sequence.point = loop.points[sequence.first / loop.stride % loop.count];
+            sequence.heightAboveFirst = sequence.point[kZ].value_or(0) - loop.points.front()[kZ].value_or(0);
         }
     }
     contents.storedAxes =

@@ -1,8 +1,11 @@
 #include <algorithm>
 
 #include "core/formats/acquisition/colour_samples.h"
+#include "core/formats/acquisition/stated_optics.h"
 #include "core/formats/formats.h"
+#include "core/formats/nd2/acquisition.h"
 #include "core/formats/nd2/loops.h"
+#include "core/formats/nd2/optics.h"
 #include "core/formats/units.h"
 #include "core/store/chunk_cache.h"
 #include "core/store/codecs.h"
@@ -41,7 +44,8 @@ Nd2Storage readNd2Attributes(const Nd2Variant& attributes, const RecordFile& fil
     return storage;
 }
 
-void readNd2Channels(const Nd2Variant& picture, FileContents& contents) {
+void readNd2Channels(const Nd2Variant& picture, std::optional<int> bits, FileContents& contents) {
+    std::vector<Optics> optics;
     const Nd2Variant& all = picture["sPicturePlanes"];
     const Nd2Variant& planes = all["sPlaneNew"].members.empty() ? all["sPlane"] : all["sPlaneNew"];
     for (std::int64_t i = 0; i < std::min(std::ssize(planes.members), contents.shape.c); ++i) {
@@ -51,10 +55,12 @@ void readNd2Channels(const Nd2Variant& picture, FileContents& contents) {
         if (plane["uiCompCount"].count() == 3) {
             for (const char sample : {'B', 'G', 'R'}) {
                 addColourSample(contents, name, sample);
+                optics.push_back(nd2Optics(picture, {}));
             }
             continue;
         }
         const std::int64_t colour = plane["uiColor"].count() & 0xFFFFFF;
+        optics.push_back(nd2Optics(picture, plane));
         contents.channelNames.push_back(name);
         contents.channelColours.emplace_back();
         if (colour != 0) {
@@ -63,6 +69,14 @@ void readNd2Channels(const Nd2Variant& picture, FileContents& contents) {
                                               static_cast<std::uint8_t>(colour >> 16)};
         }
     }
+    if (std::ssize(optics) != contents.shape.c) {
+        optics = {nd2Optics(picture, {})};
+    }
+    for (Optics& each : optics) {
+        each.significantBits = bits;
+    }
+    contents.optics = PerChannel(std::move(optics));
+    keepPlausibleOptics(contents);
     if (std::ranges::all_of(contents.channelNames, &std::string::empty)) {
         contents.channelNames.clear();
     }
@@ -154,8 +168,9 @@ std::unique_ptr<FileSource> openNd2(const std::filesystem::path& path, const Ope
     const Nd2Sequence sequence = readNd2Loops(
         *file, std::max<std::int64_t>(claimed, std::ssize(file->frames())), options.series, contents);
     const Nd2Variant picture = file->readMetadata("ImageMetadataSeq", "|0");
-    readNd2Channels(picture, contents);
+    readNd2Channels(picture, bitCount(attributes["uiBpcSignificant"].number), contents);
     readNd2Calibration(picture, contents);
+    describeNd2Acquisition(*file, sequence, picture, contents);
     return std::make_unique<Nd2Source>(std::move(file), options.series, std::move(contents), storage,
                                        sequence);
 }

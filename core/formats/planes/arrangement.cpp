@@ -135,10 +135,9 @@ std::optional<std::filesystem::path> firstGap(const NamedFiles& files, const Cou
 }
 
 GapError gapAt(const std::filesystem::path& named, const std::filesystem::path& missing) {
-    return GapError{cannotRead(named, "going by the numbers of its files, at least " + quotePath(missing) +
-                                          " is missing; restore it, or allow gaps if it was never taken "
-                                          "(--allow-gaps)")
-                        .what()};
+    const FileError cause = cannotRead(
+        named, "going by the numbers of its files, at least " + quotePath(missing) + " is missing");
+    return GapError(cause.what(), Remedy::AllowGaps, "restore the file");
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include "core/base/files.h"
 #include "core/base/text.h"
+#include "core/formats/planes/acquisition.h"
 #include "core/formats/planes/arrangement.h"
 #include "core/formats/tiff/tiff.h"
 #include "core/formats/zarr/zarr.h"
@@ -82,6 +83,7 @@ TiffStack joinFiles(const fs::path& named, const NamedFiles& files, const OpenOp
     contents.notices = arrangement.notices;
 
     bool sameSpacing = true;
+    FolderAcquisition acquisition(grid);
     for (std::int64_t place = 0; place < grid.count(); ++place) {
         const fs::path& path = files[arrangement.order[place]].path;
         contents.stamps.note(path);
@@ -94,11 +96,13 @@ TiffStack joinFiles(const fs::path& named, const NamedFiles& files, const OpenOp
                                         "; name one file, or a pattern for those that fit");
         }
         addFileToStack(part, grid, place, whole);
+        acquisition.add(part, place);
         if (place < grid.c * grid.z && place % grid.z == 0) {
             addFileChannels(part, arrangement.channelNames[place / grid.z], contents);
         }
         sameSpacing = sameSpacing && part.contents.spacing == contents.spacing;
     }
+    acquisition.addTo(contents);
     if (!sameSpacing) {
         contents.notices.emplace_back("The files differ in their voxel size; that of the first is used.");
     }

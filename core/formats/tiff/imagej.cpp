@@ -1,14 +1,21 @@
+#include <tiff.h>
+
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <map>
 
 #include "core/base/text.h"
+#include "core/formats/acquisition/stated_times.h"
 #include "core/formats/tiff/descriptions.h"
 #include "core/formats/tiff/imagej_extras.h"
 #include "core/formats/units.h"
 
 namespace voxkiln {
 namespace {
+
+/// The last line of our description. ImageJ drops it when it saves the file, whatever it has changed.
+constexpr std::string_view kImageJNoteKey = "\nvoxkiln=";
 
 /// The "key=value" lines of ImageJ's description.
 class ImageJHeader {
@@ -41,15 +48,40 @@ private:
     std::map<std::string, std::string> values_;
 };
 
-Spacing imageJSpacing(const TiffFile& file, const ImageJHeader& header) {
-    const std::string unit = header.text("unit");
-    const auto inPlane = [&](Axis axis, const std::string& axisUnit) {
-        // ImageJ turns a setting for print into a calibration in inches.
-        return axisUnit.empty() || axisUnit == "inch" ? taggedPixelSize(file, axis)
-                                                      : pixelSize(file, axis, axisUnit);
-    };
-    return {toMicrometres(parseNumber(header.text("spacing")), header.text("zunit", unit)),
-            inPlane(kY, header.text("yunit", unit)), inPlane(kX, unit)};
+StatedGrid::Along imageJAxis(const TiffFile& file, const ImageJHeader& header, Axis axis) {
+    const std::string letter = axisName(axis);
+    std::string unit = header.text(letter + "unit", header.text("unit"));
+    std::optional<double> step = axis == kZ ? parseNumber(header.text("spacing")) : pixelSize(file, axis);
+    const bool hasTaggedUnit = file.first().number(TIFFTAG_RESOLUTIONUNIT, RESUNIT_INCH) != RESUNIT_NONE;
+    // ImageJ turns a setting for print into a calibration in inches.
+    if (axis != kZ && ((unit.empty() && hasTaggedUnit) || unit == "inch")) {
+        step = taggedPixelSize(file, axis);
+        unit = "um";
+    }
+    step = toMicrometres(step, micrometresPer(unit) ? unit : "um") ? step : std::nullopt;
+    // The header gives the index at which the coordinate is 0.
+    double zero = parseNumber(header.text(letter + "origin")).value_or(0);
+    double size = std::abs(step.value_or(1));
+    if (axis == kY && header.text("inverty") == "true") {
+        zero = zero != 0 ? zero : file.pages().front().format.height - 1.0;
+        size = -size;
+    }
+    // Without `spacing`, ImageJ takes planes to lie one unit apart; here they are counted.
+    return StatedGrid::Along::in(step ? unit : "", step ? std::optional(size) : step, -zero * size);
+}
+
+void readImageJCalibration(const TiffFile& file, const ImageJHeader& header, TiffStack& stack) {
+    for (const Axis axis : kAxes) {
+        stack.statedGrid.axes[axis] = imageJAxis(file, header, axis);
+    }
+    stack.statedGrid.addTo(stack.contents);
+    stack.contents.timing =
+        statedTiming({}, toSeconds(parseNumber(header.text("finterval")), header.text("tunit", "sec")));
+    const std::string& description = file.description();
+    if (const std::size_t key = description.find(kImageJNoteKey); key != std::string::npos) {
+        const std::size_t start = key + kImageJNoteKey.size();
+        stack.note = description.substr(start, description.find('\n', start) - start);
+    }
 }
 
 PageGrid imageJGrid(const TiffFile& file, const ImageJHeader& header) {
@@ -102,7 +134,7 @@ std::optional<TiffStack> readImageJStack(const TiffFile& file, int series) {
     }
     if (planes == 1) {
         stack = readPlainStack(file, series);
-        stack.contents.spacing = imageJSpacing(file, header);
+        readImageJCalibration(file, header, stack);
         readImageJExtras(file, stack);
         return stack;
     }
@@ -134,7 +166,7 @@ std::optional<TiffStack> readImageJStack(const TiffFile& file, int series) {
         stack.contents.assumedAxes = "The ImageJ header does not account for the file's " +
                                      std::to_string(planes) + " planes, so they are taken as Z.";
     }
-    stack.contents.spacing = imageJSpacing(file, header);
+    readImageJCalibration(file, header, stack);
     readImageJExtras(file, stack);
     return stack;
 }
@@ -160,19 +192,31 @@ std::string imageJDescription(const VolumeInfo& info) {
         add("mode", "composite");
     }
     const auto unitOf = [&](Axis axis) { return std::string(info.spacing[axis] ? "micron" : "pixel"); };
-    if (info.spacing != Spacing{}) {
+    if (info.spacing != Spacing{} || info.isPlacedWithoutUnit) {
         add("unit", unitOf(kX));
     }
     if (unitOf(kY) != unitOf(kX)) {
         add("yunit", unitOf(kY));
     }
-    if (info.spacing[kZ]) {
-        if (!info.spacing[kX]) {
+    const StatedGrid grid = StatedGrid::of(info);
+    if (const std::optional<double> step = grid.axes[kZ].step) {
+        if (unitOf(kZ) != unitOf(kX)) {
             add("zunit", unitOf(kZ));
         }
-        add("spacing", formatNumber(*info.spacing[kZ]));
+        add("spacing", formatNumber(*step));
+    }
+    if (info.timing.interval) {
+        add("finterval", formatNumber(*info.timing.interval));
     }
     add("loop", "false");
+    for (const Axis axis : {kX, kY, kZ}) {
+        if (const StatedGrid::Along& along = grid.axes[axis]; along.origin != 0) {
+            add(axisName(axis) + "origin", formatNumber(-along.origin / along.step.value_or(1), 15));
+        }
+    }
+    if (const std::string note = grid.noteFor(info); !note.empty()) {
+        text += std::string(kImageJNoteKey.substr(1)) + note + "\n";
+    }
     return text;
 }
 

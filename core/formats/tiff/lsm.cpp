@@ -1,71 +1,12 @@
-#include "core/base/text.h"
-#include "core/formats/tiff/stack.h"
-#include "core/formats/units.h"
+#include <algorithm>
+
+#include "core/formats/tiff/lsm_record.h"
 
 namespace voxkiln {
 namespace {
 
 constexpr std::uint16_t kLsmInfoTag = 34412;
 constexpr std::uint64_t kLsmWrap = std::uint64_t{1} << 32;
-
-/// Zeiss's CZ_LSMINFO record, which has grown from version to version.
-class LsmRecord {
-public:
-    enum Offset : std::uint32_t {
-        kSize = 4,
-        kHeight = 12,
-        kDepth = 16,
-        kTimePoints = 24,
-        kVoxelWidth = 40,
-        kChannelColours = 108,
-        kPositions = 264,
-        kMosaicTiles = 268,
-    };
-
-    LsmRecord(const TiffFile& file, std::uint64_t offset) : file_(file), offset_(offset) {}
-
-    /// 0 if this version lacks it.
-    std::int64_t number(Offset at) const {
-        return at + 4 <= file_.numberAt<std::uint32_t>(offset_ + kSize)
-                   ? file_.numberAt<std::uint32_t>(offset_ + at)
-                   : 0;
-    }
-
-    std::optional<double> step(Axis axis) const {
-        return toMicrometres(file_.numberAt<double>(offset_ + kVoxelWidth + sizeof(double) * (kX - axis)),
-                             "m");
-    }
-
-    void addChannels(std::size_t channels, FileContents& contents) const {
-        const std::uint64_t start = number(kChannelColours);
-        constexpr std::uint32_t kLargestBlock = 1 << 20;
-        const std::uint32_t size =
-            start != 0 && file_.holds(start, 4) ? file_.numberAt<std::uint32_t>(start) : 0;
-        if (size > kLargestBlock || !file_.holds(start, size)) {
-            return;
-        }
-        // Its size, the counts of colours and of names, and the offsets of both.
-        const std::string block = file_.bytesAt(start, size);
-        const auto word = [&](std::size_t at) -> std::size_t {
-            return at + 4 <= block.size() ? file_.numberIn<std::uint32_t>(block, at) : 0;
-        };
-        for (std::size_t c = 0; c < channels && word(4) >= channels; ++c) {
-            const std::size_t bgr = word(word(12) + 4 * c) & 0xFFFFFF;
-            const Colour colour{static_cast<std::uint8_t>(bgr), static_cast<std::uint8_t>(bgr >> 8),
-                                static_cast<std::uint8_t>(bgr >> 16)};
-            contents.channelColours.push_back(bgr == 0 ? std::nullopt : std::optional(colour));
-        }
-        for (std::size_t c = 0, at = word(16); c < std::min(channels, word(8)) && at + 4 < size; ++c) {
-            const std::string name = block.substr(at + 4, word(at));
-            contents.channelNames.push_back(validUtf8(name.substr(0, name.find('\0'))));
-            at += 4 + word(at);
-        }
-    }
-
-private:
-    const TiffFile& file_;
-    std::uint64_t offset_;
-};
 
 /// LSM states the size of a strip before compression, and its offsets start again from 0 every 4 GiB.
 /// The pages are listed position by position, but their data were written time point by time point.
@@ -140,10 +81,7 @@ std::optional<TiffStack> readLsmStack(const TiffFile& file, int series) {
         names.push_back("Position " + std::to_string(names.size() + 1));
     }
     stack.contents.setSeries(std::move(names), series);
-    for (const Axis axis : kAxes) {
-        stack.contents.spacing[axis] = record.step(axis);
-    }
-    record.addChannels(pages.front().format.samples, stack.contents);
+    record.describe(series, positions, stack);
     return stack;
 }
 

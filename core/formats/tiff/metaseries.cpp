@@ -3,6 +3,8 @@
 #include <pugixml.hpp>
 
 #include "core/base/text.h"
+#include "core/formats/acquisition/stated_optics.h"
+#include "core/formats/acquisition/stated_times.h"
 #include "core/formats/tiff/stack.h"
 #include "core/formats/units.h"
 
@@ -32,6 +34,11 @@ public:
         return parseNumber(value);
     }
 
+    std::optional<double> position(std::string_view id) const {
+        return positionInMicrometres(number(id), "um");
+    }
+    double date() const { return secondsOfDate(text("acquisition-time-local")); }
+
 private:
     pugi::xml_document document_;
 };
@@ -51,6 +58,23 @@ void findMetaSeriesAxis(const TiffFile& file, TiffStack& stack) {
         stack.contents.spacing[kZ] = toMicrometres(parseNumber(formatNumber(mean, 7)), "um");
         stack.contents.assumedAxes.clear();
     }
+}
+
+void readMetaSeriesAcquisition(const TiffFile& file, const MetaSeriesPlane& first, TiffStack& stack) {
+    FileContents& contents = stack.contents;
+    const MetaSeriesPlane last(file, stack.pages[stack.grid.z - 1]);
+    placeOnStage({first.position("z-position"), first.position("stage-position-y"),
+                  first.position("stage-position-x")},
+                 last.position("z-position"), contents);
+    std::vector<double> stamps(stack.grid.t);
+    for (std::size_t t = 0; t < stamps.size(); ++t) {
+        stamps[t] = MetaSeriesPlane(file, stack.pages[t]).date();
+    }
+    stack.date = stamps.front();
+    contents.timing = statedTiming(std::move(stamps));
+    contents.optics = Optics{.na = first.number("_MagNA_"),
+                             .immersionIndex = first.number("_MagRI_"),
+                             .significantBits = bitCount(first.number("Camera Bit Depth"))};
 }
 
 }  // namespace
@@ -73,6 +97,7 @@ std::optional<TiffStack> readMetaSeriesStack(const TiffFile& file, int series) {
     if (stack.pages.size() > 1) {
         findMetaSeriesAxis(file, stack);
     }
+    readMetaSeriesAcquisition(file, first, stack);
     return stack;
 }
 

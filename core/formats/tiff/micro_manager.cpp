@@ -1,8 +1,11 @@
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include <set>
 #include "core/base/files.h"
+#include "core/formats/acquisition/stated_optics.h"
+#include "core/formats/acquisition/stated_times.h"
 #include "core/formats/tiff/json_fields.h"
 #include "core/formats/tiff/stack.h"
 #include "core/formats/tiff/tiff.h"
@@ -94,6 +97,65 @@ std::string mmPositionName(const JsonValue& summary, std::int64_t position) {
     return "Pos" + std::to_string(position);
 }
 
+/// The JSON that describes the first channel's plane. It lists every device, so it can be long.
+std::string mmPlaneText(const TiffStack& stack, std::int64_t t, std::int64_t z) {
+    const TiffPage& page = stack.pages[stack.grid.indexOf(t, 0, z)];
+    constexpr std::uint64_t kLongestPlaneText = 1 << 20;
+    try {
+        const TiffBytes file(stack.files[page.file]);
+        return page.directory == 0 ? ""
+                                   : TiffDirectory(file, page.directory).text(kMmPlaneTag, kLongestPlaneText);
+    } catch (const FileError&) {
+        return {};
+    }
+}
+
+/// Picks one number from such a text. Parsing those of all time points would take seconds.
+std::optional<double> mmPlaneNumber(std::string_view text, const std::string& key) {
+    const std::size_t at = text.find('"' + key + '"');
+    if (at == std::string_view::npos) {
+        return std::nullopt;
+    }
+    text.remove_prefix(std::min(text.find_first_not_of(": \"", at + key.size() + 2), text.size()));
+    return parseNumber(text.substr(0, text.find_first_of(",}\"")));
+}
+
+Timing mmTiming(const JsonValue& summary, const TiffStack& stack) {
+    std::vector<double> stamps;
+    while (std::ssize(stamps) < stack.grid.t && (stamps.empty() || !std::isnan(stamps.back()))) {
+        const std::string plane = mmPlaneText(stack, std::ssize(stamps), 0);
+        stamps.push_back(toSeconds(mmPlaneNumber(plane, "ElapsedTime-ms"), "ms").value_or(NAN));
+    }
+    const JsonValue& planned =
+        memberOf(summary, summary.contains("Interval_ms") ? "Interval_ms" : "WaitInterval");
+    return statedTiming(std::move(stamps), toSeconds(lenient::number(planned), "ms"));
+}
+
+void addMmAcquisition(const JsonValue& summary, TiffStack& stack) {
+    FileContents& contents = stack.contents;
+    const std::string first = mmPlaneText(stack, 0, 0);
+    const auto position = [](std::string_view plane, char axis) {
+        return positionInMicrometres(mmPlaneNumber(plane, axis + std::string("PositionUm")), "um");
+    };
+    if (!contents.world) {
+        placeOnStage({position(first, 'Z'), position(first, 'Y'), position(first, 'X')},
+                     position(mmPlaneText(stack, 0, stack.grid.z - 1), 'Z'), contents);
+    }
+    if (stack.grid.t > 1 && contents.timing.stamps.empty()) {
+        const Timing timing = mmTiming(summary, stack);
+        contents.timing = timing.isKnown() ? timing : contents.timing;
+    }
+    const std::optional<double> ofPlane = mmPlaneNumber(first, "BitDepth");
+    std::vector<Optics> optics = contents.optics.list(1);
+    for (Optics& each : optics) {
+        if (!each.significantBits) {
+            each.significantBits =
+                bitCount(ofPlane ? ofPlane : lenient::number(memberOf(summary, "BitDepth")));
+        }
+    }
+    contents.optics = PerChannel(std::move(optics));
+}
+
 }  // namespace
 
 std::optional<TiffStack> readMicroManagerStack(const TiffFile& file, int series) {
@@ -156,6 +218,7 @@ void addMicroManagerSummary(const TiffFile& file, TiffStack& stack) {
         const std::optional<double> size = length(summary, "PixelSize_um");
         contents.spacing[kY] = contents.spacing[kX] = size ? size : length(plane, "PixelSizeUm");
     }
+    addMmAcquisition(summary, stack);
     if (stack.pages.front().format.samples > 1) {
         return;
     }

@@ -3,9 +3,9 @@
 #include "core/base/text.h"
 #include "core/formats/companions.h"
 #include "core/formats/limits.h"
+#include "core/formats/tiff/ome_acquisition.h"
 #include "core/formats/tiff/ome_files.h"
 #include "core/formats/tiff/tiff.h"
-#include "core/formats/units.h"
 
 namespace voxkiln {
 namespace {
@@ -58,12 +58,7 @@ public:
                 "The OME metadata gives another width or height than the planes have, so its voxel size may "
                 "be wrong too.");
         }
-        for (const Axis axis : kAxes) {
-            const std::string size = std::string("PhysicalSize") + "ZYX"[axis];
-            stack.contents.spacing[axis] =
-                toMicrometres(parseNumber(pixels_.attribute(size.c_str()).value()),
-                              pixels_.attribute((size + "Unit").c_str()).as_string("um"));
-        }
+        readOmeAcquisition(document_, image_, format.samples, stack);
         addChannels(stack.grid.c * format.samples, stack.contents);
         return stack;
     }
@@ -150,11 +145,9 @@ private:
     std::vector<Element> blocks_;
 };
 
-std::string omeProvenance(const OmeDocument& document) {
+std::string omeComment(const OmeDocument& document, const char* space) {
     const OmeDocument::Element annotations = OmeDocument::child(document.root(), "StructuredAnnotations");
-    return OmeDocument::child(annotations.find_child_by_attribute("Namespace", kOmeProvenanceNamespace),
-                              "Value")
-        .child_value();
+    return OmeDocument::child(annotations.find_child_by_attribute("Namespace", space), "Value").child_value();
 }
 
 TiffStack readOmeSeries(const OmeDocument& document, const TiffFile* opened, int series, Reach reach) {
@@ -180,7 +173,10 @@ TiffStack readOmeSeries(const OmeDocument& document, const TiffFile* opened, int
     std::vector<std::string> names(images.size());
     std::ranges::transform(images, names.begin(), &OmeImage::name);
     stack.contents.setSeries(std::move(names), series);
-    stack.contents.provenance = omeProvenance(document);
+    stack.contents.provenance = omeComment(document, kOmeProvenanceNamespace);
+    if (images.size() == 1) {  // else another program has added some, and the note may be any one's
+        stack.note = omeComment(document, kOmeNoteNamespace);
+    }
     if (std::ranges::find(stack.files, document.path()) == stack.files.end()) {
         stack.contents.companions = {document.path()};
     }
@@ -217,6 +213,7 @@ std::optional<TiffStack> readOmeStack(const TiffFile& file, int series) {
 std::unique_ptr<FileSource> openOmeCompanion(const std::filesystem::path& path, const OpenOptions& options) {
     TiffStack stack = readOmeSeries(OmeDocument::load(path), nullptr, options.series, options.reach);
     requireReadable(path, stack);
+    completeContents(stack);
     return openTiffStack(path, std::to_string(options.series), std::move(stack));
 }
 

@@ -8,8 +8,11 @@
 
 namespace voxkiln {
 
-/// The namespace of the comment annotation that holds our provenance.
+// The namespaces of the comment annotations that hold our provenance and our note.
 inline constexpr const char* kOmeProvenanceNamespace = "voxkiln/provenance";
+inline constexpr const char* kOmeNoteNamespace = "voxkiln/stack";
+/// The schema's word for a length in no known unit.
+inline constexpr const char* kOmeUnknownUnit = "reference frame";
 
 /// OME-XML, from a TIFF's description or from a companion file.
 class OmeDocument {

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "core/formats/acquisition/stated_times.h"
 #include "core/formats/limits.h"
 #include "core/formats/tiff/json_fields.h"
 #include "core/formats/tiff/stack.h"
@@ -179,14 +180,18 @@ TiffStack shapedStack(const ShapedArray& array, std::span<const TiffPage> pages,
 }
 
 /// People give tifffile the keys that it takes for ImageJ.
-Spacing shapedSpacing(const TiffFile& file, const JsonValue& metadata) {
+void readShapedCalibration(const TiffFile& file, const JsonValue& metadata, FileContents& contents) {
     const std::string unit = textMember(metadata, "unit");
     const auto inPlane = [&](Axis axis) {
         const std::optional<double> tagged = taggedPixelSize(file, axis);
-        const bool isDefault = pixelSize(file, axis, "um") == 1.0;
-        return tagged || isDefault ? tagged : pixelSize(file, axis, unit);
+        const bool isDefault = pixelSize(file, axis) == 1.0;
+        return tagged || isDefault ? tagged : toMicrometres(pixelSize(file, axis), unit);
     };
-    return {toMicrometres(lenient::number(memberOf(metadata, "spacing")), unit), inPlane(kY), inPlane(kX)};
+    contents.spacing = {toMicrometres(lenient::number(memberOf(metadata, "spacing")), unit), inPlane(kY),
+                        inPlane(kX)};
+    const std::string timeUnit = textMember(metadata, "tunit");
+    contents.timing = statedTiming(
+        {}, toSeconds(lenient::number(memberOf(metadata, "finterval")), timeUnit.empty() ? "s" : timeUnit));
 }
 
 }  // namespace
@@ -229,7 +234,7 @@ std::optional<TiffStack> readShapedStack(const TiffFile& file, int series) {
             : shapedStack(array, std::span(pages).subspan(array.firstPage), places[series].second);
     stack.contents.setSeries(std::move(names), series);
     if (array.firstPage == 0) {
-        stack.contents.spacing = shapedSpacing(file, array.metadata);
+        readShapedCalibration(file, array.metadata, stack.contents);
     }
     return stack;
 }

@@ -82,7 +82,10 @@ DirectoryWriter TiffSink::firstDirectory(bool bigTiff, std::uint64_t valuesOffse
     // ImageJ names the unit in its description. Others, ImageJ reading OME-TIFF too, go by the tag.
     const Spacing& spacing = info().spacing;
     const bool inCentimetres = dialect_ != TiffDialect::ImageJ && spacing[kY] && spacing[kX];
-    const auto step = [&](Axis axis) { return spacing[axis].value_or(1) / (inCentimetres ? 1e4 : 1); };
+    const StatedGrid stated = StatedGrid::of(info());
+    const auto step = [&](Axis axis) {
+        return stated.axes[axis].step.value_or(1) / (inCentimetres ? 1e4 : 1);
+    };
     writer.setReciprocal(TIFFTAG_XRESOLUTION, step(kX));
     writer.setReciprocal(TIFFTAG_YRESOLUTION, step(kY));
     writer.setShort(TIFFTAG_RESOLUTIONUNIT, inCentimetres ? RESUNIT_CENTIMETER : RESUNIT_NONE);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include <map>
+#include "core/formats/acquisition/stated_optics.h"
 #include "core/formats/units.h"
 
 namespace voxkiln {
@@ -47,7 +48,15 @@ TiffStack readTiffStack(const TiffFile& file, int series) {
     }
     requireReadable(file.path(), *stack);
     addMicroManagerSummary(file, *stack);
+    completeContents(*stack);
     return std::move(*stack);
+}
+
+void completeContents(TiffStack& stack) {
+    stack.contents.shape = stack.shape();
+    stack.contents.dtype = stack.pages.front().format.dtype().value_or(DType::UInt8);
+    keepPlausibleOptics(stack.contents);
+    stack.statedGrid.applyNote(stack.note, stack.contents);
 }
 
 void requireReadable(const std::filesystem::path& path, const TiffStack& stack) {
@@ -147,7 +156,7 @@ void requireValidGrid(const std::filesystem::path& path, const PageGrid& grid) {
     }
 }
 
-std::optional<double> pixelSize(const TiffFile& file, Axis axis, std::string_view unit) {
+std::optional<double> pixelSize(const TiffFile& file, Axis axis) {
     const std::optional<TiffField> field =
         file.first().field(axis == kX ? TIFFTAG_XRESOLUTION : TIFFTAG_YRESOLUTION);
     if (!field || field->type != TIFF_RATIONAL) {
@@ -155,15 +164,15 @@ std::optional<double> pixelSize(const TiffFile& file, Axis axis, std::string_vie
     }
     const double pixels = file.numberAt<std::uint32_t>(field->offset);
     const double length = file.numberAt<std::uint32_t>(field->offset + 4);
-    return pixels == 0 ? std::nullopt : toMicrometres(length / pixels, unit);
+    return pixels == 0 ? std::nullopt : std::optional(length / pixels);
 }
 
 std::optional<double> taggedPixelSize(const TiffFile& file, Axis axis) {
     const std::uint64_t unit = file.first().number(TIFFTAG_RESOLUTIONUNIT, RESUNIT_INCH);
-    const std::optional<double> size = pixelSize(file, axis,
-                                                 unit == RESUNIT_INCH         ? "inch"
-                                                 : unit == RESUNIT_CENTIMETER ? "cm"
-                                                                              : "");
+    const std::optional<double> size =
+        toMicrometres(pixelSize(file, axis), unit == RESUNIT_INCH         ? "inch"
+                                             : unit == RESUNIT_CENTIMETER ? "cm"
+                                                                          : "");
     return size <= kFinestPrintedDot ? size : std::nullopt;
 }
 

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/formats/acquisition/stated_grid.h"
 #include "core/formats/file_source.h"
 #include "core/formats/tiff/file.h"
 
@@ -32,6 +33,10 @@ struct TiffStack {
     std::vector<std::filesystem::path> files;
     bool partOfSet = false;  ///< the metadata describes several files, perhaps as other series
     FileContents contents;   ///< but for shape, type, levels and stored axes, which follow from the above
+    std::string note;        ///< our own, in a file that we wrote
+    StatedGrid statedGrid;   ///< the standard fields beside that note
+    /// When the first plane was taken, in seconds since 1970. It orders a folder's files in time.
+    std::optional<double> date;
 
     /// The shape of the stack.
     Shape shape() const;
@@ -41,6 +46,8 @@ struct TiffStack {
 TiffStack readTiffStack(const TiffFile& file, int series);
 /// Throws FileError, which names `path`, unless all pages are there, alike, and can be decoded.
 void requireReadable(const std::filesystem::path& path, const TiffStack& stack);
+/// For a readable stack: checks its optics against its voxel type, and applies our note.
+void completeContents(TiffStack& stack);
 /// `named` is what the user opened, and `variant` tells apart the stacks that it can yield.
 std::unique_ptr<FileSource> openTiffStack(const std::filesystem::path& named, const std::string& variant,
                                           TiffStack stack);
@@ -67,9 +74,9 @@ std::vector<TiffPage> imagePages(const TiffFile& file);
 std::vector<TiffPage> pagesBehind(const TiffFile& file, TiffPage first, std::int64_t count);
 /// Throws FileError unless the grid is within the limits of a TIFF.
 void requireValidGrid(const std::filesystem::path& path, const PageGrid& grid);
-/// The pixel size along y or x from the resolution tags, which count pixels per `unit`.
-std::optional<double> pixelSize(const TiffFile& file, Axis axis, std::string_view unit);
-/// The same, in the unit that the tags name. Nothing if they hold a setting for print, such as 72 dpi.
+/// The pixel size along y or x from the resolution tags, whatever their unit.
+std::optional<double> pixelSize(const TiffFile& file, Axis axis);
+/// In micrometres, by the unit that the tags name. Nothing if they hold a setting for print, such as 72 dpi.
 std::optional<double> taggedPixelSize(const TiffFile& file, Axis axis);
 /// Such as "512 x 640 uint16".
 std::string describeFormat(const PageFormat& format);

@@ -71,8 +71,7 @@ NamedAxes nameAxes(const StoreNode& array, const std::vector<std::int64_t>& shap
     }
     std::string shown = letters;
     std::erase(shown, kUnnamedAxis);
-    return {letters, "The store does not name all of its axes, so they were taken as " + shown +
-                         ". If that is wrong, set them (--axes)."};
+    return {letters, "The store does not name all of its axes, so they were taken as " + shown + "."};
 }
 
 }  // namespace voxkiln::zarr

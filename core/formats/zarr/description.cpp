@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/base/platform.h"
+#include "core/formats/acquisition/stated_grid.h"
 #include "core/formats/colours.h"
 #include "core/formats/json.h"
 #include "core/formats/zarr/pyramid.h"
@@ -35,23 +36,36 @@ JsonValue arrayMetadata(const WrittenLevel& level) {
         {"dimension_separator", "/"}};
 }
 
-JsonValue multiscaleMetadata(const std::vector<WrittenLevel>& levels, const VolumeInfo& info) {
+JsonValue axesMetadata(const VolumeInfo& info) {
     JsonValue axes{{{"name", "t"}, {"type", "time"}}, {{"name", "c"}, {"type", "channel"}}};
+    if (info.timing.interval) {
+        axes.front()["unit"] = "second";
+    }
     for (const Axis axis : kAxes) {
         axes.push_back({{"name", axisName(axis)}, {"type", "space"}});
         if (info.spacing[axis]) {
             axes.back()["unit"] = "micrometer";
         }
     }
+    return axes;
+}
+
+JsonValue multiscaleMetadata(const std::vector<WrittenLevel>& levels, const VolumeInfo& info,
+                             const StatedGrid& grid) {
+    // Channels share one translation. A label picked from a block still lies within the block's mean.
+    bool hasMeans = false;
+    for (std::int64_t c = 0; c < info.shape.c; ++c) {
+        hasMeans = hasMeans || isAveraged(info, c);
+    }
     JsonValue datasets = JsonValue::array();
     for (const WrittenLevel& level : levels) {
-        std::vector<double> scale{1, 1};
-        std::vector<double> shift{0, 0};
+        std::vector<double> scale{info.timing.interval.value_or(1), 1};
+        std::vector<double> shift{info.timing.secondsAt(0), 0};
         for (const Axis axis : kAxes) {
-            const double finest = info.spacing[axis].value_or(1);
+            const double finest = grid.axes[axis].step.value_or(1);
             scale.push_back(finest * static_cast<double>(level.factor[axis]));
             // A mean lies in the middle of the voxels that it spans.
-            shift.push_back(isAveraged(info) ? (scale.back() - finest) / 2 : 0);
+            shift.push_back(grid.axes[axis].origin + (hasMeans ? (scale.back() - finest) / 2 : 0));
         }
         datasets.push_back(
             {{"path", std::to_string(datasets.size())},
@@ -60,9 +74,9 @@ JsonValue multiscaleMetadata(const std::vector<WrittenLevel>& levels, const Volu
     }
     return {{"version", "0.4"},
             {"name", "image"},
-            {"axes", axes},
+            {"axes", axesMetadata(info)},
             {"datasets", datasets},
-            {"type", isAveraged(info) ? "mean" : "nearest"}};
+            {"type", hasMeans ? "mean" : "nearest"}};
 }
 
 /// Viewers take their contrast from this. The type's whole range would show most 16-bit stacks as black.
@@ -113,16 +127,20 @@ JsonValue channelMetadata(const WrittenLevel& coarsest, const VolumeInfo& info) 
 
 void describeStore(const std::vector<WrittenLevel>& levels, const VolumeInfo& info,
                    const std::string& provenance) {
-    JsonValue attributes{{"multiscales", JsonValue::array({multiscaleMetadata(levels, info)})},
+    const StatedGrid grid = StatedGrid::of(info);
+    JsonValue attributes{{"multiscales", JsonValue::array({multiscaleMetadata(levels, info, grid)})},
                          {"voxkiln", {{"all_chunks_stored", true}}}};
     if (JsonValue parsed = parseJson(provenance); !parsed.is_discarded()) {
         attributes["voxkiln"]["provenance"] = std::move(parsed);
+    }
+    if (JsonValue note = parseJson(grid.noteFor(info)); note.is_object()) {
+        attributes["voxkiln"]["stack"] = std::move(note);
     }
     if (!info.channelNames.empty() ||
         std::ranges::any_of(info.channelColours, &std::optional<Colour>::has_value)) {
         attributes["omero"] = channelMetadata(levels.back(), info);
     }
-    if (info.content == Content::Labels && isInteger(info.dtype)) {
+    if (std::ranges::all_of(info.content.list(1), isDiscrete) && isInteger(info.dtype)) {
         attributes["image-label"] = {{"version", "0.4"}};
     }
     for (const WrittenLevel& level : levels) {

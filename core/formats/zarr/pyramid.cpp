@@ -61,8 +61,9 @@ void shrink(const Voxel* from, const Index3& size, const Index3& step, bool aver
 }
 
 void writeCoarserChunk(const WrittenLevel& finer, const WrittenLevel& level, std::int64_t number,
-                       bool averaged) {
+                       const VolumeInfo& info) {
     const Box box = level.chunking.boxOf(number);
+    const bool averaged = isAveraged(info, box.c.begin);
     Box spanned = box;
     Index3 step{};
     for (const Axis axis : kAxes) {
@@ -121,8 +122,8 @@ std::vector<WrittenLevel> planPyramid(const std::filesystem::path& folder, const
     }
 }
 
-bool isAveraged(const VolumeInfo& info) {
-    return info.content != Content::Labels && std::ranges::count(kAllDTypes, info.dtype) > 0;
+bool isAveraged(const VolumeInfo& info, std::int64_t channel) {
+    return !isDiscrete(info.content[channel]) && std::ranges::count(kAllDTypes, info.dtype) > 0;
 }
 
 void fillPyramid(const std::vector<WrittenLevel>& levels, const VolumeInfo& info, const JobControl& control) {
@@ -140,7 +141,7 @@ void fillPyramid(const std::vector<WrittenLevel>& levels, const VolumeInfo& info
             }
             control.throwIfCancelled();
             if (const auto number = static_cast<std::int64_t>(item); !level.has(number)) {
-                writeCoarserChunk(levels[index - 1], level, number, isAveraged(info));
+                writeCoarserChunk(levels[index - 1], level, number, info);
             }
         });
         done += level.chunking.count();

@@ -11,7 +11,7 @@ std::vector<WrittenLevel> planPyramid(const std::filesystem::path& folder, const
                                       bool compress);
 
 /// Whether a coarser voxel is the mean of those that it spans. Otherwise it is the first of them.
-bool isAveraged(const VolumeInfo& info);
+bool isAveraged(const VolumeInfo& info, std::int64_t channel);
 
 /// Writes the chunks that the coarser levels lack, each level from the one before, on all cores.
 void fillPyramid(const std::vector<WrittenLevel>& levels, const VolumeInfo& info, const JobControl& control);

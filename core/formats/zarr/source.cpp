@@ -6,9 +6,9 @@
 #include "core/formats/colours.h"
 #include "core/formats/formats.h"
 #include "core/formats/limits.h"
-#include "core/formats/units.h"
 #include "core/formats/zarr/array.h"
 #include "core/formats/zarr/axes.h"
+#include "core/formats/zarr/coordinates.h"
 #include "core/formats/zarr/series.h"
 #include "core/formats/zarr/zarr.h"
 #include "core/store/paths.h"
@@ -37,18 +37,6 @@ bool holdsNoChunks(const fs::path& array) {
     return std::ranges::all_of(fs::directory_iterator(array, ignored), [](const fs::directory_entry& entry) {
         return isMetadataName(entry.path().filename());
     });
-}
-
-/// That of one dimension, from the transformations that `owner` lists.
-std::optional<double> scaleIn(const JsonValue& owner, std::size_t dimension) {
-    for (const JsonValue& transformation : listMember(owner, "coordinateTransformations")) {
-        const JsonValue::array_t& factors = listMember(transformation, "scale");
-        if (dimension < factors.size()) {
-            const JsonValue& factor = factors[dimension];
-            return parseNumber(factor.is_string() ? factor.get<std::string>() : formatJson(factor));
-        }
-    }
-    return std::nullopt;
 }
 
 /// Gathers the metadata and the arrays of one series.
@@ -106,10 +94,13 @@ private:
         }
         contents.companions.push_back(group.version == 2 ? group.folder / ".zattrs" : group.file);
         readFinest(group, arrayOf(datasets[finest]), memberOf(image, "axes"), allChunks);
-        readSpacing(image, datasets[finest]);
+        const StatedGrid grid = readCoordinates(image, datasets[finest], letters_, contents);
         readChannels(listMember(group.ome("omero"), "channels"));
         if (!group.ome("image-label").is_null()) {
             contents.content = Content::Labels;
+        }
+        if (const JsonValue& note = memberOf(own, "stack"); note.is_object()) {
+            grid.applyNote(formatJson(note), contents);
         }
         try {
             for (const JsonValue& dataset : std::span(datasets).subspan(finest + 1)) {
@@ -161,17 +152,6 @@ private:
         contents.stamps.note(array.file);
         levels.push_back(std::make_unique<StoredArray>(array, std::move(encoding), allChunks, image, reach_));
         contents.coarserLevels.push_back(shape);
-    }
-
-    void readSpacing(const JsonValue& image, const JsonValue& dataset) {
-        const JsonValue::array_t& axes = listMember(image, "axes");
-        for (const Axis axis : kAxes) {
-            const std::size_t dimension = letters_.find("ZYX"[axis]);
-            if (const auto scale = dimension < axes.size() ? scaleIn(dataset, dimension) : std::nullopt) {
-                contents.spacing[axis] = toMicrometres(*scale * scaleIn(image, dimension).value_or(1),
-                                                       textMember(axes[dimension], "unit"));
-            }
-        }
     }
 
     void readChannels(const JsonValue::array_t& channels) {

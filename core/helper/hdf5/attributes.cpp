@@ -71,6 +71,15 @@ Spacing spacingFromLengths(const std::vector<double>& lengths, const std::vector
     return spacing;
 }
 
+std::vector<double> hdf5Lengths(const Hdf5Object& object) {
+    for (const char* name : {"voxel_size", "resolution", "spacing"}) {
+        if (std::vector<double> lengths = object.numbers(name); !lengths.empty()) {
+            return lengths;
+        }
+    }
+    return {};
+}
+
 }  // namespace
 
 std::optional<std::string> fitAxes(std::string_view letters, const Hdf5Extent& shape) {
@@ -116,6 +125,10 @@ std::optional<std::string> guessedAxes(const Hdf5Extent& shape) {
     return fitAxes(std::string_view(channelsLast ? "TZYXC" : "TCZYX").substr(kMostAxes - rank), shape);
 }
 
+Spacing spacingInAnyUnit(const Hdf5Object& object, const std::string& axes) {
+    return spacingFromLengths(hdf5Lengths(object), {"um"}, axes);
+}
+
 Spacing statedSpacing(const Hdf5Object& object, const std::string& axes) {
     for (const char* name : {"element_size_um", "voxel_size_um"}) {
         if (const std::vector<double> lengths = object.numbers(name); !lengths.empty()) {
@@ -124,12 +137,7 @@ Spacing statedSpacing(const Hdf5Object& object, const std::string& axes) {
     }
     const std::vector<std::string> units =
         object.texts("units").empty() ? object.texts("unit") : object.texts("units");
-    for (const char* name : {"voxel_size", "resolution", "spacing"}) {
-        if (const std::vector<double> lengths = object.numbers(name); !lengths.empty()) {
-            return spacingFromLengths(lengths, units, axes);
-        }
-    }
-    return {};
+    return spacingFromLengths(hdf5Lengths(object), units, axes);
 }
 
 }  // namespace voxkiln

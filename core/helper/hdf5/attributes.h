@@ -17,5 +17,7 @@ std::optional<std::string> guessedAxes(const Hdf5Extent& shape);
 
 /// The voxel size in the attributes of a data set or a group above it.
 Spacing statedSpacing(const Hdf5Object& object, const std::string& axes);
+/// Its bare numbers, for one that has no unit.
+Spacing spacingInAnyUnit(const Hdf5Object& object, const std::string& axes);
 
 }  // namespace voxkiln

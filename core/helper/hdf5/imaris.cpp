@@ -3,8 +3,8 @@
 #include <set>
 
 #include "core/base/text.h"
-#include "core/formats/units.h"
 #include "core/helper/hdf5/data_set.h"
+#include "core/helper/hdf5/imaris_acquisition.h"
 #include "core/helper/hdf5/readers.h"
 
 // Voxels are in /DataSet/ResolutionLevel L/TimePoint T/Channel C/Data, padded to whole chunks, and all else
@@ -100,20 +100,6 @@ ImarisLevel readImarisLevel(const Hdf5Object& root, const std::string& group,
     }
     level.chunk = openImarisFrame(root, level, {}, std::nullopt).layout().block;
     return level;
-}
-
-Spacing imarisSpacing(const Hdf5Object& image, const Index3& size) {
-    Spacing spacing;
-    for (const Axis axis : kAxes) {
-        const std::string number = std::to_string(kX - axis);
-        const std::optional<double> low = image.number("ExtMin" + number);
-        const std::optional<double> high = image.number("ExtMax" + number);
-        if (low && high) {
-            spacing[axis] =
-                toMicrometres((*high - *low) / static_cast<double>(size[axis]), image.text("Unit"));
-        }
-    }
-    return spacing;
 }
 
 std::optional<Colour> imarisColour(const Hdf5Object& channel) {
@@ -215,8 +201,8 @@ Hdf5Stack describeImaris(const Hdf5Object& root, int series) {
             "Parts of the last frame were never written, and are blank: the file may be incomplete.");
     }
     std::ranges::copy(levels.front().chunk, contents.chunk.begin());
-    if (image) {
-        contents.spacing = imarisSpacing(*image, contents.shape.space);
+    if (info) {
+        readImarisAcquisition(*info, contents);
     }
     readImarisChannels(info, contents);
     addCoarserImarisLevels(root, dataSet, levels, contents, files);

@@ -83,6 +83,9 @@ void describeHdf5(const Hdf5Object& root, const std::string& path, const Hdf5Dat
         above.erase(above.rfind('/'));
         contents.spacing = statedSpacing(root.open(above), axes);
     }
+    if (contents.spacing == Spacing{}) {
+        contents.spacingWithoutUnit = spacingInAnyUnit(data.object(), axes);
+    }
     contents.channelNames = data.object().texts("channel_names");
     std::erase_if(contents.storedAxes, [&](char letter) { return axes.find(letter) != std::string::npos; });
     std::ranges::copy_if(axes, std::back_inserter(contents.storedAxes),
