@@ -160,7 +160,7 @@ std::string sourceJson(const Source& source) {
                  {"spacing_um", vectorJson(info.spacing)},
                  {"origin_um", vectorJson(info.origin())},
                  {"direction", info.hasPlace() ? Json(toWorld.direction()) : Json()},
-                 {"spacing_without_unit", info.isPlacedWithoutUnit ? Json(toWorld.steps()) : Json()},
+                 {"spacing_without_unit", info.isPlacedWithoutUnit ? Json(info.placement.steps()) : Json()},
                  {"origin_without_unit",
                   info.isPlacedWithoutUnit && info.hasPlace() ? Json(toWorld.apply({})) : Json()},
                  {"frame_interval_s", valueOrNull(info.timing.interval)},

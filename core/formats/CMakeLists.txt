@@ -4,7 +4,7 @@ find_package(PNG REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-file(GLOB itk_sources CONFIGURE_DEPENDS itk/*.cpp)
+file(GLOB itk_sources CONFIGURE_DEPENDS array/*.cpp metaimage/*.cpp mrc/*.cpp nifti/*.cpp nrrd/*.cpp)
 list(REMOVE_ITEM sources ${itk_sources})
 voxkiln_layer(formats USES store SOURCES ${sources})
 target_link_libraries(voxkiln_formats PRIVATE TIFF::TIFF pugixml::pugixml nlohmann_json::nlohmann_json PNG::PNG)

@@ -50,11 +50,10 @@ fs::path fileNamedBy(const fs::path& referrer, std::string_view name, Reach reac
 }
 
 OutsideFolderError outsideFolder(const fs::path& referrer, std::string_view name) {
-    return OutsideFolderError{cannotRead(referrer, "it names " + quote(name) +
-                                                       ", which is or links to a file outside its folder; "
-                                                       "keep the files of a stack together, or allow "
-                                                       "that if you trust it (--allow-outside-files)")
-                                  .what()};
+    const FileError error =
+        cannotRead(referrer, "it names " + quote(name) + ", which is or links to a file outside its folder");
+    return OutsideFolderError{error.problem().cause, Remedy::AllowOutsideFiles,
+                              "keep the files of a stack together"};
 }
 
 fs::path existingFileNamedBy(const fs::path& referrer, std::string_view name, Reach reach) {

@@ -23,7 +23,11 @@ void FileContents::setSeries(std::vector<std::string> names, int series) {
 
 World& FileContents::placeAt(const Placement& toWorld) {
     World placed = world.value_or(World{});
-    placed.fromSource = toWorld.after(describe().placement.inverse());
+    placed.fromSource = toWorld;
+    const Vector3 steps = describe().placement.steps();
+    for (auto& row : placed.fromSource.rows) {
+        std::ranges::for_each(kAxes, [&](Axis axis) { row[axis] /= steps[axis]; });
+    }
     return world.emplace(std::move(placed));
 }
 

@@ -17,7 +17,7 @@ const std::vector<Format>& formats() {
         std::vector<Format> all;
         for (const auto family : {tiffFormats, zarrFormats,
 #ifdef VOXKILN_ITK
-                                  itkFormats,
+                                  nrrdFormats, metaImageFormats, niftiFormats, mrcFormats,
 #endif
                                   hdf5Formats, cziFormats, nd2Formats}) {
             std::ranges::move(family(), std::back_inserter(all));

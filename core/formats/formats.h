@@ -39,7 +39,10 @@ std::vector<Format> hdf5Formats();
 std::vector<Format> cziFormats();
 std::vector<Format> nd2Formats();
 std::vector<Format> tiffFormats();
-std::vector<Format> itkFormats();
+std::vector<Format> nrrdFormats();
+std::vector<Format> metaImageFormats();
+std::vector<Format> niftiFormats();
+std::vector<Format> mrcFormats();
 
 struct Recognition {
     const Format& format;

@@ -196,15 +196,14 @@ bool addNotedPlace(const JsonValue& place, FileContents& contents) {
     const Spacing stated = contents.spacingWithoutUnit;
     const std::optional<Placement> statedPlace =
         contents.world ? std::optional(contents.describe().toWorld()) : std::nullopt;
-    if (textMember(place, "unit").empty()) {
-        for (const Axis axis : kAxes) {
-            if (stated[axis] && !isSameButForRounding(*stated[axis], noted.steps()[axis])) {
-                return false;
-            }
-            contents.spacingWithoutUnit[axis] = noted.steps()[axis];
+    const bool hasUnit = !textMember(place, "unit").empty();
+    for (const Axis axis : kAxes) {
+        const double step = noted.steps()[axis];
+        if (!isSameButForRounding(stated[axis].value_or(step), step)) {
+            return false;
         }
-    } else {
-        contents.spacingWithoutUnit = {};
+        contents.spacingWithoutUnit[axis] =
+            hasUnit ? std::nullopt : std::optional(stated[axis].value_or(step));
     }
     if (statedPlace) {
         // A format may hold the origin, and have no field for the direction.

@@ -17,7 +17,7 @@
 #include "core/base/files.h"
 #include "core/base/text.h"
 #include "core/formats/file_source.h"
-#include "core/formats/itk/image_io.h"
+#include "core/formats/nrrd/itk_calls.h"
 #include "core/helper/services.h"
 
 namespace voxkiln {
@@ -89,7 +89,6 @@ std::string describeNrrd(const JsonValue& question) {
             io.GetByteOrder() == itk::IOByteOrderEnum::BigEndian ? std::endian::big : std::endian::little;
         for (unsigned axis = 0; axis < io.GetNumberOfDimensions(); ++axis) {
             header.sizes.push_back(static_cast<std::int64_t>(io.GetDimensions(axis)));
-            header.steps.push_back(io.GetSpacing(axis));
         }
     });
     return parserAnswer(header);

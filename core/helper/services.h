@@ -8,8 +8,8 @@ namespace voxkiln {
 
 using ParserServices = std::map<std::string, ParserService>;
 
-// By the names in core/formats/hdf5/description.h and core/formats/itk/image_io.h. No file stays open between
-// calls.
+// By the names in core/formats/hdf5/description.h and core/formats/nrrd/itk_calls.h. No file stays open
+// between calls.
 ParserServices hdf5Services();
 ParserServices nrrdServices();
 

@@ -22,7 +22,7 @@ inline constexpr int kMostCachePercent = 75;
 struct ComputeSettings {
     Storage storage = Storage::Auto;
     FftLibrary fftLibrary = FftLibrary::Auto;  ///< tried first by steps that name none
-    std::optional<std::uint64_t> memory;       ///< as --memory; unset means automatic
+    std::optional<std::uint64_t> memory;       ///< the most that steps may use; unset means automatic
     int cachePercent = 25;                     ///< of a preview's budget, for the results of its steps
 
     /// Sets the storage and the FFT library. Call it before the first job.

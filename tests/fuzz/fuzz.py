@@ -32,7 +32,7 @@ UNITS = {
     ],
     "common": [
         "core/store/bytes.cpp",
-        "core/formats/chunks.cpp",
+        "core/store/chunks.cpp",
         "core/store/codecs.cpp",
         "core/store/file_stamps.cpp",
         "core/formats/co*s.cpp",
@@ -40,12 +40,13 @@ UNITS = {
         "core/formats/json.cpp",
         "core/formats/records.cpp",
         "core/formats/signatures.cpp",
+        "core/formats/stack_note.cpp",
         "core/formats/units.cpp",
     ],
     "tiff": ["core/formats/tiff/*.cpp"],
     "vendor": ["core/formats/czi/*.cpp", "core/formats/nd2/*.cpp"],
     "zarr": ["core/formats/zarr/*.cpp", "core/formats/acquisition/*.cpp"],
-    "array": ["core/formats/itk/*.cpp"],
+    "array": [f"core/formats/{name}/*.cpp" for name in ["array", "metaimage", "mrc", "nifti", "nrrd"]],
     "steps": [
         "core/pipeline/pipeline*.cpp",
         "core/pipeline/strict_json.cpp",
@@ -54,9 +55,9 @@ UNITS = {
         "core/ops/engine/formula.cpp",
     ],
 }
-NOT_PARSERS = re.compile(r"sink|rows|image_io|description|export|level|pyramid")
+NOT_PARSERS = re.compile(r"sink|rows|description|export|level|pyramid")
 SANITIZE = "-fsanitize=fuzzer,address,undefined,float-cast-overflow -fno-sanitize-recover=all"
-SEEDING_TESTS = ["mutations", "tiff*", "ome_sets", "czi", "nd2", "zarr_reading", "volume_formats"]
+SEEDING_TESTS = ["mutations", "tiff*", "ome_sets", "czi", "nd2", "zarr_reading", "volume_*"]
 
 
 def write_if_changed(path, text):

@@ -60,7 +60,8 @@ TEST_F(PreferencesFile, ABadValueIsNamed) {
             load(R"({"version": 1, )" + field + "}");
             ADD_FAILURE() << field;
         } catch (const FileError& error) {
-            EXPECT_NE(std::string(error.what()).find(field.substr(0, field.find(':'))), std::string::npos);
+            EXPECT_NE(std::string(error.what()).find(field.substr(1, field.find(':') - 2)),
+                      std::string::npos);
         }
     }
 }

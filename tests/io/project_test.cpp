@@ -24,7 +24,11 @@ protected:
         const Project project{
             {StackReference::Kind::File,
              at("study/Größe 細胞.h5/raw"),
-             {2, "ZCYX", Spacing{std::nullopt, 0.1, 1.0 / 3}}},
+             {.series = 2,
+              .axes = "ZCYX",
+              .spacing = Spacing{std::nullopt, 0.1, 1.0 / 3},
+              .pages = "Z=?,C=2",
+              .properties = {{"emission@1", "0.52µm"}, {"na", "unknown"}}}},
             {{{.operation = "subtract", .settings = {{"other", pathToUtf8(at("study/work/dark.tif"))}}},
               {.operation = "custom", .settings = {{"file", pathToUtf8(at("study/work/f.cl"))}}}}},
             Box3::at({1, 2, 3}, {4, 5, 6}),
@@ -57,6 +61,8 @@ TEST_F(ProjectFile, KeepsEveryPart) {
     expectFilesIn(project, "study");
     EXPECT_EQ(project.stack.options.series, 2);
     EXPECT_EQ(project.stack.options.axes, "ZCYX");
+    EXPECT_EQ(project.stack.options.pages, "Z=?,C=2");
+    EXPECT_EQ(project.stack.options.properties, (Properties{{"emission@1", "0.52µm"}, {"na", "unknown"}}));
     EXPECT_EQ(project.stack.options.spacing, (Spacing{std::nullopt, 0.1, 1.0 / 3}));
     EXPECT_EQ(project.crop, Box3::at({1, 2, 3}, {4, 5, 6}));
     EXPECT_EQ(project.displayJson, R"({"gamma":0.5})");

@@ -1,4 +1,4 @@
-#include "core/formats/itk/text_voxels.h"
+#include "core/formats/metaimage/text_voxels.h"
 
 #include <cstring>
 #include <fstream>

@@ -1,13 +1,20 @@
 #pragma once
 
+#include <bit>
 #include <functional>
 #include <memory>
 #include <optional>
 
 #include "core/formats/file_source.h"
-#include "core/formats/itk/image_io.h"
 
 namespace voxkiln {
+
+struct ArrayHeader {
+    std::vector<std::int64_t> sizes;  ///< x, y, z, then further axes
+    std::int64_t components = 1;      ///< interleaved
+    DType dtype = DType::UInt8;
+    std::endian byteOrder = std::endian::native;  ///< in the file
+};
 
 /// Where and how a file keeps its one array, whose axes are FileContents::storedAxes.
 struct ArrayStorage {

@@ -39,6 +39,10 @@ private:
     std::uint64_t bytes_ = 0;
 };
 
+std::string joinNumbers(const std::vector<double>& numbers, std::string_view separator);
+/// Whether it has only ASCII letters, as other programs expect of a unit in a header.
+bool isPlainWord(const std::string& word);
+
 /// Whether a field for `dataFiles` is a pattern or a list.
 bool namesSeveralFiles(const std::string& value);
 

@@ -1,11 +1,13 @@
 #include <cstring>
 #include <limits>
+#include <mutex>
 
 #include "core/base/text.h"
-#include "core/formats/itk/array_sink.h"
-#include "core/formats/itk/array_source.h"
-#include "core/formats/itk/itk.h"
-#include "core/formats/units.h"
+#include "core/formats/array/array_sink.h"
+#include "core/formats/array/array_source.h"
+#include "core/formats/formats.h"
+#include "core/formats/mrc/cell.h"
+#include "core/formats/stack_note.h"
 #include "core/store/bytes.h"
 
 namespace voxkiln {
@@ -16,6 +18,7 @@ namespace fs = std::filesystem;
 // Offsets in the MRC2014 header.
 constexpr int kMrcSizes = 0;
 constexpr int kMrcMode = 12;
+constexpr int kMrcStart = 16;
 constexpr int kCellSamples = 28;
 constexpr int kCellLengths = 40;
 constexpr int kCellAngles = 52;
@@ -26,9 +29,11 @@ constexpr int kMeanValue = 84;
 constexpr int kSpaceGroup = 88;
 constexpr int kExtendedHeaderBytes = 92;
 constexpr int kPriismMark = 96;
+constexpr int kExtendedHeaderKind = 104;
 constexpr int kVersion = 108;
 constexpr int kImodMark = 152;
 constexpr int kImodFlags = 156;
+constexpr int kMrcOrigin = 196;
 constexpr int kMapMark = 208;
 constexpr int kMachineStamp = 212;
 constexpr int kDeviation = 216;
@@ -36,7 +41,8 @@ constexpr std::uint64_t kHeaderBytes = 1024;
 
 constexpr std::int16_t kPriism = -16224;
 constexpr std::int32_t kImod = 1146047817;
-constexpr double kAngstromsPerMicrometre = 1e4;
+/// Our extended header is this and the stack note, filled up to whole lines of 80 characters.
+constexpr std::string_view kMrcNoteStart = "voxkiln_stack=";
 
 /// ITK's reader is of no use to us: it frees memory twice when the extended header is cut short.
 ArrayHeader mrcArrayHeader(std::span<const std::byte> bytes, const fs::path& path) {
@@ -71,10 +77,44 @@ ArrayHeader mrcArrayHeader(std::span<const std::byte> bytes, const fs::path& pat
     throw cannotRead(path, "its header is cut short, damaged or of another format");
 }
 
+MrcCell mrcCell(std::span<const std::byte> bytes, std::endian order) {
+    MrcCell cell;
+    const auto read = [&]<class Number>(int offset, std::array<Number, 3>& numbers) {
+        for (std::size_t i = 0; i < numbers.size(); ++i) {
+            numbers[i] = decodeNumber<Number>(bytes.subspan(offset + i * sizeof(Number)), order);
+        }
+    };
+    read(kMrcStart, cell.start);
+    read(kCellSamples, cell.samples);
+    read(kCellLengths, cell.lengths);
+    read(kCellAngles, cell.angles);
+    read(kAxisOrder, cell.axisOrder);
+    read(kMrcOrigin, cell.origin);
+    return cell;
+}
+
+std::string mrcExtendedHeader(const VolumeInfo& info) {
+    std::string text = formatStackNote(info);
+    if (!text.empty()) {
+        text.insert(0, kMrcNoteStart);
+        text.resize(roundUp(std::ssize(text), 80), ' ');
+    }
+    return text;
+}
+
+std::string mrcStackNote(const fs::path& path, const RandomAccessFile& file, std::uint64_t extendedBytes) {
+    if (extendedBytes > 2 * kLargestStackNote || kHeaderBytes + extendedBytes > fileSize(path)) {
+        return {};
+    }
+    std::string text(extendedBytes, ' ');
+    file.read(kHeaderBytes, std::as_writable_bytes(std::span(text)));
+    return text.starts_with(kMrcNoteStart) ? std::string(trim(text).substr(kMrcNoteStart.size())) : "";
+}
+
 class MrcSink final : public ArraySink {
 public:
     MrcSink(const fs::path& file, const VolumeInfo& volume)
-        : ArraySink(file, volume, Channels::Last, kHeaderBytes) {}
+        : ArraySink(file, volume, Channels::Last, kHeaderBytes + mrcExtendedHeader(volume).size()) {}
 
 private:
     template <class Given, class Stored = Given>
@@ -111,14 +151,15 @@ private:
             bytes.replace(offset, value.size(), value);
         };
         for (const Axis axis : kAxes) {
-            const int at = 4 * (kX - axis);
-            const auto size = static_cast<std::int32_t>(info().shape.space[axis]);
-            put(kMrcSizes + at, bytesOf(size));
-            put(kCellSamples + at, bytesOf(size));
-            put(kCellLengths + at, bytesOf(static_cast<float>(info().spacing[axis].value_or(0) * size *
-                                                              kAngstromsPerMicrometre)));
-            put(kCellAngles + at, bytesOf(90.0F));
-            put(kAxisOrder + at, bytesOf<std::int32_t>(kX - axis + 1));
+            put(kMrcSizes + 4 * (kX - axis), bytesOf(static_cast<std::int32_t>(info().shape.space[axis])));
+        }
+        const MrcCell cell = MrcCell::of(info());
+        put(kMrcStart, bytesOf(cell.start, cell.samples, cell.lengths, cell.angles, cell.axisOrder));
+        put(kMrcOrigin, bytesOf(cell.origin));
+        const std::string extended = mrcExtendedHeader(info());
+        if (!extended.empty()) {
+            put(kExtendedHeaderBytes, bytesOf(static_cast<std::int32_t>(extended.size())));
+            put(kExtendedHeaderKind, "MRCO");
         }
         put(kMrcMode, bytesOf<std::int32_t>(!isInteger(info().dtype) ? 2 : isSigned(info().dtype) ? 1 : 6));
         put(kSmallestValue, bytesOf(lowest_, highest_));
@@ -129,23 +170,32 @@ private:
         put(kVersion, bytesOf(std::int32_t{20140}));
         put(kMapMark, "MAP ");
         put(kMachineStamp, std::endian::native == std::endian::little ? "DD" : "\x11\x11");
-        return bytes;
+        return bytes + extended;
     }
 
     std::vector<std::string> notices() const override {
-        if (byteSize(info().dtype) > 1) {
-            return {};
+        std::vector<std::string> all;
+        if (byteSize(info().dtype) == 1) {
+            all.push_back("Programs disagree on the sign of 8-bit MRC, so the same values are written as " +
+                          dtypeName(isSigned(info().dtype) ? DType::Int16 : DType::UInt16) + ".");
         }
-        return {"Programs disagree on the sign of 8-bit MRC, so the same values are written as " +
-                dtypeName(isSigned(info().dtype) ? DType::Int16 : DType::UInt16) + "."};
+        if (info().isPlacedWithoutUnit) {
+            all.emplace_back(
+                "MRC has no field for a voxel size or origin without a unit, so only Voxkiln will find "
+                "them.");
+        }
+        if (!MrcCell::of(info()).hasDirection(info().toWorld().direction())) {
+            all.emplace_back(
+                "MRC has no field for mirrored or turned axes, so other programs will not show the stack in "
+                "its place.");
+        }
+        return all;
     }
 
     std::mutex mutex_;
     float lowest_ = std::numeric_limits<float>::max();
     float highest_ = std::numeric_limits<float>::lowest();
 };
-
-}  // namespace
 
 std::unique_ptr<FileSource> openMrc(const fs::path& path, const OpenOptions& options) {
     requireSeries(path, options.series, 1);
@@ -169,20 +219,13 @@ std::unique_ptr<FileSource> openMrc(const fs::path& path, const OpenOptions& opt
             integer(kImodMark) == kImod ? (integer(kImodFlags) & 1) == 0 : real(kLargestValue) > INT8_MAX;
         contents.dtype = isUnsigned ? DType::UInt8 : DType::Int8;
     }
-    for (const Axis axis : kAxes) {
-        const int named = integer(kAxisOrder + 4 * (kX - axis));
-        const int cellAxis = named >= 1 && named <= 3 ? named - 1 : kX - axis;
-        const double step =
-            real(kCellLengths + 4 * cellAxis) / static_cast<double>(integer(kCellSamples + 4 * cellAxis));
-        contents.spacing[axis] = toMicrometres(parseNumber(formatNumber(step, 7)), "angstrom");
-    }
-    return openArray(
-        path, contents,
-        {path, kHeaderBytes + static_cast<std::uint32_t>(integer(kExtendedHeaderBytes)), header.byteOrder});
+    const auto extendedBytes = static_cast<std::uint32_t>(integer(kExtendedHeaderBytes));
+    mrcCell(bytes, header.byteOrder).place().addTo(contents, mrcStackNote(path, file, extendedBytes));
+    return openArray(path, contents, {path, kHeaderBytes + extendedBytes, header.byteOrder});
 }
 
 std::unique_ptr<FileSink> createMrc(const fs::path& path, const VolumeInfo& info) {
-    return std::make_unique<MrcSink>(path, info);
+    return std::make_unique<MrcSink>(path, withUnitStepsWhereUnknown(info));
 }
 
 void requireFitsMrc(const VolumeInfo& info) {
@@ -197,6 +240,12 @@ void requireFitsMrc(const VolumeInfo& info) {
                          " voxels; convert them to float32, or write .ome.tif or .nrrd");
     }
     requireAxesUpTo(UINT16_MAX, "MRC", info.shape);
+}
+
+}  // namespace
+
+std::vector<Format> mrcFormats() {
+    return {{"MRC", {".mrc"}, {".map", ".rec"}, openMrc, createMrc, requireFitsMrc}};
 }
 
 }  // namespace voxkiln

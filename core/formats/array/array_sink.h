@@ -40,15 +40,9 @@ private:
     std::uint64_t offset_;
 };
 
-/// The axes x, y, z and t, less those at the end that say nothing.
-struct ArrayAxes {
-    std::vector<std::int64_t> sizes;
-    std::vector<double> steps;  ///< in micrometres, or 1 if unknown
-
-    static ArrayAxes of(const VolumeInfo& info);
-};
-
 /// Throws UsageError if an axis is longer.
 void requireAxesUpTo(std::int64_t limit, const std::string& format, const Shape& shape);
+/// Throws UsageError for what ITK cannot hold in any format.
+void requireFitsArray(const VolumeInfo& info);
 
 }  // namespace voxkiln

@@ -1,4 +1,4 @@
-#include "core/formats/itk/array_source.h"
+#include "core/formats/array/array_source.h"
 
 #include <cstring>
 #include <mutex>
@@ -6,7 +6,7 @@
 #include "core/base/read_cache_limit.h"
 #include "core/base/scratch_file.h"
 #include "core/base/text.h"
-#include "core/formats/itk/inflate.h"
+#include "core/formats/array/inflate.h"
 #include "core/formats/limits.h"
 #include "core/store/bytes.h"
 #include "core/store/chunk_cache.h"
@@ -108,10 +108,10 @@ private:
         std::error_code unknown;
         const fs::path folder = fs::temp_directory_path(unknown);
         if (unknown || fs::space(folder, unknown).available < stored_.bytes()) {
-            throw cannotRead(storage_.file,
-                             "it unpacks to " + formatBytes(stored_.bytes()) +
-                                 ", and the temporary folder is missing or too small for that; raise the "
-                                 "memory limit, or set TMPDIR to a disk with room");
+            const FileError error =
+                cannotRead(storage_.file, "it unpacks to " + formatBytes(stored_.bytes()) +
+                                              ", and the temporary folder is missing or too small for that");
+            throw FileError(error.problem().cause, Remedy::RaiseMemory, "set TMPDIR to a disk with room");
         }
         auto file = std::make_unique<ScratchFile>(TemporaryFile(folder));
         std::vector<std::byte> part;

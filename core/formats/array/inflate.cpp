@@ -1,4 +1,4 @@
-#include "core/formats/itk/inflate.h"
+#include "core/formats/array/inflate.h"
 
 #include <zlib.h>
 

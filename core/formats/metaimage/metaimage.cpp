@@ -1,23 +1,25 @@
+#include <cmath>
+#include <numeric>
 #include <utility>
 
 #include "core/base/platform.h"
 #include "core/base/text.h"
-#include "core/formats/itk/array_sink.h"
-#include "core/formats/itk/array_source.h"
-#include "core/formats/itk/inflate.h"
-#include "core/formats/itk/itk.h"
-#include "core/formats/itk/notes.h"
-#include "core/formats/itk/text_header.h"
-#include "core/formats/itk/text_voxels.h"
-#include "core/formats/units.h"
+#include "core/formats/array/array_sink.h"
+#include "core/formats/array/array_source.h"
+#include "core/formats/array/inflate.h"
+#include "core/formats/array/notes.h"
+#include "core/formats/array/text_header.h"
+#include "core/formats/formats.h"
+#include "core/formats/metaimage/text_voxels.h"
 
 namespace voxkiln {
 namespace {
 
 namespace fs = std::filesystem;
 
-// MetaImage has no field for a unit in common use, so we add these two.
+// MetaImage has no field for a unit in common use, so we add these.
 constexpr const char* kUnitKey = "DistanceUnits";
+constexpr const char* kTimeUnitKey = "TimeUnits";
 constexpr const char* kUnknownAxesKey = "UnknownSpacing";
 /// MetaIO reads no line beyond 500 characters, so a note is cut into numbered pieces in quotes.
 constexpr std::size_t kMetaImagePieceBytes = 400;
@@ -77,21 +79,52 @@ ArrayHeader metaImageArrayHeader(const fs::path& path, const TextHeader& text) {
     return header;
 }
 
-Spacing metaImageSpacing(const fs::path& path, const TextHeader& text) {
+/// Of the first of these keys that the header has. What is no number becomes NaN.
+std::vector<double> metaImageNumbers(const TextHeader& text, const std::vector<std::string>& keys) {
+    std::vector<double> numbers;
+    for (auto key = keys.begin(); key != keys.end() && numbers.empty(); ++key) {
+        for (const std::string& word : text.words(lowercase(*key))) {
+            numbers.push_back(parseNumber(word).value_or(NAN));
+        }
+    }
+    return numbers;
+}
+
+/// Also sets the time in `contents`.
+ArrayPlace metaImagePlace(const fs::path& path, const TextHeader& text, std::size_t count,
+                          FileContents& contents) {
     const std::string key = text.value("elementspacing").empty() ? "ElementSize" : "ElementSpacing";
     if (const std::string field = text.value(lowercase(key)); field.find(',') != std::string::npos) {
         throw cannotRead(path, "its " + key + " is " + quote(field) +
                                    "; use a point for decimals, and spaces between the numbers");
     }
-    std::vector<std::string> steps = text.words(lowercase(key));
-    steps.resize(kAxes.size());
-    Spacing spacing;
-    for (const Axis axis : kAxes) {
-        if (text.value(lowercase(kUnknownAxesKey)).find(axisName(axis)) == std::string::npos) {
-            spacing[axis] = toMicrometres(parseNumber(steps[kX - axis]), text.value(lowercase(kUnitKey)));
+    std::vector<double> steps = metaImageNumbers(text, {key});
+    steps.resize(std::max(count, kAxes.size()));
+    std::vector<double> matrix = metaImageNumbers(text, {"TransformMatrix", "Rotation", "Orientation"});
+    const bool hasMatrix = !matrix.empty();
+    matrix.resize(count * count, NAN);
+    ArrayAxes axes{.origin = metaImageNumbers(text, {"Offset", "Position", "Origin"})};
+    ArrayPlace place{.unit = text.value(lowercase(kUnitKey)), .isStated = !axes.origin.empty()};
+    axes.origin.resize(count, place.isStated ? NAN : 0);
+    for (std::size_t axis = 0; axis < count; ++axis) {
+        const double step = std::isnormal(steps[axis]) ? steps[axis] : 1;
+        std::vector<double>& vector = axes.vectors.emplace_back(count);
+        for (std::size_t component = 0; component < count; ++component) {
+            vector[component] = hasMatrix           ? step * matrix[axis * count + component]
+                                : component == axis ? step
+                                                    : 0;
         }
     }
-    return spacing;
+    place.toWorld = axes.toWorld("XYZTC");
+    for (const Axis axis : kAxes) {
+        if (text.value(lowercase(kUnknownAxesKey)).find(axisName(axis)) == std::string::npos) {
+            place.steps[axis] = steps[kX - axis];
+        }
+    }
+    if (count > kAxes.size()) {
+        contents.timing = arrayTiming(steps[3], axes.origin[3], text.value(lowercase(kTimeUnitKey)));
+    }
+    return place;
 }
 
 /// Each file holds a plane, a stack or another run of the fastest axes.
@@ -185,16 +218,24 @@ std::string metaImageNote(const TextHeader& text, const std::string& key) {
 }
 
 std::string metaImageHeader(const VolumeInfo& info, const std::string& provenance) {
-    const ArrayAxes axes = ArrayAxes::of(info);
+    const ArrayPlace place = ArrayPlace::of(info, isPlainWord);
+    const ArrayAxes axes = ArrayAxes::of(info, place);
     std::vector<std::string> sizes;
-    std::vector<std::string> steps;
+    std::vector<double> steps;
+    std::vector<double> matrix;
     for (std::size_t axis = 0; axis < axes.sizes.size(); ++axis) {
+        const std::vector<double>& vector = axes.vectors[axis];
+        const double length =
+            std::sqrt(std::inner_product(vector.begin(), vector.end(), vector.begin(), 0.0));
+        const double size = axis < kAxes.size() ? place.steps[kX - axis].value_or(length) : vector[axis];
         sizes.push_back(std::to_string(axes.sizes[axis]));
-        steps.push_back(formatNumber(axes.steps[axis]));
+        steps.push_back(std::abs(size / length - 1) < 1e-5 ? size : length);
+        std::ranges::transform(vector, std::back_inserter(matrix),
+                               [&](double number) { return tidyNumber(number / length); });
     }
     std::string unknown;
     for (const Axis axis : kAxes) {
-        unknown += info.spacing[axis] ? "" : axisName(axis);
+        unknown += place.steps[axis] ? "" : axisName(axis);
     }
 
     std::string text;
@@ -206,12 +247,17 @@ std::string metaImageHeader(const VolumeInfo& info, const std::string& provenanc
     add("BinaryData", "True");
     add("BinaryDataByteOrderMSB", std::endian::native == std::endian::big ? "True" : "False");
     add("CompressedData", "False");
-    add("ElementSpacing", join(steps, " "));
-    if (info.spacing != Spacing{}) {
-        add(kUnitKey, "um");
-        if (!unknown.empty()) {
-            add(kUnknownAxesKey, unknown);
-        }
+    add("TransformMatrix", joinNumbers(matrix, " "));
+    add("Offset", joinNumbers(axes.origin, " "));
+    add("ElementSpacing", joinNumbers(steps, " "));
+    if (!place.unit.empty()) {
+        add(kUnitKey, place.unit);
+    }
+    if (!unknown.empty()) {
+        add(kUnknownAxesKey, unknown);
+    }
+    if (info.shape.t > 1 && info.timing.interval) {
+        add(kTimeUnitKey, "s");
     }
     for (const HeaderNote& note : headerNotes(info, provenance)) {
         const std::string whole = note.padded(note.text);
@@ -242,8 +288,6 @@ private:
     }
 };
 
-}  // namespace
-
 std::unique_ptr<FileSource> openMetaImage(const fs::path& path, const OpenOptions& options) {
     requireSeries(path, options.series, 1);
     const TextHeader text(path, "=:", "elementdatafile");
@@ -257,22 +301,29 @@ std::unique_ptr<FileSource> openMetaImage(const fs::path& path, const OpenOption
     if (lowercase(text.value("elementdatafile")) != "local") {
         contents.companions = text.dataFiles("elementdatafile", options.reach);
     }
-    readHeaderNotes([&](const std::string& key) { return metaImageNote(text, key); }, contents);
-    contents.spacing = metaImageSpacing(path, text);
-    if (header.sizes.size() > 3) {
+    const ArrayPlace place = metaImagePlace(path, text, header.sizes.size(), contents);
+    readHeaderNotes(
+        place, [&](const std::string& key) { return metaImageNote(text, key); }, contents);
+    if (header.sizes.size() > 3 && text.value(lowercase(kTimeUnitKey)).empty()) {
         contents.assumedAxes = "The file does not say what its fourth axis is, so it is taken as time.";
     }
     return openArray(path, contents, storageOf(path, text, header, contents));
 }
 
 std::unique_ptr<FileSink> createMetaImage(const fs::path& path, const VolumeInfo& info) {
-    return std::make_unique<MetaImageSink>(path, info);
+    return std::make_unique<MetaImageSink>(path, withUnitStepsWhereUnknown(info));
 }
 
 void requireFitsMetaImage(const VolumeInfo& info) {
     if (info.dtype == DType::Complex64) {
         throw UsageError("MetaImage cannot hold complex64 voxels; write .ome.tif or .nrrd");
     }
+}
+
+}  // namespace
+
+std::vector<Format> metaImageFormats() {
+    return {{"MetaImage", {".mha"}, {".mhd"}, openMetaImage, createMetaImage, requireFitsMetaImage}};
 }
 
 }  // namespace voxkiln

@@ -4,10 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "core/formats/file_source.h"
+#include "core/formats/array/array_place.h"
 
-// What these formats have no field for: the provenance, and the channels' names and colours. We keep it in
-// their room for free text, as JSON in ASCII.
+// What these formats have no field for: the provenance, the channels' names and colours, and the stack note.
+// We keep it in their room for free text, as JSON in ASCII.
 
 namespace voxkiln {
 
@@ -20,8 +20,10 @@ struct HeaderNote {
 };
 
 std::vector<HeaderNote> headerNotes(const VolumeInfo& info, const std::string& provenance);
-/// `textOf` gives the text that the file has for a key, or none.
-void readHeaderNotes(const std::function<std::string(const std::string& key)>& textOf,
+/// Adds `place` too, which the stack note may complete. `textOf` gives the text that the file has for a key,
+/// or none.
+void readHeaderNotes(const ArrayPlace& place,
+                     const std::function<std::string(const std::string& key)>& textOf,
                      FileContents& contents);
 
 }  // namespace voxkiln

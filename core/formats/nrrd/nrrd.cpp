@@ -2,12 +2,13 @@
 
 #include "core/base/files.h"
 #include "core/base/text.h"
-#include "core/formats/itk/array_sink.h"
-#include "core/formats/itk/array_source.h"
-#include "core/formats/itk/itk.h"
-#include "core/formats/itk/notes.h"
-#include "core/formats/itk/text_header.h"
-#include "core/formats/units.h"
+#include "core/formats/array/array_sink.h"
+#include "core/formats/array/array_source.h"
+#include "core/formats/array/notes.h"
+#include "core/formats/array/text_header.h"
+#include "core/formats/formats.h"
+#include "core/formats/nrrd/itk_calls.h"
+#include "core/formats/nrrd/space.h"
 
 namespace voxkiln {
 namespace {
@@ -99,42 +100,6 @@ private:
     std::string tidy_;
 };
 
-/// The position of the axis that ITK turns into components, or the count of kinds if there is none.
-std::size_t componentAxis(const TextHeader& text) {
-    const std::vector<std::string> kinds = text.words("kinds");
-    const auto isPosition = [](const std::string& word) {
-        const std::string kind = lowercase(word);
-        return kind == "domain" || kind == "space" || kind == "time" || kind == "???" || kind == "none";
-    };
-    return std::ranges::find_if_not(kinds, isPosition) - kinds.begin();
-}
-
-/// A field with one word for each axis, cut down to ITK's axes.
-std::vector<std::string> perAxis(const TextHeader& text, const std::string& key, const ArrayHeader& header) {
-    std::vector<std::string> words = text.words(key);
-    if (const std::size_t skipped = componentAxis(text);
-        words.size() > header.sizes.size() && skipped < words.size()) {
-        words.erase(words.begin() + static_cast<std::ptrdiff_t>(skipped));
-    }
-    words.resize(std::max<std::size_t>(header.sizes.size(), 4));
-    return words;
-}
-
-Spacing spacingOf(const TextHeader& text, const ArrayHeader& header, const std::string& axes) {
-    const bool directions = !text.value("spacedirections").empty();
-    std::vector<std::string> units = directions ? text.words("spaceunits") : perAxis(text, "units", header);
-    units.resize(header.sizes.size());
-    const std::vector<std::string> spacings = perAxis(text, "spacings", header);
-    Spacing spacing;
-    for (const Axis axis : kAxes) {
-        if (const std::size_t at = axes.find("ZYX"[axis]); at < header.sizes.size()) {
-            spacing[axis] =
-                toMicrometres(directions ? header.steps[at] : parseNumber(spacings[at]), units[at]);
-        }
-    }
-    return spacing;
-}
-
 ArrayStorage storageOf(const fs::path& path, const TextHeader& text, const NrrdForItk& forItk,
                        const std::vector<fs::path>& dataFiles) {
     const ArrayHeader& header = forItk.header();
@@ -142,7 +107,7 @@ ArrayStorage storageOf(const fs::path& path, const TextHeader& text, const NrrdF
     const std::string dataFile = text.value("datafile");
     const std::int64_t bytesSkipped = text.wholeNumber("byteskip");
     const std::int64_t linesSkipped = text.wholeNumber("lineskip");
-    const std::size_t components = componentAxis(text);
+    const std::size_t components = nrrdComponentAxis(text);
     const std::int64_t numbers = header.dtype == DType::Complex64 ? 2 : header.components;
     const bool plainOrder =
         numbers == 1 || (components == 0 && text.words("sizes").at(0) == std::to_string(numbers));
@@ -179,25 +144,27 @@ std::string nrrdNote(const TextHeader& text, const std::string& key) {
 }
 
 std::string nrrdHeader(const VolumeInfo& info, const std::string& provenance) {
-    const ArrayAxes axes = ArrayAxes::of(info);
+    const ArrayPlace place = ArrayPlace::of(info, isPlainWord);
+    const ArrayAxes axes = ArrayAxes::of(info, place);
     const bool complex = info.dtype == DType::Complex64;
     std::vector<std::string> sizes;
     std::vector<std::string> kinds;
     std::vector<std::string> directions;
-    std::vector<std::string> units;
+    std::vector<std::string> units(axes.sizes.size(), '"' + place.unit + '"');
     if (complex || info.shape.c > 1) {
         sizes.push_back(std::to_string(complex ? 2 : info.shape.c));
         kinds.emplace_back(complex ? "complex" : "vector");
         directions.emplace_back("none");
     }
-    const std::vector<std::string> zeros(axes.sizes.size(), "0");
     for (std::size_t axis = 0; axis < axes.sizes.size(); ++axis) {
-        std::vector<std::string> direction = zeros;
-        direction[axis] = formatNumber(axes.steps[axis]);
         sizes.push_back(std::to_string(axes.sizes[axis]));
         kinds.emplace_back(axis < kAxes.size() ? "domain" : "time");
-        directions.push_back("(" + join(direction, ",") + ")");
-        units.emplace_back(axis < kAxes.size() && info.spacing[kX - axis] ? R"("um")" : R"("")");
+        directions.push_back("(" + joinNumbers(axes.vectors[axis], ",") + ")");
+        if (axis == kAxes.size()) {
+            units[axis] = info.timing.interval ? R"("s")" : R"("")";
+        } else if (!place.steps[kX - axis]) {
+            units[mainComponent(axes.vectors[axis])] = R"("")";
+        }
     }
 
     std::string text = "NRRD0004\n";
@@ -208,10 +175,10 @@ std::string nrrdHeader(const VolumeInfo& info, const std::string& provenance) {
                 : info.dtype == DType::Float64 ? "double"
                                                : "float");
     add("dimension", std::to_string(sizes.size()));
-    if (zeros.size() == kAxes.size()) {
+    if (axes.sizes.size() == kAxes.size()) {
         add("space", "left-posterior-superior");  // as ITK writes it; 3D Slicer wants a named space
     } else {
-        add("space dimension", std::to_string(zeros.size()));
+        add("space dimension", std::to_string(axes.sizes.size()));
     }
     add("sizes", join(sizes, " "));
     add("space directions", join(directions, " "));
@@ -219,7 +186,7 @@ std::string nrrdHeader(const VolumeInfo& info, const std::string& provenance) {
     add("endian", std::endian::native == std::endian::little ? "little" : "big");
     add("encoding", "raw");
     add("space units", join(units, " "));
-    add("space origin", "(" + join(zeros, ",") + ")");
+    add("space origin", "(" + joinNumbers(axes.origin, ",") + ")");
     for (const HeaderNote& note : headerNotes(info, provenance)) {
         text += note.key + ":=" + note.padded(nrrdEscaped(note.text)) + "\n";
     }
@@ -237,8 +204,6 @@ private:
     }
 };
 
-}  // namespace
-
 std::unique_ptr<FileSource> openNrrd(const fs::path& path, const OpenOptions& options) {
     requireSeries(path, options.series, 1);
     const TextHeader text(path, ":", "");
@@ -246,12 +211,13 @@ std::unique_ptr<FileSource> openNrrd(const fs::path& path, const OpenOptions& op
     const std::vector<fs::path> dataFiles = text.dataFiles("datafile", options.reach);
     const NrrdForItk forItk(path, text, dataFiles);
     const ArrayHeader& header = forItk.header();
-    const std::vector<std::string> kinds = perAxis(text, "kinds", header);
+    const std::vector<std::string> kinds = nrrdPerAxis(text, "kinds", header);
     const std::string axes = lowercase(kinds[2]) == "time" ? "XYTZC" : "XYZTC";
     FileContents contents = arrayContents(path, header, axes);
-    contents.spacing = spacingOf(text, header, axes);
     contents.companions = dataFiles;
-    readHeaderNotes([&](const std::string& key) { return nrrdNote(text, key); }, contents);
+    const ArrayPlace place = nrrdPlace(text, header, axes, contents);
+    readHeaderNotes(
+        place, [&](const std::string& key) { return nrrdNote(text, key); }, contents);
     if (header.sizes.size() > 3 && lowercase(kinds[axes.find('T')]) != "time") {
         contents.assumedAxes = "The file does not say what its fourth axis is, so it is taken as time.";
     }
@@ -259,7 +225,13 @@ std::unique_ptr<FileSource> openNrrd(const fs::path& path, const OpenOptions& op
 }
 
 std::unique_ptr<FileSink> createNrrd(const fs::path& path, const VolumeInfo& info) {
-    return std::make_unique<NrrdSink>(path, info);
+    return std::make_unique<NrrdSink>(path, withUnitStepsWhereUnknown(info));
+}
+
+}  // namespace
+
+std::vector<Format> nrrdFormats() {
+    return {{"NRRD", {".nrrd"}, {".nhdr"}, openNrrd, createNrrd, requireFitsArray}};
 }
 
 }  // namespace voxkiln

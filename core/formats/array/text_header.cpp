@@ -1,4 +1,4 @@
-#include "core/formats/itk/text_header.h"
+#include "core/formats/array/text_header.h"
 
 #include <algorithm>
 #include <iomanip>
@@ -144,6 +144,16 @@ std::vector<std::filesystem::path> TextHeader::dataFiles(const std::string& key,
         }
     }
     return files;
+}
+
+std::string joinNumbers(const std::vector<double>& numbers, std::string_view separator) {
+    std::vector<std::string> words(numbers.size());
+    std::ranges::transform(numbers, words.begin(), [](double number) { return formatNumber(number); });
+    return join(words, separator);
+}
+
+bool isPlainWord(const std::string& word) {
+    return std::ranges::all_of(lowercase(word), [](char letter) { return letter >= 'a' && letter <= 'z'; });
 }
 
 bool namesSeveralFiles(const std::string& value) {

@@ -5,13 +5,12 @@
 #include <cstring>
 
 #include "core/base/text.h"
+#include "core/formats/array/array_sink.h"
+#include "core/formats/array/array_source.h"
+#include "core/formats/array/inflate.h"
+#include "core/formats/array/notes.h"
 #include "core/formats/formats.h"
-#include "core/formats/itk/array_sink.h"
-#include "core/formats/itk/array_source.h"
-#include "core/formats/itk/inflate.h"
-#include "core/formats/itk/itk.h"
-#include "core/formats/itk/notes.h"
-#include "core/formats/units.h"
+#include "core/formats/nifti/orientation.h"
 #include "core/store/bytes.h"
 
 namespace voxkiln {
@@ -54,12 +53,8 @@ void readNiftiStart(const fs::path& path, bool compressed, std::span<std::byte> 
     }
 }
 
-constexpr std::size_t stepOffset(Axis axis) {
-    return offsetof(nifti_1_header, pixdim) + sizeof(float) * (3 - axis);
-}
-
 /// The header as it is stored. ITK's reader is of no use to us: it takes an unknown unit for millimetres,
-/// turns every NaN voxel into 0, and refuses or aborts on an orientation that we would not apply anyway.
+/// turns every NaN voxel into 0, and refuses or aborts on a sheared orientation.
 class StoredHeader {
 public:
     StoredHeader(const fs::path& path, bool compressed) {
@@ -101,13 +96,20 @@ public:
         return all;
     }
 
-    std::optional<double> step(Axis axis) const {
-        const int unit = XYZT_TO_SPACE(number<char>(offsetof(nifti_1_header, xyzt_units)));
-        return toMicrometres(parseNumber(formatNumber(number<float>(stepOffset(axis)), 7)),
-                             unit == NIFTI_UNITS_MICRON  ? "um"
-                             : unit == NIFTI_UNITS_MM    ? "mm"
-                             : unit == NIFTI_UNITS_METER ? "m"
-                                                         : "");
+    /// With the fields on place and time in the host's byte order.
+    nifti_1_header geometry() const {
+        std::array<std::byte, kNiftiHeaderBytes> bytes = bytes_;
+        const auto swap = [&](std::size_t begin, std::size_t end, std::size_t each) {
+            swapBytes(std::span(bytes).subspan(begin, end - begin), each);
+        };
+        if (order_ != std::endian::native) {
+            swap(offsetof(nifti_1_header, dim), offsetof(nifti_1_header, intent_p1), 2);
+            swap(offsetof(nifti_1_header, pixdim), offsetof(nifti_1_header, vox_offset), 4);
+            swap(offsetof(nifti_1_header, toffset), offsetof(nifti_1_header, glmax), 4);
+            swap(offsetof(nifti_1_header, qform_code), offsetof(nifti_1_header, quatern_b), 2);
+            swap(offsetof(nifti_1_header, quatern_b), offsetof(nifti_1_header, intent_name), 4);
+        }
+        return std::bit_cast<nifti_1_header>(bytes);
     }
 
     std::optional<ArrayStorage::Scaling> scaling(const fs::path& path) const {
@@ -142,6 +144,15 @@ private:
     std::endian order_ = std::endian::little;
 };
 
+Timing niftiTiming(const nifti_1_header& header) {
+    const int unit = XYZT_TO_TIME(header.xyzt_units);
+    return arrayTiming(decimalOf(header.pixdim[4]), decimalOf(header.toffset),
+                       unit == NIFTI_UNITS_SEC    ? "s"
+                       : unit == NIFTI_UNITS_MSEC ? "ms"
+                       : unit == NIFTI_UNITS_USEC ? "us"
+                                                  : "");
+}
+
 /// Our notes are comment extensions of the form "key=text".
 std::string niftiNote(std::string_view start, std::endian order, const std::string& key) {
     for (std::size_t at = kFirstDataOffset; at + kNiftiExtensionStart <= start.size();) {
@@ -168,8 +179,7 @@ std::string niftiHeader(const VolumeInfo& info, const std::string& provenance) {
         extensions += bytesOf(static_cast<std::int32_t>(size), kNiftiComment) + text;
     }
 
-    const ArrayAxes axes = ArrayAxes::of(info);
-    const bool calibrated = info.spacing != Spacing{};
+    const ArrayAxes axes = ArrayAxes::of(info, ArrayPlace::of(info));
     nifti_1_header header{.sizeof_hdr = kNiftiHeaderBytes};
     std::ranges::fill(header.dim, 1);
     std::ranges::fill(header.pixdim, 1.0F);
@@ -183,16 +193,12 @@ std::string niftiHeader(const VolumeInfo& info, const std::string& provenance) {
     header.bitpix = static_cast<std::int16_t>(8 * byteSize(info.dtype));
     header.vox_offset = static_cast<float>(kFirstDataOffset + extensions.size());
     header.scl_slope = 1;
-    header.xyzt_units = calibrated ? NIFTI_UNITS_MICRON : NIFTI_UNITS_UNKNOWN;
-    for (const Axis axis : kAxes) {
-        header.pixdim[3 - axis] = static_cast<float>(info.spacing[axis].value_or(calibrated ? 0 : 1));
+    if (info.shape.t > 1 && info.timing.interval) {
+        header.xyzt_units = NIFTI_UNITS_SEC;
+        header.pixdim[4] = static_cast<float>(*info.timing.interval);
+        header.toffset = static_cast<float>(info.timing.secondsAt(0));
     }
-    // The orientation that ITK writes for an image that it has not turned: x and y run against NIfTI's.
-    header.qform_code = header.sform_code = NIFTI_XFORM_SCANNER_ANAT;
-    header.quatern_d = 1;
-    header.srow_x[0] = -static_cast<float>(info.spacing[kX].value_or(1));
-    header.srow_y[1] = -static_cast<float>(info.spacing[kY].value_or(1));
-    header.srow_z[2] = static_cast<float>(info.spacing[kZ].value_or(1));
+    setNiftiPlace(header, info);
     std::memcpy(header.magic, "n+1", sizeof(header.magic));
     return bytesOf(header, std::array<char, 4>{1}) + extensions;
 }
@@ -208,8 +214,6 @@ private:
     }
 };
 
-}  // namespace
-
 std::unique_ptr<FileSource> openNifti(const fs::path& path, const OpenOptions& options) {
     requireSeries(path, options.series, 1);
     const bool compressed = hasExtension(path, ".gz");
@@ -217,17 +221,11 @@ std::unique_ptr<FileSource> openNifti(const fs::path& path, const OpenOptions& o
     const ArrayHeader header{
         .sizes = stored.sizes(), .components = stored.colours(), .dtype = stored.storedType(path)};
     FileContents contents = arrayContents(path, header);
-    for (const Axis axis : kAxes) {
-        if (kX - axis < stored.dimension(0)) {
-            contents.spacing[axis] = stored.step(axis);
-        }
-    }
     const auto offset = static_cast<std::uint64_t>(stored.dataOffset());
+    std::string start;
     if (offset > kFirstDataOffset && offset <= kMostNiftiExtensionBytes) {
-        std::string start(offset, '\0');
+        start.resize(offset);
         readNiftiStart(path, compressed, std::as_writable_bytes(std::span(start)));
-        readHeaderNotes([&](const std::string& key) { return niftiNote(start, stored.order(), key); },
-                        contents);
     }
     ArrayStorage storage = compressed ? ArrayStorage::deflated(path, 0, offset, stored.order())
                                       : ArrayStorage{path, offset, stored.order()};
@@ -237,16 +235,28 @@ std::unique_ptr<FileSource> openNifti(const fs::path& path, const OpenOptions& o
         contents.notices.push_back("The stored " + dtypeName(header.dtype) +
                                    " values are scaled as the header says.");
     }
+    if (contents.shape.t > 1) {
+        contents.timing = niftiTiming(stored.geometry());
+    }
+    readHeaderNotes(
+        niftiPlace(stored.geometry()),
+        [&](const std::string& key) { return niftiNote(start, stored.order(), key); }, contents);
     return openArray(path, contents, std::move(storage));
 }
 
 std::unique_ptr<FileSink> createNifti(const fs::path& path, const VolumeInfo& info) {
-    return std::make_unique<NiftiSink>(path, info);
+    return std::make_unique<NiftiSink>(path, withUnitStepsWhereUnknown(info));
 }
 
 void requireFitsNifti(const VolumeInfo& info) {
     requireAxesUpTo(INT16_MAX, "NIfTI", info.shape);
     requireFitsArray(info);
+}
+
+}  // namespace
+
+std::vector<Format> niftiFormats() {
+    return {{"NIfTI", {".nii"}, {".nii.gz"}, openNifti, createNifti, requireFitsNifti}};
 }
 
 }  // namespace voxkiln

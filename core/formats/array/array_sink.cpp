@@ -1,8 +1,7 @@
-#include "core/formats/itk/array_sink.h"
+#include "core/formats/array/array_sink.h"
 
 #include "core/base/text.h"
 #include "core/formats/file_source.h"
-#include "core/formats/itk/itk.h"
 #include "core/store/bytes.h"
 #include "core/volume/raw_layout.h"
 
@@ -100,17 +99,6 @@ void ArraySink::moveArray(std::uint64_t offset) {
         file_.write(offset + left, block);
     }
     offset_ = offset;
-}
-
-ArrayAxes ArrayAxes::of(const VolumeInfo& info) {
-    const Shape& shape = info.shape;
-    const Spacing& spacing = info.spacing;
-    ArrayAxes axes{{shape.space[kX], shape.space[kY], shape.space[kZ], shape.t},
-                   {spacing[kX].value_or(1), spacing[kY].value_or(1), spacing[kZ].value_or(1), 1}};
-    const std::size_t count = shape.t > 1 ? 4 : shape.space[kZ] > 1 || spacing[kZ] ? 3 : 2;
-    axes.sizes.resize(count);
-    axes.steps.resize(count);
-    return axes;
 }
 
 std::vector<std::string> ArraySink::notices() const {

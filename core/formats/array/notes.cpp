@@ -1,13 +1,15 @@
-#include "core/formats/itk/notes.h"
+#include "core/formats/array/notes.h"
 
 #include "core/base/text.h"
 #include "core/formats/json.h"
+#include "core/formats/stack_note.h"
 
 namespace voxkiln {
 namespace {
 
 constexpr const char* kProvenanceNote = "voxkiln_provenance";
 constexpr const char* kChannelsNote = "voxkiln_channels";
+constexpr const char* kStackNoteKey = "voxkiln_stack";
 constexpr std::size_t kRoomForProvenanceNote = 4000;
 
 }  // namespace
@@ -29,12 +31,17 @@ std::vector<HeaderNote> headerNotes(const VolumeInfo& info, const std::string& p
     if (!channels.is_null()) {
         notes.push_back({kChannelsNote, formatJson(channels)});
     }
+    if (std::string stack = formatStackNote(info); !stack.empty()) {
+        notes.push_back({kStackNoteKey, std::move(stack)});
+    }
     return notes;
 }
 
-void readHeaderNotes(const std::function<std::string(const std::string& key)>& textOf,
+void readHeaderNotes(const ArrayPlace& place,
+                     const std::function<std::string(const std::string& key)>& textOf,
                      FileContents& contents) {
     contents.provenance = trim(textOf(kProvenanceNote));
+    place.addTo(contents, textOf(kStackNoteKey));
     const JsonValue channels = parseJson(textOf(kChannelsNote));
     for (const JsonValue& name : listMember(channels, "names")) {
         contents.channelNames.push_back(name.is_string() ? name.get<std::string>() : "");
