@@ -20,11 +20,11 @@ from voxkiln._device import Device
 from voxkiln._device_array import DeviceArray
 from voxkiln._engine import Image, Table
 from voxkiln._jobs import ProgressCallback
-from voxkiln._stack import SpacingLike
+from voxkiln._stack import SpacingLike, Stack
 """
 
 
-def stub(registry: Any, operation: Any, image: str, result: str) -> str:
+def stub(registry: Any, operation: Any, image: str, result: str, as_stack: str = "bool = False") -> str:
     signature = registry.signature_of(operation)
     words = []
     for name, parameter in signature.parameters.items():
@@ -32,7 +32,7 @@ def stub(registry: Any, operation: Any, image: str, result: str) -> str:
             words.append("*")
         annotation = image if name == "image" else parameter.annotation
         default = "" if parameter.default is parameter.empty else f" = {parameter.default!r}"
-        words.append(f"{name}: {annotation}{default}")
+        words.append(f"{name}: {as_stack}" if name == "as_stack" else f"{name}: {annotation}{default}")
     listed = "".join(f"    {word},\n" for word in words)
     text = registry.docstring_of(operation).replace("\\", "\\\\").replace('"', '\\"')
     docstring = textwrap.indent(f'"""{text}"""', "    ")
@@ -47,7 +47,8 @@ def stubs(registry: Any, operation: Any) -> list[str]:
     on_device = stub(registry, operation, "DeviceArray", "DeviceArray")
     return [
         "@overload\n" + on_device.replace("(\n", "(  # type: ignore[overload-overlap]\n", 1),
-        "@overload\n" + stub(registry, operation, "Image", "NDArray[Any]"),
+        "@overload\n" + stub(registry, operation, "Image", "NDArray[Any]", "Literal[False] = False"),
+        "@overload\n" + stub(registry, operation, "Image", "Stack", "Literal[True]"),
     ]
 
 

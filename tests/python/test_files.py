@@ -62,6 +62,26 @@ def test_a_gap_among_planes_needs_consent():
         assert_same(np.asarray(voxkiln.open("planes", allow_gaps=True)), voxels)
 
 
+def test_guessed_axes_are_told_in_pythons_words():
+    zarr.open_array("in.zarr", mode="w", shape=(2, 3, 4, 5), dtype="uint8")
+    with pytest.warns(voxkiln.Notice, match=r"[^.]\. If that is wrong, name the axes with axes=\.$"):
+        voxkiln.open("in.zarr")
+
+
+def test_the_names_of_files_are_not_taken_for_causes_or_options():
+    Path("no such file --overwrite .tif").write_bytes(b"damaged")
+    with pytest.raises(voxkiln.FileError, match="no such file --overwrite ") as caught:
+        voxkiln.open("no such file --overwrite .tif")
+    assert not isinstance(caught.value, FileNotFoundError)
+    for name in ["a.tif", "a.ome.zarr", "a.h5", "a.h5/raw", "a.nii", "a.nrrd", "a.czi", "a", "a/b.tif"]:
+        with pytest.raises(FileNotFoundError):
+            voxkiln.open(name)
+    with pytest.raises(FileNotFoundError):
+        Pipeline.load("a.json")
+    with pytest.raises(FileNotFoundError):
+        voxkiln.subtract(noise((3, 4)), "a.tif")
+
+
 def test_only_what_is_indexed_is_read():
     voxels = noise((2, 3, 300, 310))
     voxkiln.save("in.ome.zarr", voxkiln.Stack(voxels, axes="TZYX", spacing=SPACING))

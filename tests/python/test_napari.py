@@ -120,6 +120,49 @@ def test_the_reader_keeps_levels_and_labels(viewer, widget):
     assert_same(viewer.layers["big maximum"].data, ndimage.maximum_filter(voxels, 3))
 
 
+@pytest.mark.filterwarnings("ignore:Non-orthogonal slicing")
+@pytest.mark.parametrize("turn", [np.eye(3), np.diag([1, -1, -1]), [[1, 0, 0], [0, 0.6, -0.8], [0, 0.8, 0.6]]])
+def test_layers_lie_where_and_when_the_file_says(viewer, widget, turn):
+    known = {"origin": (10, -20, 30), "direction": turn, "interval": 90, "content": {1: "mask"}, "na": [1, 0.5]}
+    voxkiln.save("in.ome.zarr", voxkiln.Stack(noise((3, 2, 4, 9, 11)) % 2, spacing=SPACING, **known))
+    layers = viewer.open("in.ome.zarr", plugin="voxkiln")
+    assert [type(layer).__name__ for layer in layers] == ["Image", "Labels"]
+    expected = [180, *(known["origin"] + turn @ np.multiply((1, 2, 3), SPACING))]
+    for layer in layers:
+        np.testing.assert_allclose(layer.data_to_world((2, 1, 2, 3)), expected)
+        assert str(layer.units[0]) == "second"
+    widget.layer.setCurrentText("in 1")
+    assert apply(widget, "crop", box="1:,2:,3:") == ""
+    np.testing.assert_allclose(viewer.layers[-1].data_to_world((2, 0, 0, 0)), expected)
+    stack = voxkiln.napari._layers.Snapshot.of(viewer.layers[-1], "TZYX").stack()
+    assert (stack.spacing, stack.interval, stack.optics[0].na) == (SPACING, 90, 0.5)
+
+
+def test_a_scale_in_seconds_or_in_no_known_unit_is_no_voxel_size(viewer, widget):
+    voxkiln.save("lapse.ome.tif", voxkiln.Stack(noise((3, 4, 9, 11)), axes="TZYX", interval=90))
+    header = "NRRD0004\ntype: uint8\ndimension: 3\nsizes: 5 4 3\nspacings: 2 3 4\nencoding: raw\n\n"
+    Path("bare.nrrd").write_bytes(header.encode() + bytes(range(60)))
+    for name, scale in [("lapse.ome.tif", (90, 1, 1, 1)), ("bare.nrrd", (4, 3, 2))]:
+        viewer.layers.clear()
+        (layer,) = viewer.open(name, plugin="voxkiln")
+        assert tuple(layer.scale) == scale
+        assert "set the layer's scale" in apply(widget, "gaussian", sigma="1um")
+    layer.scale = SPACING
+    assert apply(widget, "gaussian", sigma="1um") == ""
+
+
+def test_a_result_may_have_other_channels(viewer, widget):
+    source = viewer.add_image(STACK, name="cells", scale=SPACING, translate=(5, 6, 7), rotate=30)
+    assert apply(widget, "merge_channels", other="cells") == ""
+    assert_same(viewer.layers[-1].data, np.stack([STACK, STACK]))
+    np.testing.assert_allclose(viewer.layers[-1].data_to_world((0, 1, 2, 3))[1:], source.data_to_world((1, 2, 3)))
+    viewer.layers.clear()
+    colour = noise((9, 11, 3))
+    viewer.add_image(colour, rgb=True)
+    assert apply(widget, "select_channels", keep="2") == ""
+    assert_same(viewer.layers[-1].data, colour[np.newaxis, ..., 2])
+
+
 def test_an_operation_runs_off_the_ui_thread_and_keeps_the_scale(viewer, widget):
     read_by = []
 

@@ -1,7 +1,9 @@
 // voxkiln._core: what the package needs of the library. It exchanges arrays through the buffer protocol
 // alone, so that one build serves every version of NumPy.
 
+#include "app/python/native/descriptions.h"
 #include "app/python/native/plain_data.h"
+#include "core/base/missing_file.h"
 #include "core/base/platform_lock.h"
 #include "core/device/device_choice.h"
 #include "core/device/memory_pool.h"
@@ -20,15 +22,35 @@ struct SourceHandle {
 
 using DevicePointer = std::shared_ptr<SharedDevice>;
 using BoundPointer = std::shared_ptr<BoundPipeline>;
-using Five = std::array<std::int64_t, 5>;
 
 std::unique_ptr<Job> start(Job::Work work) {
     return std::make_unique<Job>(std::move(work));
 }
 
+/// The keys of the words in _errors.py.
+const char* remedyKey(Remedy remedy) {
+    switch (remedy) {
+        case Remedy::None: break;
+        case Remedy::SetVoxelSize: return "set_voxel_size";
+        case Remedy::SetOptics: return "set_optics";
+        case Remedy::NameAxes: return "name_axes";
+        case Remedy::ChooseSeries: return "choose_series";
+        case Remedy::AllowOutsideFiles: return "allow_outside_files";
+        case Remedy::AllowGaps: return "allow_gaps";
+        case Remedy::Overwrite: return "overwrite";
+        case Remedy::RaiseMemory: return "raise_memory";
+        case Remedy::ChooseDevice: return "choose_device";
+        case Remedy::ResolveMeasurements: return "resolve_measurements";
+    }
+    return "";
+}
+
 void raiseInPython(const char* kind, const std::exception& error) {
+    const Problem problem = Problem::of(error);
     const py::object raised =
-        py::module_::import("voxkiln._errors").attr("from_library")(kind, validUtf8(error.what()));
+        py::module_::import("voxkiln._errors")
+            .attr(kind)
+            .attr("_of")(validUtf8(problem.cause), remedyKey(problem.remedy), validUtf8(problem.alternative));
     PyErr_SetObject(py::type::handle_of(raised).ptr(), raised.ptr());
 }
 
@@ -37,10 +59,13 @@ void translateError(std::exception_ptr thrown) {
         std::rethrow_exception(std::move(thrown));
     } catch (const UsageError& error) {
         raiseInPython("UsageError", error);
+    } catch (const MissingFileError& error) {
+        raiseInPython("MissingFile", error);
     } catch (const FileError& error) {
         raiseInPython("FileError", error);
     } catch (const std::filesystem::filesystem_error& error) {
-        raiseInPython("FileError", error);
+        raiseInPython(error.code() == std::errc::no_such_file_or_directory ? "MissingFile" : "FileError",
+                      error);
     } catch (const DeviceError& error) {
         raiseInPython("DeviceError", error);
     } catch (const OutOfMemory& error) {
@@ -122,20 +147,13 @@ void defineDevices(py::module_& module) {
         });
 }
 
-SourceHandle wrapArray(const py::buffer& array, const std::string& dtype, bool swapped,
-                       const Spacing& spacing, bool labels) {
+SourceHandle wrapArray(const py::buffer& array, const VolumeInfo& info, bool swapped) {
     const auto view = std::make_shared<py::buffer_info>(array.request());
     const std::vector<py::ssize_t>& lengths = view->shape;
-    const std::optional<DType> type = parseDType(dtype);
-    if (view->ndim != 5 || !type || static_cast<std::size_t>(view->itemsize) != byteSize(*type)) {
-        throw UsageError("expected an array of " + quote(dtype) + " with five axes");
+    if (view->ndim != 5 || static_cast<std::size_t>(view->itemsize) != byteSize(info.dtype) ||
+        shapeOf({lengths[0], lengths[1], lengths[2], lengths[3], lengths[4]}) != info.shape) {
+        throw UsageError("the array no longer has the shape and type that its Stack was made for");
     }
-    VolumeInfo info =
-        VolumeInfo::of({lengths[0], lengths[1], {lengths[2], lengths[3], lengths[4]}}, *type, spacing);
-    if (!isValidShape(info.shape)) {
-        throw UsageError("an array of " + formatSize(info.shape.space) + " voxels is empty or too large");
-    }
-    info.content = labels ? Content::Labels : Content::Intensity;
     ArraySource::Strides strides{};
     std::ranges::copy(view->strides, strides.begin());
     return {std::make_shared<ArraySource>(
@@ -151,10 +169,29 @@ std::unique_ptr<Job> startReading(const SourceHandle& handle, const Five& begin,
         [=](const JobControl& control) { return Outcome{readBox(*handle.source, box, level, control)}; });
 }
 
+std::unique_ptr<Job> startOpening(const std::string& path, int series, const std::string& axes,
+                                  const std::optional<Spacing>& spacing, bool allowOutsideFiles,
+                                  bool allowGaps, const std::string& pages, const Properties& properties) {
+    const OpenOptions options{.series = series,
+                              .axes = axes,
+                              .spacing = spacing,
+                              .reach = allowOutsideFiles ? Reach::Anywhere : Reach::OwnFolder,
+                              .allowGaps = allowGaps,
+                              .pages = pages,
+                              .properties = properties};
+    return start([=](const JobControl&) {
+        const SourcePointer source = openSource(pathFromUtf8(path), options);
+        return Outcome{source, source->notices()};
+    });
+}
+
 void defineSources(py::module_& module) {
     py::class_<SourceHandle>(module, "Source")
-        .def("info", [](const SourceHandle& handle) { return volumeDict(handle.source->info()); })
-        .def("levels", [](const SourceHandle& handle) { return listOf(handle.source->levels(), shapeTuple); })
+        .def("description", [](const SourceHandle& handle,
+                               std::size_t level) { return describeLevel(*handle.source, level); })
+        .def("level_count", [](const SourceHandle& handle) { return handle.source->levels().size(); })
+        .def("remedy_for_guess",
+             [](const SourceHandle& handle) { return remedyKey(handle.source->origin().ifGuessedWrong); })
         .def("series_names",
              [](const SourceHandle& handle) { return textsOf(handle.source->origin().seriesNames); })
         .def("read", startReading)
@@ -165,16 +202,7 @@ void defineSources(py::module_& module) {
         });
     module.def("wrap_array", wrapArray);
     module.def("blank_source", [] { return SourceHandle{std::make_shared<BlankSource>()}; });
-    module.def(
-        "open_source", [](const std::string& path, int series, const std::string& axes,
-                          const std::optional<Spacing>& spacing, bool allowOutsideFiles, bool allowGaps) {
-            const OpenOptions options{series, axes, spacing,
-                                      allowOutsideFiles ? Reach::Anywhere : Reach::OwnFolder, allowGaps};
-            return start([=](const JobControl&) {
-                const SourcePointer source = openSource(pathFromUtf8(path), options);
-                return Outcome{source, source->notices()};
-            });
-        });
+    module.def("open_source", startOpening);
     module.def("readable_extensions", [] {
         return listOf(readableFormats(), [](const FileFormat& format) { return textsOf(format.extensions); });
     });
@@ -240,7 +268,7 @@ void defineBoundPipelines(py::module_& module) {
     using Control = const JobControl&;
     py::class_<BoundPipeline, BoundPointer>(module, "BoundPipeline")
         .def(py::init(&bind))
-        .def("info", [](const BoundPipeline& bound) { return volumeDict(bound.resultInfo()); })
+        .def("description", &BoundPipeline::resultInfo)
         .def("notices", [](const BoundPipeline& bound) { return textsOf(bound.notices()); })
         .def("runs_resident", [](const BoundPipeline& bound) { return runsResident(bound.result()); })
         .def("evaluate",
@@ -279,6 +307,7 @@ PYBIND11_MODULE(_core, module) {
     py::register_local_exception_translator(translateError);
     defineJobs(module);
     defineDevices(module);
+    defineDescriptions(module);
     defineSources(module);
     defineSteps(module);
     defineBoundPipelines(module);

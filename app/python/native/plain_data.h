@@ -39,13 +39,6 @@ inline py::tuple shapeTuple(const Shape& shape) {
     return py::make_tuple(shape.t, shape.c, shape.space[kZ], shape.space[kY], shape.space[kX]);
 }
 
-inline py::dict volumeDict(const VolumeInfo& info) {
-    return py::dict(
-        "shape"_a = shapeTuple(info.shape), "dtype"_a = dtypeName(info.dtype), "spacing"_a = info.spacing,
-        "placement"_a = info.placement.rows, "labels"_a = info.content == Content::Labels,
-        "channel_names"_a = textsOf(info.channelNames), "channel_colours"_a = info.channelColours);
-}
-
 inline py::dict parameterDict(const Parameter& parameter) {
     constexpr std::array kKinds{"number", "lengths", "sizes",   "factors", "choice", "flag",
                                 "input",  "indices", "numbers", "text",    "file"};

@@ -24,6 +24,7 @@ from voxkiln._files import FileStack as FileStack
 from voxkiln._files import open as open
 from voxkiln._pipeline import Pipeline as Pipeline
 from voxkiln._pipeline import save as save
+from voxkiln._stack import Optics as Optics
 from voxkiln._stack import Stack as Stack
 from voxkiln.operations import *  # noqa: F403
 

@@ -16,12 +16,12 @@ class DeviceArray(Voxels):
     def __init__(self, handle: _core.Source, axes: str, device: Device) -> None:
         self._handle = handle
         self.device = device
-        self._describe(handle.info(), axes)
+        self._describe(handle.description(0), axes)
 
     def get(self) -> NDArray[Any]:
         """Copies the voxels into a new NumPy array."""
         volume, _ = finish(self._source().download)
-        return _axes.view_of(volume, self._handle.info()["shape"], self.dtype, self.axes)
+        return _axes.view_of(volume, self._description.shape(), self.dtype, self.axes)
 
     def _array(self) -> NDArray[Any]:
         return self.get()

@@ -1,5 +1,6 @@
 """Runs steps on arrays, files and device arrays."""
 
+import operator
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -24,7 +25,7 @@ class Blank(Voxels):
     """The input of a generator that is given none."""
 
     def __init__(self) -> None:
-        self._describe(self._source().info(), "YX")
+        self._describe(self._source().description(0), "YX")
         self.axes = "YX"
 
     def _source(self) -> _core.Source:
@@ -44,7 +45,7 @@ def as_voxels(image: Image, spacing: SpacingLike | None = None) -> Voxels:
 def _companion(value: Any, image: Voxels, device: Device | None) -> Voxels:
     """A further input of a step. It may stay on `device`."""
     if isinstance(value, DeviceArray) and value.device is not device:
-        return value._in_memory()
+        return value.to_stack()
     if isinstance(value, Voxels):
         return value
     array = np.asanyarray(value)
@@ -55,11 +56,7 @@ def _narrowed(voxels: Voxels) -> Voxels:
     if voxels.dtype.name not in ("int64", "uint64") or not isinstance(voxels, Stack | DeviceArray):
         return voxels
     array = narrowed(voxels._array())
-    return (
-        voxels
-        if array is None
-        else Stack(array, axes=voxels.axes, spacing=voxels.spacing, labels=voxels.labels)
-    )
+    return voxels if array is None else Stack(array, like=voxels)
 
 
 def bind(
@@ -77,20 +74,26 @@ def bind(
     inputs = [_companion(value, image, device) for value in (image, *arrays.values())]
     try:
         return attempt(inputs)
-    except UsageError as error:
-        if "int64 voxels" not in str(error):
+    except UsageError:
+        # NumPy's default integers have 64 bits, which few steps take and few stacks need.
+        narrower = [_narrowed(voxels) for voxels in inputs]
+        if all(map(operator.is_, narrower, inputs)):
             raise
-    # NumPy's default integers have 64 bits, which few steps take and few stacks need.
-    return attempt([_narrowed(voxels) for voxels in inputs])
+    return attempt(narrower)
 
 
 @dataclass
 class Result:
     value: Any
     """An array, a device array or a table."""
-    info: "_core.VolumeInfo"
+    description: _core.Description
     axes: str
     notices: list[str]
+
+    def described(self) -> Any:
+        """The value, with an array as a Stack."""
+        is_array = isinstance(self.value, np.ndarray)
+        return Stack._described(self.value, self.axes, self.description) if is_array else self.value
 
 
 def _table(columns: list[tuple[str, str | None, Any]]) -> Table:
@@ -113,12 +116,13 @@ def evaluate(
     """Into RAM, tile by tile."""
     bound = bind(steps, image, crop)
     value, notices = finish(lambda: bound.evaluate(device._native()), progress)
-    info = bound.info()
-    axes = _axes.holding(info["shape"], image.axes)
+    description = bound.description()
+    shape = description.shape()
+    axes = _axes.holding(shape, image.axes)
     value = (
-        _table(value) if isinstance(value, list) else _axes.view_of(value, info["shape"], info["dtype"], axes)
+        _table(value) if isinstance(value, list) else _axes.view_of(value, shape, description.dtype(), axes)
     )
-    return Result(value, info, axes, bound.notices() + notices)
+    return Result(value, description, axes, bound.notices() + notices)
 
 
 def _evaluate_on_device(
@@ -128,14 +132,11 @@ def _evaluate_on_device(
     if crop or not bound.runs_resident():
         result = evaluate(steps, image, device, crop, progress)
         if isinstance(result.value, np.ndarray):
-            stack = Stack(
-                result.value, axes=result.axes, spacing=result.info["spacing"], labels=result.info["labels"]
-            )
-            result.value = to_device(stack, device=device)
+            result.value = to_device(result.described(), device=device)
         return result
     handle, notices = finish(lambda: bound.keep_on_device(device._native()), progress)
     array = DeviceArray(handle, image.axes, device)
-    return Result(array, bound.info(), array.axes, bound.notices() + notices)
+    return Result(array, bound.description(), array.axes, bound.notices() + notices)
 
 
 def run(
@@ -144,6 +145,7 @@ def run(
     device: Device | int | None,
     crop: str = "",
     progress: ProgressCallback | None = None,
+    as_stack: bool = False,
 ) -> Any:
     """The result, where the image is. Notices become warnings."""
     if not isinstance(image, DeviceArray):
@@ -153,7 +155,7 @@ def run(
     else:
         raise UsageError("the array lies on another Device; move it with to_device(), or leave device= out")
     warn(result.notices)
-    return result.value
+    return result.described() if as_stack else result.value
 
 
 def to_device(
@@ -170,8 +172,3 @@ def to_device(
         [], as_voxels(image, spacing), device_for(device), "", None
     ).value
     return array
-
-
-def placement_of(image: Voxels) -> list[list[float]]:
-    """The rows of the map from z, y, x to the physical space in which results are placed."""
-    return image._source().info()["placement"]

@@ -4,18 +4,32 @@ import copy
 import itertools
 import operator
 import os
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from voxkiln import _axes, _core
-from voxkiln._errors import UsageError, warn
+from voxkiln._errors import REMEDY_WORDS, UsageError, warn
 from voxkiln._jobs import finish
+from voxkiln._properties import property_texts
 from voxkiln._stack import Spacing, SpacingLike, Voxels, checked_spacing
 
 FileName = str | os.PathLike[str]
+
+
+class OpenOptions(NamedTuple):
+    """In the order in which the library takes them."""
+
+    series: int = 0
+    axes: str = ""
+    spacing: Spacing | None = None
+    allow_outside_files: bool = False
+    allow_gaps: bool = False
+    pages: str = ""
+    properties: Mapping[str, str] = {}
 
 
 class FileStack(Voxels):
@@ -26,44 +40,27 @@ class FileStack(Voxels):
     """
 
     path: Path
-    channel_names: list[str]
-    channel_colours: list[tuple[int, ...] | None]
-    """Red, green and blue, from 0 to 255."""
     series_names: list[str]
     """One for each stack in the file, or none if it has only one."""
 
-    def __init__(
-        self,
-        path: Path,
-        series: int,
-        axes: str,
-        spacing: Spacing | None,
-        allow_outside_files: bool = False,
-        allow_gaps: bool = False,
-    ) -> None:
+    def __init__(self, path: Path, options: OpenOptions) -> None:
         self.path = path
-        self._options = (series, axes, spacing, allow_outside_files, allow_gaps)
+        self._options = options
         self._handle: _core.Source
-        self._handle, self._notices = finish(lambda: _core.open_source(os.fsencode(path), *self._options))
-        info = self._handle.info()
-        self._describe(info, "YX")
+        self._handle, self._notices = finish(lambda: _core.open_source(os.fsencode(path), *options))
+        self._describe(self._handle.description(0), "YX")
         self._level = 0
-        self.channel_names = info["channel_names"]
-        self.channel_colours = [tuple(colour) if colour else None for colour in info["channel_colours"]]
         self.series_names = self._handle.series_names()
 
     @property
     def levels(self) -> list["FileStack"]:
         """The resolutions that the file stores, from this one to the coarsest."""
-        return [self._at_level(level) for level in range(self._level, len(self._handle.levels()))]
+        return [self._at_level(level) for level in range(self._level, self._handle.level_count())]
 
     def _at_level(self, level: int) -> "FileStack":
-        shapes = self._handle.levels()
         other = copy.copy(self)
         other._level = level
-        other.shape = _axes.lengths(shapes[level], self.axes)
-        steps = zip(self._handle.info()["spacing"], shapes[0][2:], shapes[level][2:], strict=True)
-        other.spacing = tuple(step and step * (fine / coarse) for step, fine, coarse in steps)
+        other._describe(self._handle.description(level), self.axes)
         return other
 
     def __getitem__(self, key: Any) -> Any:
@@ -99,7 +96,7 @@ class FileStack(Voxels):
         return np.asarray(self[...])
 
     def _source(self) -> _core.Source:
-        return self._handle if self._level == 0 else self._in_memory()._source()
+        return self._handle if self._level == 0 else self.to_stack()._source()
 
     def __copy__(self) -> "FileStack":
         other = object.__new__(FileStack)
@@ -110,8 +107,8 @@ class FileStack(Voxels):
         return _reopen, (self.path, self._options, self._level)
 
 
-def _reopen(path: Path, options: tuple[int, str, Spacing | None, bool], level: int) -> FileStack:
-    return FileStack(path, *options)._at_level(level)
+def _reopen(path: Path, options: OpenOptions, level: int) -> FileStack:
+    return FileStack(path, options)._at_level(level)
 
 
 def _picks(key: Any, shape: tuple[int, ...]) -> list[int | range]:
@@ -143,6 +140,8 @@ def open(
     spacing: SpacingLike | None = None,
     allow_outside_files: bool = False,
     allow_gaps: bool = False,
+    pages: str | Mapping[str, int] | None = None,
+    **properties: Any,
 ) -> FileStack:
     """Opens a stack, and reads no voxel yet.
 
@@ -160,12 +159,25 @@ def open(
         Whether files that the stack names may lie outside its folder.
     allow_gaps
         Whether numbered files count as neighbours even where a number is skipped.
+    pages
+        What the file's unnamed pages are, slowest first, such as ``{"Z": 5, "C": 2}`` or ``"Z=5,C=2"``.
+    properties
+        In place of the file's: ``origin``, ``direction``, ``interval`` and ``recorded``; and for each channel
+        ``content``, ``modality``, ``na``, ``immersion_index``, ``excitation``, ``emission``, ``pinhole`` and
+        ``significant_bits``. Those take one value, a list, or a dict by channel. ``"unknown"`` clears any.
     """
     if not 0 <= operator.index(series) < 2**31:
         raise UsageError(f"series={series} must be a whole number from 0")
     steps = None if spacing is None else checked_spacing(spacing, "YX")
-    stack = FileStack(absolute(path), series, axes or "", steps, bool(allow_outside_files), bool(allow_gaps))
-    warn(stack._notices)
+    if isinstance(pages, Mapping):
+        pages = ",".join(f"{letter}={count}" for letter, count in pages.items())
+    allowed = bool(allow_outside_files), bool(allow_gaps)
+    options = OpenOptions(series, axes or "", steps, *allowed, pages or "", property_texts(properties, "YX"))
+    stack = FileStack(absolute(path), options)
+    notices = list(stack._notices)
+    if remedy := stack._handle.remedy_for_guess():
+        notices[-1] += f" If that is wrong, {REMEDY_WORDS[remedy]}."
+    warn(notices)
     return stack
 
 

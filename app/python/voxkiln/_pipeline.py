@@ -50,9 +50,9 @@ class Pipeline:
         """
         steps = [Step(*fields) for fields in _core.load_steps(os.fsencode(absolute(path)))]
         if not allow_custom_kernels and any(OPERATIONS[step.operation].runs_user_code for step in steps):
-            raise UsageError(
-                "the pipeline holds custom OpenCL code, which could harm this computer; "
-                "if you trust it, set allow_custom_kernels=True"
+            raise UsageError._of(
+                "the pipeline holds custom OpenCL code, which could harm this computer",
+                "allow_custom_kernels",
             )
         return cls._of(steps)
 
@@ -77,6 +77,7 @@ class Pipeline:
         crop: Crop | None = None,
         device: Device | int | None = None,
         progress: ProgressCallback | None = None,
+        as_stack: bool = False,
     ) -> Any:
         """The result as an array, a device array or a table, as from the last step's function.
 
@@ -88,8 +89,10 @@ class Pipeline:
             Computes only this box of the result, such as ``numpy.s_[10:20, :256, :256]``.
         progress
             Is told the stage and the fraction done, and cancels by raising.
+        as_stack
+            Gives a Stack in place of an array, so that the result keeps its voxel size, place and so on.
         """
-        return _engine.run(self._steps, as_voxels(image, spacing), device, box_text(crop), progress)
+        return _engine.run(self._steps, as_voxels(image, spacing), device, box_text(crop), progress, as_stack)
 
     def export(
         self,

@@ -112,6 +112,8 @@ def signature_of(operation: Operation) -> inspect.Signature:
     listed += [
         inspect.Parameter(name, keyword, default=None, annotation=text) for name, (text, _) in _SHARED.items()
     ]
+    if not operation.makes_table:
+        listed.append(inspect.Parameter("as_stack", keyword, default=False, annotation="bool"))
     return inspect.Signature(listed)
 
 
@@ -149,10 +151,13 @@ def docstring_of(operation: Operation) -> str:
     if operation.is_generator:
         entries.append(entry(f"like : {image}", "The input, which gives the shape and the voxel size."))
     entries += [entry(name, text) for name, (_, text) in _SHARED.items()]
+    if not operation.makes_table:
+        text = "Gives a Stack in place of an array, so that the result keeps its voxel size, place and so on."
+        entries.append(entry("as_stack : bool", text))
     result = (
         entry("dict", "An array for each column, as pandas.DataFrame takes them.")
         if operation.makes_table
-        else entry("numpy.ndarray or DeviceArray", "A DeviceArray if the input is one.")
+        else entry("numpy.ndarray, Stack or DeviceArray", "A DeviceArray if the input is one.")
     )
     summary = textwrap.fill(operation.help, 104)
     return f"{summary}\n\nParameters\n----------\n{''.join(entries)}\nReturns\n-------\n{result}"

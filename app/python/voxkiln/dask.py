@@ -80,8 +80,8 @@ def _write_share(export: Export, number: int, count: int) -> tuple[bool, list[st
 
 
 def _share_count(export: Export, client: Any) -> int:
-    info = export.bind().info()
-    size = math.prod(info["shape"]) * np.dtype(info["dtype"]).itemsize
+    result = export.bind().description()
+    size = math.prod(result.shape()) * np.dtype(result.dtype()).itemsize
     # A cluster that adapts may have no worker yet.
     workers = max(len(client.nthreads()), 4)
     return max(_SHARES_FOR_A_WORKER * workers, min(size // _BYTES_FOR_A_SHARE, _MOST_SHARES_BY_SIZE))

@@ -38,6 +38,7 @@ def _function(operation: Operation) -> Callable[..., Any]:
         except TypeError as error:
             raise TypeError(f"{operation.name}() {error}") from None
         spacing, device, progress = (values.pop(name, None) for name in ("spacing", "device", "progress"))
+        as_stack = values.pop("as_stack", False)
         if operation.is_generator:
             image = _input_of_generator(operation, values, spacing)
             if isinstance(image, _engine.Blank) and np.size(values.get("shape", ())) == 3:
@@ -47,7 +48,8 @@ def _function(operation: Operation) -> Callable[..., Any]:
         spatial = _axes.spatial(image.axes)
         if isinstance(image, _engine.Blank) and values.get("shape") is None:
             spatial = "ZYX"
-        return _engine.run([make_step(operation.name, values, spatial)], image, device, progress=progress)
+        step = make_step(operation.name, values, spatial)
+        return _engine.run([step], image, device, progress=progress, as_stack=as_stack)
 
     function.__name__ = function.__qualname__ = operation.name
     function.__doc__ = docstring_of(operation)

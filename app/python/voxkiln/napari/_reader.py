@@ -8,7 +8,7 @@ import numpy as np
 
 from voxkiln import _core, _files
 from voxkiln._errors import FileError, UsageError
-from voxkiln.napari._layers import AXES_KEY, UNKNOWN_KEY, LayerData
+from voxkiln.napari._layers import LayerData, metadata_for
 
 _LONGEST_CHUNK_SIDE = 2048
 _COLOURS = ["green", "magenta", "cyan", "yellow", "red", "blue"]
@@ -24,7 +24,7 @@ def reader_for(path: str | list[str]) -> Callable[[str | list[str]], list[LayerD
         extensions = tuple(extension for listed in _core.readable_extensions() for extension in listed)
         return read if file.name.lower().endswith(extensions) else None
     try:
-        _files.FileStack(file, 0, "", None)
+        _files.FileStack(file, _files.OpenOptions())
     except FileError:
         return read if file.suffix.lower() == ".zarr" else None
     return read
@@ -57,36 +57,55 @@ def _look_of(stack: _files.FileStack, channel: int, data: Any) -> dict[str, Any]
     return look
 
 
+def _transform_of(stack: _files.FileStack, axes: str) -> dict[str, Any]:
+    """Puts a layer with these axes where the file says. As in the app, an unknown voxel size is guessed."""
+    space = ["ZYX".index(letter) for letter in axes if letter != "T"]
+    steps = np.linalg.norm(stack.affine[:3, :3], axis=0)[space]
+    turn = stack.affine[np.ix_(space, space)] / steps
+    is_timed = "T" in axes and stack.interval is not None
+    unit = "um" if any(stack.spacing[axis] for axis in space) else "pixel"
+    transform: dict[str, Any] = {
+        "units": [("s" if is_timed else "pixel") if a == "T" else unit for a in axes]
+    }
+    if np.allclose(np.abs(turn), np.eye(len(space))):
+        steps = steps * np.sign(np.diag(turn))
+    elif np.allclose(np.linalg.norm(turn, axis=0), 1):  # a single plane may be tilted out of its two axes
+        transform["rotate"] = np.eye(len(axes))
+        transform["rotate"][-len(space) :, -len(space) :] = turn
+    time = [(stack.interval, stack.times[0]) if is_timed and stack.times else (1, 0)] * axes.count("T")
+    transform["scale"], transform["translate"] = zip(
+        *time, *zip(steps, stack.affine[space, 3], strict=True), strict=True
+    )
+    return transform
+
+
 def read(path: str | list[str]) -> list[LayerData]:
     """A layer for each channel."""
     stack = _files.open(path[0] if isinstance(path, list) else path)
     if stack.dtype.kind == "c":
         raise UsageError(f"'{stack.path.name}' holds complex voxels, which napari cannot show")
     axes = stack.axes.replace("C", "")
-    steps = dict(zip("ZYX", stack.spacing, strict=True))
-    known = [step for letter, step in steps.items() if step and letter in axes]
-    # As in the app, an axis of unknown size is drawn with the largest known step.
-    scale = [(steps[letter] or max(known, default=1)) if letter != "T" else 1 for letter in axes]
-    unknown = "".join(letter for letter in axes if letter != "T" and not steps[letter])
+    transform = _transform_of(stack, axes)
+    unknown = "".join(letter for letter, step in zip("ZYX", stack.spacing, strict=True) if not step)
+    names = stack.channel_names
     levels = [_lazy(level) for level in stack.levels]
     name = stack.path.name.partition(".")[0] or stack.path.name
-    is_labels = stack.labels and stack.dtype.kind in "iu"
     layers: list[LayerData] = []
     for channel in range(stack.shape[stack.axes.index("C")] if "C" in stack.axes else 1):
         data = [
             level[tuple(channel if letter == "C" else slice(None) for letter in stack.axes)]
             for level in levels
         ]
-        own = stack.channel_names[channel] if stack.channel_names else ""
+        own = names[channel] if names else ""
+        description = stack._description.of_channel(channel)
+        is_labels = description.is_discrete() and stack.dtype.kind in "iu"
         options: dict[str, Any] = {
             "name": f"{name} {own or channel}" if "C" in stack.axes else name,
-            "scale": scale,
+            **transform,
             "axis_labels": list(axes.lower()),
             "multiscale": len(data) > 1,
-            "metadata": {AXES_KEY: axes, UNKNOWN_KEY: unknown if known else ""},
+            "metadata": metadata_for(description, axes, transform["scale"], unknown),
         }
-        if known:
-            options["units"] = ["pixel" if letter == "T" else "um" for letter in axes]
         if not is_labels:
             options |= {"rgb": False, **_look_of(stack, channel, data[-1])}
         layers.append((data if len(data) > 1 else data[0], options, "labels" if is_labels else "image"))

@@ -25,7 +25,7 @@ from qtpy.QtWidgets import (
 
 from voxkiln import _engine
 from voxkiln._device import device_for
-from voxkiln._errors import Error, UsageError
+from voxkiln._errors import REMEDY_WORDS, Error, UsageError
 from voxkiln._pipeline import Pipeline
 from voxkiln._registry import OPERATIONS
 from voxkiln._steps import Step, make_step
@@ -35,6 +35,13 @@ from voxkiln.napari._table import TablePanel
 
 _PIPELINE_HELP = "Runs a pipeline file from the app or the command line, or the steps that an export records."
 _POLL_MILLISECONDS = 50
+# For the others, napari's console takes Python's own words.
+_REMEDY_WORDS = REMEDY_WORDS | {
+    "set_voxel_size": "set the layer's scale",
+    "set_optics": "type the optics among the settings",
+    "name_axes": "name the axes above",
+    "allow_custom_kernels": "if you trust it, allow it above",
+}
 
 
 @dataclass
@@ -57,7 +64,7 @@ class _Run:
             result = _engine.evaluate(make_steps(), stack, device_for(None), progress=self.report)
             value = result.value
             if not isinstance(value, dict):
-                value = layer.layer_for(result, _engine.placement_of(stack), title)
+                value = layer.layer_for(result, stack, title)
             self.done.set_result((value, result.notices))
         except Exception as error:
             self.done.set_exception(error)
@@ -272,5 +279,5 @@ class FilterWidget(QWidget):
             self._viewer.add_layer(napari.layers.Layer.create(*value))
 
     def _show_error(self, error: Exception) -> None:
-        text = str(error).replace("set allow_custom_kernels=True", "allow it above")
-        self.message.setText("Not done: " + text.replace("set it (spacing=)", "set the layer's scale"))
+        text = error._worded(_REMEDY_WORDS) if isinstance(error, Error) else str(error)
+        self.message.setText("Not done: " + text)
