@@ -104,7 +104,7 @@ void EditMenu::addCopyAction(const QString& text, Shell shell) {
 
 void EditMenu::copyCommandLine(Shell shell) {
     messages_.attempt("copy the command line", [&] {
-        const bool isTable = document_.graph()->result().kind == ResultKind::Table;
+        const bool isTable = document_.graph()->result().kind != ResultKind::Volume;
         const std::filesystem::path output =
             proposedFile(document_, isTable ? "-result.csv" : "-result.ome.tif");
         QApplication::clipboard()->setText(QString::fromStdString(

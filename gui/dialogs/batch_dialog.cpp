@@ -13,6 +13,7 @@
 #include "gui/dialogs/file_dialogs.h"
 #include "gui/dialogs/output_dialog.h"
 #include "gui/model/document/document.h"
+#include "gui/model/document/stack_properties.h"
 #include "gui/model/jobs/exporter.h"
 #include "gui/panels/widgets.h"
 
@@ -31,7 +32,7 @@ std::vector<const Operation*> enabledOperations(const Document& document) {
 
 bool endsInTable(const Document& document) {
     const std::vector<const Operation*> operations = enabledOperations(document);
-    return !operations.empty() && operations.back()->result == ResultKind::Table;
+    return !operations.empty() && operations.back()->result != ResultKind::Volume;
 }
 
 QString describeBatchSteps(const Document& document) {
@@ -85,8 +86,8 @@ public:
             oneSeries_ = new QCheckBox(QString("O&nly series %1 of each file").arg(options.series));
             addRow({}, oneSeries_, "Otherwise every series of a file gets a result of its own.");
         }
-        if (!options.axes.empty() || options.spacing) {
-            sameProperties_ = new QCheckBox("&Use the open stack's axes and voxel size for all");
+        if (hasCorrections(options)) {
+            sameProperties_ = new QCheckBox("&Use the open stack's corrections for all");
             addRow({}, sameProperties_, "Applies what was set in Stack Properties to every stack.");
         }
 
@@ -140,8 +141,7 @@ private:
         }
         request.folder = typedPath(folder_->text(), request.inputs.front().parent_path());
         if (sameProperties_ != nullptr && sameProperties_->isChecked()) {
-            request.open.axes = document_.openOptions().axes;
-            request.open.spacing = document_.openOptions().spacing;
+            request.open = withCorrectionsOf(document_.openOptions(), {});
         }
         if (oneSeries_ != nullptr && oneSeries_->isChecked()) {
             request.everySeries = false;

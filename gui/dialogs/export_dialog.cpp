@@ -46,7 +46,7 @@ public:
     ExportDialog(QWidget& parent, const Document& document, Exporter& exporter,
                  const ExportForecaster& forecaster, WindowMemory& memory, ExportRegion region)
         : OutputDialog(parent, "Export", "Export", memory,
-                       document.graph()->result().kind == ResultKind::Table),
+                       document.graph()->result().kind != ResultKind::Volume),
           document_(document),
           exporter_(exporter),
           forecaster_(forecaster),

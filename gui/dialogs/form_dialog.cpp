@@ -5,14 +5,26 @@
 #include <QEvent>
 #include <QPushButton>
 
+#include <QTabWidget>
 #include "core/base/error.h"
 #include "gui/model/support/app_terms.h"
 #include "gui/panels/widgets.h"
 
 namespace voxkiln {
+namespace {
+
+QGridLayout* makeFormGrid() {
+    auto* grid = new QGridLayout;
+    grid->setColumnStretch(1, 1);
+    grid->setHorizontalSpacing(14);
+    grid->setVerticalSpacing(8);
+    return grid;
+}
+
+}  // namespace
 
 FormDialog::FormDialog(QWidget& parent, const QString& title, const QString& goAhead)
-    : QDialog(&parent), form_(new QGridLayout), error_(makeParagraph({}, Tone::Error)) {
+    : QDialog(&parent), mainForm_(makeFormGrid()), form_(mainForm_), error_(makeParagraph({}, Tone::Error)) {
     setAttribute(Qt::WA_DeleteOnClose);
     setWindowTitle(title);
     setMinimumWidth(fontMetrics().averageCharWidth() * 92);
@@ -22,9 +34,6 @@ FormDialog::FormDialog(QWidget& parent, const QString& title, const QString& goA
     connect(box, &QDialogButtonBox::accepted, this, &QDialog::accept);
     connect(box, &QDialogButtonBox::rejected, this, &QDialog::reject);
     buttons_ = makeRow({nullptr, box});
-    form_->setColumnStretch(1, 1);
-    form_->setHorizontalSpacing(14);
-    form_->setVerticalSpacing(8);
     auto* column = new QVBoxLayout(this);
     column->setContentsMargins(16, 14, 16, 12);
     column->setSpacing(10);
@@ -74,6 +83,24 @@ bool FormDialog::event(QEvent* event) {
         resize(width(), heightForWidth(width()));
     }
     return handled;
+}
+
+void FormDialog::startTab(const QString& name) {
+    if (tabs_ == nullptr) {
+        tabs_ = new QTabWidget;
+        addWide(tabs_);
+    }
+    auto* page = new QWidget;
+    auto* column = new QVBoxLayout(page);
+    column->setContentsMargins(12, 12, 12, 12);
+    form_ = makeFormGrid();
+    column->addLayout(form_);
+    column->addStretch(1);
+    tabs_->addTab(page, name);
+}
+
+void FormDialog::endTabs() {
+    form_ = mainForm_;
 }
 
 void FormDialog::addHeading(const QString& text) {

@@ -8,6 +8,7 @@ class QComboBox;
 class QGridLayout;
 class QLabel;
 class QPushButton;
+class QTabWidget;
 
 namespace voxkiln {
 
@@ -24,6 +25,10 @@ protected:
     /// Returns whether the dialog may close. May throw Error.
     virtual bool apply() = 0;
 
+    /// What is added from here on goes onto a tab of this name.
+    void startTab(const QString& name);
+    /// What is added from here on goes below the tabs.
+    void endTabs();
     void addHeading(const QString& text);
     /// An & in `name` marks its key. `help` is the tool tip.
     void addRow(const QString& name, QWidget* field, const QString& help = {});
@@ -35,12 +40,15 @@ protected:
     void addSideButton(QPushButton* button);
     /// An empty text clears it.
     void showError(const std::string& text);
+    QTabWidget& tabs() const { return *tabs_; }
     QPushButton& goButton() const { return *go_; }
 
 private:
     bool event(QEvent* event) override;
 
-    QGridLayout* form_;
+    QGridLayout* mainForm_;
+    QGridLayout* form_;  ///< the one that is being filled
+    QTabWidget* tabs_ = nullptr;
     QBoxLayout* buttons_;
     QLabel* error_;
     QPushButton* go_ = nullptr;

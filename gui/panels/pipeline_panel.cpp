@@ -180,7 +180,7 @@ void PipelinePanel::refreshResult() {
     if (const std::shared_ptr<const Graph> graph = document.graph()) {
         const Node& last = graph->result();
         notices = graph->notices();
-        result = "Result: " + (last.kind == ResultKind::Table
+        result = "Result: " + (last.kind != ResultKind::Volume
                                    ? "a table"
                                    : describeVolume(last.info) + ", " + formatBytes(last.info.bytes()));
     }

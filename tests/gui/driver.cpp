@@ -106,6 +106,24 @@ QString differenceFromScipy(const QString& input, const QString& result, const Q
     return agrees ? QString() : "SciPy disagrees: " + QString::fromUtf8(oracle.readAll());
 }
 
+void runPython(const QString& script, const QStringList& arguments) {
+    if (QProcess::execute(VOXKILN_PYTHON, QStringList{"-c", script} + arguments) != 0) {
+        throw std::runtime_error("Python with tifffile is needed");
+    }
+}
+
+QString runInShell(const QString& script, const QString& folder) {
+    QProcessEnvironment environment = QProcessEnvironment::systemEnvironment();
+    environment.insert("PATH", QCoreApplication::applicationDirPath() + ":" + environment.value("PATH"));
+    QProcess shell;
+    shell.setProcessEnvironment(environment);
+    shell.setWorkingDirectory(folder);
+    shell.start("/bin/sh", {"-e", "-c", script});
+    shell.waitForFinished(-1);
+    return QString::fromUtf8(shell.readAllStandardOutput()) +
+           (shell.exitCode() == 0 ? "" : "failed: " + QString::fromUtf8(shell.readAllStandardError()));
+}
+
 Driver::Driver(const QString& preferencesFile)
     : workspace(toPath(preferencesFile.isEmpty() ? file("preferences.json") : preferencesFile)) {
     window.resize(1200, 740);

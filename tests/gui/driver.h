@@ -46,6 +46,9 @@ void choose(QWidget& control, const QString& item);
 /// The text of all visible labels.
 QString textIn(const QWidget& parent);
 bool sameBits(const Volume& a, const Volume& b);
+void runPython(const QString& script, const QStringList& arguments);
+/// What `script` prints, and its exit status unless that is 0. It finds our programs on its PATH.
+QString runInShell(const QString& script, const QString& folder);
 /// Runs scipy_oracle.py. Returns its complaint, which is empty if `result` is what `steps` make of `input`.
 QString differenceFromScipy(const QString& input, const QString& result, const QStringList& steps);
 

@@ -1,21 +1,10 @@
 // Opening and exporting, and the background work behind them.
 
-#include <QProcess>
-
 #include "gui/dialogs/file_dialogs.h"
 #include "gui/model/layers/reduction.h"
 #include "tests/gui/dialog_driver.h"
 
 namespace voxkiln {
-namespace {
-
-void runPython(const QString& script, const QStringList& arguments) {
-    if (QProcess::execute(VOXKILN_PYTHON, QStringList{"-c", script} + arguments) != 0) {
-        throw std::runtime_error("Python with tifffile is needed");
-    }
-}
-
-}  // namespace
 
 class FilesTest : public QObject {
     Q_OBJECT
@@ -145,17 +134,17 @@ private slots:
         QVERIFY(document.source()->info().spacing == (Spacing{1.5, 0.5, 0.25}));
 
         correct([](QDialog& dialog) {
-            choose(find(dialog, "axis Z"), "Channels");
+            choose(find(dialog, "axis Z"), "5 channels");
             click(find(dialog, "OK"));
             QVERIFY(textIn(dialog).contains("Two axes cannot"));
-            choose(find(dialog, "axis C"), "Depth");
+            choose(find(dialog, "axis C"), "2 slices");
         });
         QVERIFY(document.source()->info().shape == (Shape{.c = 5, .space = {2, 20, 30}}));
         QVERIFY(document.source()->info().spacing == (Spacing{std::nullopt, 0.5, 0.25}));
         QCOMPARE(document.source()->readAll().at({0, 4}, {1, 7, 9}), FormulaSource::speckle({0, 1}, 4, 7, 9));
 
         // The second correction starts from the first.
-        correct([](QDialog& dialog) { choose(find(dialog, "axis C"), "Time"); });
+        correct([](QDialog& dialog) { choose(find(dialog, "axis C"), "5 time"); });
         QCOMPARE(document.source()->readAll().at({4, 0}, {1, 7, 9}), FormulaSource::speckle({0, 1}, 4, 7, 9));
 
         correct([](QDialog&) {}, "As in the file");
@@ -174,8 +163,8 @@ private slots:
             "        file.write(numpy.full((depth, 8, 9), depth, 'u1'), metadata={'axes': 'ZYX', 'Name': "
             "name})",
             {app.file("pages.tif"), app.file("wells.ome.tif")});
-        for (const auto& [file, field, item] :
-             {std::tuple("pages.tif", "axis Z", "Time"), std::tuple("wells.ome.tif", "Series", "1: right")}) {
+        for (const auto& [file, field, item] : {std::tuple("pages.tif", "axis Z", "6 time"),
+                                                std::tuple("wells.ome.tif", "Series", "1: right")}) {
             app.open(app.file(file));
             click(find(find(app.window, "messageBar"), "Stack Properties…"));
             choose(find(topDialog(), field), item);

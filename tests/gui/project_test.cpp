@@ -20,19 +20,6 @@ namespace {
 
 constexpr const char* kCrashFolder = "VOXKILN_TEST_CRASH_FOLDER";
 
-/// What `script` prints, and its exit status unless that is 0. It finds our programs on its PATH.
-QString runInShell(const QString& script, const QString& folder) {
-    QProcessEnvironment environment = QProcessEnvironment::systemEnvironment();
-    environment.insert("PATH", QCoreApplication::applicationDirPath() + ":" + environment.value("PATH"));
-    QProcess shell;
-    shell.setProcessEnvironment(environment);
-    shell.setWorkingDirectory(folder);
-    shell.start("/bin/sh", {"-e", "-c", script});
-    shell.waitForFinished(-1);
-    return QString::fromUtf8(shell.readAllStandardOutput()) +
-           (shell.exitCode() == 0 ? "" : "failed: " + QString::fromUtf8(shell.readAllStandardError()));
-}
-
 Volume voxelsOf(const QString& file) {
     return openSource(toPath(file))->readAll();
 }

@@ -7,6 +7,7 @@
 #include "core/pipeline/pipeline_json.h"
 #include "core/volume/blank_source.h"
 #include "gui/model/document/crop.h"
+#include "gui/model/document/stack_properties.h"
 #include "gui/model/support/app_terms.h"
 
 namespace voxkiln {
@@ -56,10 +57,35 @@ void Document::open(const std::filesystem::path& path, const OpenOptions& option
     openStack({StackReference::Kind::File, path, options});
 }
 
-void Document::reopen(OpenOptions options) {
-    options.reach = openOptions().reach;
-    options.allowGaps = openOptions().allowGaps;
+void Document::openSeries(int series) {
+    OpenOptions options = openOptions().allowances();
+    options.series = series;
     open(path(), options);
+}
+
+void Document::correct(const OpenOptions& options) {
+    openCorrected(options, true);
+}
+
+void Document::restoreCorrections(const OpenOptions& options) {
+    openCorrected(options, false);
+}
+
+void Document::openCorrected(const OpenOptions& options, bool byUser) {
+    StackReference corrections = stack_;
+    corrections.options = withCorrectionsOf(options, stack_.options);
+    openInBackground(corrections, [this, byUser](auto source, const StackReference& opened) {
+        const OpenOptions before = openOptions();
+        // The file itself may have been replaced meanwhile.
+        const bool keepsAxes = before.axes == opened.options.axes && before.pages == opened.options.pages &&
+                               source->info().shape == source_->info().shape;
+        adoptSource(std::move(source), name_, opened);
+        sourceChange_ = keepsAxes ? SourceChange::Description : SourceChange::Axes;
+        announceSource();
+        if (byUser) {
+            emit corrected(before);
+        }
+    });
 }
 
 void Document::openSample() {
@@ -138,6 +164,7 @@ void Document::setSource(std::shared_ptr<const Source> source, std::string name,
 void Document::adoptSource(std::shared_ptr<const Source> source, std::string name, StackReference stack) {
     cropIsDefault_ = cropIsDefault_ || source_->info().shape.space != source->info().shape.space;
     source_ = std::move(source);
+    sourceChange_ = SourceChange::OtherStack;
     name_ = std::move(name);
     stack_ = std::move(stack);
     crop_ = cropIsDefault_ ? suitableCrop() : crop_;

@@ -19,6 +19,12 @@ struct StepProblem {
     std::string cause;
 };
 
+enum class SourceChange {
+    OtherStack,
+    Axes,         ///< the same planes in other places
+    Description,  ///< the same voxels in the same places
+};
+
 /// The open stack, its crop and the pipeline. The pipeline stays when another stack is opened.
 class Document : public QObject {
     Q_OBJECT
@@ -28,8 +34,12 @@ public:
 
     // These return at once. If they fail, all stays as it was.
     void open(const std::filesystem::path& path, const OpenOptions& options = {});
-    /// The same file, understood in another way. What the user has allowed stays so.
-    void reopen(OpenOptions options);
+    /// Another stack of the same file. What the user has allowed stays so.
+    void openSeries(int series);
+    /// The same stack, with the corrections of `options` in place of the present ones.
+    void correct(const OpenOptions& options);
+    /// As correct, but not as an edit: for undo and redo.
+    void restoreCorrections(const OpenOptions& options);
     void openSample();
     /// Takes the project's stack, steps and crop together, and then calls `onOpened`.
     void openProject(const Project& project, std::function<void()> onOpened);
@@ -44,6 +54,8 @@ public:
 
     /// Null until a stack is open.
     const std::shared_ptr<const Source>& source() const { return source_; }
+    /// How it differs from the one before.
+    SourceChange sourceChange() const { return sourceChange_; }
     const std::string& name() const { return name_; }
     const StackReference& stack() const { return stack_; }
     const std::filesystem::path& path() const { return stack_.file; }
@@ -95,6 +107,8 @@ signals:
     /// Follows openFailed if the stack names files outside its folder, or its files skip a number.
     void consentNeeded();
     void sourceChanged();
+    /// Follows sourceChanged if the user has corrected the stack.
+    void corrected(const voxkiln::OpenOptions& before);
     void cropChanged();
     /// Follows cropChanged if the user made the change.
     void cropEdited(const voxkiln::Box3& before);
@@ -114,6 +128,7 @@ private:
 
     void openInBackground(const StackReference& stack, OnOpened onOpened);
     void openStack(const StackReference& stack);
+    void openCorrected(const OpenOptions& options, bool byUser);
     void adoptSource(std::shared_ptr<const Source> source, std::string name, StackReference stack);
     void announceSource();
     Box3 cropInside(const Box3& crop) const;
@@ -124,6 +139,7 @@ private:
 
     const Registry& registry_;
     std::shared_ptr<const Source> source_;
+    SourceChange sourceChange_ = SourceChange::OtherStack;
     std::string name_;
     StackReference stack_;
     Box3 crop_;

@@ -30,7 +30,8 @@ std::string describeEdit(const Registry& registry, const std::vector<Step>& befo
 
 History::History(Document& document) : document_(document), pipeline_(document.pipeline()) {
     connect(&document, &Document::pipelineChanged, this, &History::notePipeline);
-    connect(&document, &Document::sourceChanged, this, &History::forgetCrops);
+    connect(&document, &Document::sourceChanged, this, &History::forgetWhatIsOutdated);
+    connect(&document, &Document::corrected, this, &History::noteCorrection);
     connect(&document, &Document::cropEdited, this,
             [this](const Box3& before) { record("Change Crop", before, document_.crop()); });
 }
@@ -49,25 +50,37 @@ void History::notePipeline() {
     }
 }
 
-/// They were places in another stack.
-void History::forgetCrops() {
+void History::noteCorrection(const OpenOptions& before) {
+    endGesture();
+    future_.clear();
+    past_.push_back({"Change Stack Properties", Correction{before, document_.openOptions()}});
+    emit changed();
+}
+
+void History::forgetWhatIsOutdated() {
+    const SourceChange difference = document_.sourceChange();
     for (std::vector<Change>* changes : {&past_, &future_}) {
-        std::erase_if(*changes,
-                      [](const Change& change) { return std::holds_alternative<Box3>(change.otherSide); });
+        std::erase_if(*changes, [&](const Change& change) {
+            return (std::holds_alternative<Box3>(change.otherSide) &&
+                    difference != SourceChange::Description) ||
+                   (std::holds_alternative<Correction>(change.otherSide) &&
+                    difference == SourceChange::OtherStack);
+        });
     }
     endGesture();
     emit changed();
 }
 
-void History::record(const std::string& label, State before, const State& after) {
+template <class Value>
+void History::record(const std::string& label, const Value& before, const Value& after) {
     if (travelling_) {
         return;
     }
     future_.clear();
-    if (gesture_ != Gesture::Recorded || past_.back().otherSide.index() != before.index()) {
-        past_.push_back({label, std::move(before)});
+    if (gesture_ != Gesture::Recorded || !std::holds_alternative<Value>(past_.back().otherSide)) {
+        past_.push_back({label, before});
         gesture_ = gesture_ == Gesture::None ? Gesture::None : Gesture::Recorded;
-    } else if (past_.back().otherSide == after) {
+    } else if (std::get<Value>(past_.back().otherSide) == after) {
         // The drag is back where it began.
         past_.pop_back();
         gesture_ = Gesture::Started;
@@ -87,6 +100,9 @@ void History::travel(std::vector<Change>& from, std::vector<Change>& to) {
     if (const auto* crop = std::get_if<Box3>(&change.otherSide)) {
         to.push_back({change.label, document_.crop()});
         document_.setCrop(*crop);
+    } else if (const auto* correction = std::get_if<Correction>(&change.otherSide)) {
+        to.push_back({change.label, Correction{correction->present, correction->toRestore}});
+        document_.restoreCorrections(correction->toRestore);
     } else {
         to.push_back({change.label, document_.pipeline()});
         document_.setPipeline(std::get<Pipeline>(change.otherSide));

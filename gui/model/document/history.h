@@ -8,7 +8,7 @@
 
 namespace voxkiln {
 
-/// Undo and redo, without limit, of every change to a document's steps and crop.
+/// Undo and redo, without limit, of every change to a document's steps, crop and corrections.
 class History : public QObject {
     Q_OBJECT
 
@@ -30,7 +30,12 @@ signals:
     void changed();
 
 private:
-    using State = std::variant<Pipeline, Box3>;
+    /// It holds both sides, because the document takes a while to follow.
+    struct Correction {
+        OpenOptions toRestore;
+        OpenOptions present;
+    };
+    using State = std::variant<Pipeline, Box3, Correction>;
     struct Change {
         std::string label;
         State otherSide;
@@ -38,8 +43,10 @@ private:
     enum class Gesture { None, Started, Recorded };
 
     void notePipeline();
-    void forgetCrops();
-    void record(const std::string& label, State before, const State& after);
+    void noteCorrection(const OpenOptions& before);
+    void forgetWhatIsOutdated();
+    template <class Value>
+    void record(const std::string& label, const Value& before, const Value& after);
     void travel(std::vector<Change>& from, std::vector<Change>& to);
 
     Document& document_;

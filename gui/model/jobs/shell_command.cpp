@@ -98,6 +98,12 @@ void appendOpenOptions(const OpenOptions& options, std::vector<std::string>& wor
     if (!options.axes.empty()) {
         words.insert(words.end(), {"--axes", options.axes});
     }
+    if (!options.pages.empty()) {
+        words.insert(words.end(), {"--pages", options.pages});
+    }
+    for (const auto& [key, value] : options.properties) {
+        words.insert(words.end(), {"--set", join({key, value}, "=")});
+    }
     if (options.spacing) {
         std::vector<std::string> steps;
         for (const std::optional<double>& step : *options.spacing) {

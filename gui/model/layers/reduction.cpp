@@ -104,7 +104,8 @@ std::vector<Range> planesToRead(const Range& depth, std::int64_t planeStep) {
 PictureReduction planReduction(const Source& source, const Box3& box, const ReductionLimits& limits) {
     PictureReduction reduction;
     BoxInLevel stored(source, box, 0);
-    while (stored.box.voxels() > limits.mostVoxelsRead && reduction.level + 1 < std::ssize(source.levels())) {
+    while (limits.readsCoarseLevels && stored.box.voxels() > limits.mostVoxelsRead &&
+           reduction.level + 1 < std::ssize(source.levels())) {
         stored = {source, box, ++reduction.level};
     }
     const Index3 size = stored.box.size();

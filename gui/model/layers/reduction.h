@@ -20,6 +20,7 @@ struct ReductionLimits {
     std::int64_t longestSide = 0;
     std::int64_t mostVoxels = 0;
     std::int64_t mostVoxelsRead = kMostVoxels;
+    bool readsCoarseLevels = true;
 };
 
 /// The mildest reduction of `box` that meets `limits`. Finely sampled axes give way first. A file's own
@@ -36,8 +37,8 @@ struct ChannelPicture {
     Levels levels;
 };
 
-/// One frame of `box`, each block replaced by its brightest voxel so that thin structures stay visible.
-/// Holds little more than its result in memory.
+/// One frame of `box`, each block replaced by its brightest voxel so that thin structures stay visible and
+/// labels are never blended. Holds little more than its result in memory.
 ChannelPicture readReduced(const Source& source, Frame frame, const Box3& box,
                            const PictureReduction& reduction, const JobControl& control);
 

@@ -60,7 +60,7 @@ std::optional<PreviewRequest> LivePreview::request() const {
                            .channels = display_.shownChannels(),
                            .crop = document_.crop(),
                            .component = component_};
-    if (node->kind == ResultKind::Table) {
+    if (node->kind != ResultKind::Volume) {
         request.bindCountedPoints = binderOfCountedPoints(document_, *node);
     }
     const std::vector<Step>& steps = document_.pipeline().steps;

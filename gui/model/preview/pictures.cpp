@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "gui/model/document/stack_properties.h"
 #include "gui/model/layers/volume_scene.h"
 
 namespace voxkiln {
@@ -47,7 +48,11 @@ void Pictures::startAfresh() {
     std::ranges::for_each(slices, &PictureReader::clear);
     stackVolume.clear();
     cropVolume.clear();
-    display_.reset(document_.source()->info());
+    if (document_.sourceChange() == SourceChange::Description) {
+        display_.reinterpret(document_.source()->info());
+    } else {
+        display_.reset(document_.source()->info());
+    }
 }
 
 bool Pictures::busy() const {
@@ -92,6 +97,13 @@ void Pictures::readAll() {
     }
 }
 
+PictureReduction Pictures::reductionOf(const Box3& box, ReductionLimits limits) const {
+    // Whoever wrote the file's coarse levels did not know that these are labels, and has averaged them.
+    limits.readsCoarseLevels =
+        !correctsContentToDiscrete(document_.openOptions(), document_.source()->info());
+    return planReduction(*document_.source(), box, limits);
+}
+
 void Pictures::readSlice(Axis normal) {
     const Source& source = *document_.source();
     const Range shown{display_.position()[normal], display_.position()[normal] + 1};
@@ -100,8 +112,7 @@ void Pictures::readSlice(Axis normal) {
     const bool cutsThroughMuch = normal != kZ && request.box.voxels() > 2 * kVoxelsReadAtOnce;
     request.box[normal] = shown;
     if (const std::optional<Box3>& inSight = visibleBoxes_[normal];
-        inSight &&
-        (cutsThroughMuch || planReduction(source, request.box, kSliceLimits) != PictureReduction{})) {
+        inSight && (cutsThroughMuch || reductionOf(request.box, kSliceLimits) != PictureReduction{})) {
         Box3 visible = *inSight;
         visible[normal] = shown;
         const PictureRequest& last = slices[normal].request();
@@ -118,7 +129,7 @@ void Pictures::readSlice(Axis normal) {
         // The view looks past the stack. One voxel keeps the reader in step.
         request.box = Box3::at(display_.position(), {1, 1, 1});
     }
-    request.reduction = planReduction(source, request.box, kSliceLimits);
+    request.reduction = reductionOf(request.box, kSliceLimits);
     slices[normal].read(request);
 }
 
@@ -127,7 +138,7 @@ PictureRequest Pictures::volumeRequest(const Box3& box) const {
     // By the channels that there are, not those shown, so that hiding one does not change the others' size.
     const std::int64_t sharers = std::min<std::int64_t>(source.info().shape.c, kMostVolumeChannels);
     const auto plan = [&](std::int64_t mostRead) {
-        return planReduction(source, box, {textureLimit_, kMostTextureVoxels / sharers, mostRead / sharers});
+        return reductionOf(box, {textureLimit_, kMostTextureVoxels / sharers, mostRead / sharers});
     };
     PictureRequest request{document_.source(), display_.frame().t, display_.shownChannels(), box,
                            plan(kVoxelsReadInTheEnd)};

@@ -34,6 +34,7 @@ public:
 private:
     void startAfresh();
     void readAll();
+    PictureReduction reductionOf(const Box3& box, ReductionLimits limits) const;
     void readSlice(Axis normal);
     PictureRequest volumeRequest(const Box3& box) const;
     void noteLevels(const PictureReader& reader);

@@ -87,7 +87,7 @@ MemoryBudget previewBudget(const DeviceInfo& device, const ComputeSettings& sett
 }
 
 const Node& picturedNode(const Node& node) {
-    if (node.kind != ResultKind::Table) {
+    if (node.kind == ResultKind::Volume) {
         return node;
     }
     const auto channel =
