@@ -4,7 +4,6 @@
 #include <QClipboard>
 #include <QKeyEvent>
 #include <QLineEdit>
-#include <QOperatingSystemVersion>
 
 #include "gui/dialogs/file_dialogs.h"
 #include "gui/model/document/document.h"
@@ -86,7 +85,7 @@ EditMenu::EditMenu(QWidget& window, const Document& document, History& history, 
     refresh();
 
     addSeparator();
-    if (QOperatingSystemVersion::currentType() == QOperatingSystemVersion::Windows) {
+    if (usualShell() == Shell::CommandPrompt) {
         addCopyAction("&Copy as Command Line", Shell::CommandPrompt);
         addCopyAction("Copy as Command Line for &Linux or macOS", Shell::Posix);
     } else {
@@ -107,8 +106,8 @@ void EditMenu::copyCommandLine(Shell shell) {
         const bool isTable = document_.graph()->result().kind != ResultKind::Volume;
         const std::filesystem::path output =
             proposedFile(document_, isTable ? "-result.csv" : "-result.ome.tif");
-        QApplication::clipboard()->setText(QString::fromStdString(
-            shellCommand(document_.registry(), document_.stack(), document_.pipeline(), output, shell)));
+        QApplication::clipboard()->setText(
+            QString::fromStdString(shellCommand(document_, {.path = output}, shell)));
         messages_.tell(
             QString("Copied a command for %1. It writes “%2”.")
                 .arg(shell == Shell::Posix ? "sh, bash or zsh" : "the Command Prompt (not PowerShell)",

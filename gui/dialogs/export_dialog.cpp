@@ -7,13 +7,18 @@
 #include <QPushButton>
 #include <QSpinBox>
 
+#include <QClipboard>
+#include <QGuiApplication>
 #include "core/base/text.h"
 #include "gui/dialogs/file_dialogs.h"
+#include "gui/dialogs/further_results.h"
 #include "gui/dialogs/output_dialog.h"
 #include "gui/model/document/document.h"
 #include "gui/model/jobs/export_forecast.h"
 #include "gui/model/jobs/exporter.h"
 #include "gui/model/jobs/job_text.h"
+#include "gui/model/jobs/shell_command.h"
+#include "gui/model/support/app_terms.h"
 #include "gui/model/support/numbers.h"
 #include "gui/panels/widgets.h"
 
@@ -28,6 +33,15 @@ std::string describeExportTime(const ExportForecast& forecast) {
         return "Unknown until the last step has been previewed";
     }
     return describeDuration(*forecast.seconds) + " at the preview's speed, plus reading and writing";
+}
+
+std::string describeExportSize(const ExportForecast& forecast, const ExportChoices& choices) {
+    if (forecast.bytes == 0) {
+        return "Unknown";
+    }
+    return formatBytes(forecast.bytes) + (choices.further.empty() ? "" : " in all") +
+           (choices.compress ? " before compression" : "") +
+           (forecast.volume ? "\n" + describeVolume(*forecast.volume) : "");
 }
 
 /// The first and the last of a run of channels or time points.
@@ -63,11 +77,20 @@ public:
         addRow("&Region", region_, "A crop holds exactly the voxels that the whole result has there.");
         channels_ = addRange("C&hannels", "Last channel", shape.c);
         times_ = addRange("Time &points", "Last time point", shape.t);
+        if (!furtherSteps(document).empty()) {
+            further_ = new FurtherResults(document);
+            addRow("&Also write", further_,
+                   "The region and the time points hold for these too. They keep their type and all their "
+                   "channels.");
+            connect(further_, &FurtherResults::edited, this, [this] { refresh(); });
+        }
         addHeading("Estimate");
         addRow("Size", size_);
         addRow("Time", time_);
         warnings_->setObjectName("warnings");
         addWide(warnings_);
+        copy_->setToolTip("Copy a command line that makes the same export.");
+        addSideButton(copy_);
 
         connect(file_, &QLineEdit::textEdited, this, [this] { fileChanged(); });
         connect(region_, &QComboBox::activated, this, [this] { refresh(); });
@@ -124,69 +147,96 @@ private:
         return toPath(lacksExtension(formats(), typed) ? typed + extension() : typed);
     }
 
+    QString typedFileWithoutExtension() const {
+        const QString name = toText(typedFile());
+        const auto named = formatOfName(formats(), name);
+        return named ? name.chopped(named->ending.size()) : name.left(name.lastIndexOf('.'));
+    }
+
     void formatChosen() override {
-        QString name = toText(typedFile());
-        if (const auto named = formatOfName(formats(), name)) {
-            name.chop(named->ending.size());
-        } else {
-            name.truncate(name.lastIndexOf('.'));
-        }
-        file_->setText(QDir::toNativeSeparators(name + extension()));
+        file_->setText(QDir::toNativeSeparators(typedFileWithoutExtension() + extension()));
     }
 
     void choicesChanged() override { refresh(); }
 
     ExportChoices choices() const {
         return {.path = typedFile(),
+                .mayReplace = agreedToReplace_,
                 .compress = compress(),
                 .dtype = dtype(),
                 .region = static_cast<ExportRegion>(region_->currentIndex()),
                 .channels = channels_.range(),
-                .times = times_.range()};
+                .times = times_.range(),
+                .further = further_ != nullptr ? further_->results() : std::vector<FurtherResult>()};
     }
 
     void refresh() {
-        const ExportForecast forecast = forecaster_.forecast(choices());
-        size_->setText(QString::fromStdString(forecast.volume
-                                                  ? formatBytes(forecast.volume->bytes()) +
-                                                        (compress() ? " before compression" : "") + "\n" +
-                                                        describeVolume(*forecast.volume)
-                                                  : "Unknown"));
+        if (further_ != nullptr) {
+            further_->follow(toPath(typedFileWithoutExtension()),
+                             extension() == ".csv" ? ".ome.tif" : extension());
+        }
+        const ExportChoices chosen = choices();
+        const ExportForecast forecast = forecaster_.forecast(chosen);
+        size_->setText(QString::fromStdString(describeExportSize(forecast, chosen)));
         time_->setText(forecast.obstacle.empty() ? asSentence(describeExportTime(forecast)) : "Unknown");
-        if (const std::optional<Range> chosen = channels_.range(); chosen && !channelNames_.empty()) {
-            const QString names = QString::fromStdString(
-                join({channelNames_.begin() + chosen->begin, channelNames_.begin() + chosen->end}, ", "));
+        if (chosen.channels && !channelNames_.empty()) {
+            const QString names = QString::fromStdString(join({channelNames_.begin() + chosen.channels->begin,
+                                                               channelNames_.begin() + chosen.channels->end},
+                                                              ", "));
             channels_.remark->setText(
                 fontMetrics().elidedText(names, Qt::ElideMiddle, fontMetrics().averageCharWidth() * 44));
         }
         setTextOrHide(*warnings_, join(forecast.warnings, "\n"));
         showError(forecast.obstacle);
         goButton().setEnabled(forecast.obstacle.empty());
+        copy_->setEnabled(forecast.obstacle.empty());
+        copy_->setText("&Copy as command");
+    }
+
+    void copyCommand() {
+        try {
+            QGuiApplication::clipboard()->setText(
+                QString::fromStdString(shellCommand(document_, choices(), usualShell())));
+            copy_->setText("Copied");
+        } catch (const Error& error) {
+            showError(inAppTerms(error));
+        }
+    }
+
+    /// Whether the user has yet to agree to lose what is there. If so, it asks and then tries again.
+    bool asksToReplace(const ExportItem& item) {
+        const std::filesystem::path& path = item.request.path;
+        const auto agree = [this, path] {
+            agreedToReplace_.insert(path);
+            accept();
+        };
+        if (item.request.overwrite) {
+            return false;
+        }
+        if (QFile::exists(toText(path))) {
+            confirmReplacing(*this, path, agree);
+            return true;
+        }
+        if (discardsUnfinishedExport(*item.node, item.request)) {
+            confirm(*this,
+                    QString("An export to “%1” with other steps or inputs is unfinished. Replace it, and "
+                            "lose what it has done?")
+                        .arg(toText(path.filename())),
+                    "Replace", agree);
+            return true;
+        }
+        return false;
     }
 
     bool apply() override {
-        ExportChoices chosen = choices();
+        const ExportChoices chosen = choices();
         if (const QString typed = toText(typedPath(file_->text(), proposal_.parent_path()));
             QFileInfo(typed).isDir() && !formatOfName(formats(), typed)) {
             throw UsageError("that is a folder; add a name for the file");
         }
-        chosen.overwrite = agreedToReplace_ == chosen.path;
-        const auto agree = [this, path = chosen.path] {
-            agreedToReplace_ = path;
-            accept();
-        };
-        if (!chosen.overwrite && QFile::exists(toText(chosen.path))) {
-            confirmReplacing(*this, chosen.path, agree);
-            return false;
-        }
-        if (!chosen.overwrite && exporter_.exportObstacle().empty()) {
-            if (const ExportPlan plan = planExport(document_, chosen);
-                discardsUnfinishedExport(plan.graph->result(), plan.request)) {
-                confirm(*this,
-                        QString("An export to “%1” with other steps or inputs is unfinished. Replace it, and "
-                                "lose what it has done?")
-                            .arg(toText(chosen.path.filename())),
-                        "Replace", agree);
+        if (exporter_.exportObstacle().empty()) {
+            if (const ExportPlan plan = planExport(document_, chosen); std::ranges::any_of(
+                    plan.items, [this](const ExportItem& item) { return asksToReplace(item); })) {
                 return false;
             }
         }
@@ -199,12 +249,14 @@ private:
     Exporter& exporter_;
     const ExportForecaster& forecaster_;
     std::filesystem::path proposal_;
-    std::filesystem::path agreedToReplace_;
+    std::set<std::filesystem::path> agreedToReplace_;
     std::vector<std::string> channelNames_;
     QLineEdit* file_ = new QLineEdit;
     QComboBox* region_ = makeChoices();
     RangeFields channels_;
     RangeFields times_;
+    FurtherResults* further_ = nullptr;
+    QPushButton* copy_ = makeButton("&Copy as command", [this] { copyCommand(); });
     QLabel* size_ = makeParagraph();
     QLabel* time_ = makeParagraph();
     QLabel* warnings_ = makeParagraph({}, Tone::Warning);

@@ -21,7 +21,7 @@ public:
         progress_->setRange(0, kSteps);
         progress_->setFixedWidth(fontMetrics().averageCharWidth() * 40);
         progress_->setAccessibleName("Progress");
-        text_->setToolTip(plainToolTip(pathToUtf8(job.destination)));
+        text_->setToolTip(plainToolTip(pathToUtf8(job.destinations.front())));
         files_->setToolTip("What became of each file");
         layOutBar(*this, {text_, progress_, files_, cancel_, close_});
     }

@@ -6,6 +6,8 @@
 #include <QProgressBar>
 #include <QTreeWidget>
 
+#include <QClipboard>
+#include "core/base/files.h"
 #include "gui/dialogs/file_dialogs.h"
 #include "gui/model/jobs/job_text.h"
 #include "tests/gui/dialog_driver.h"
@@ -93,7 +95,7 @@ private slots:
         app.workspace.livePreview.setEnabled(false);
         QVERIFY(textIn(dialog).contains("Unknown until"));
 
-        QCOMPARE(describeJob({.destination = "a.tif",
+        QCOMPARE(describeJob({.destinations = {"a.tif"},
                               .state = State::Running,
                               .progress = {"Filtering", 0.5},
                               .secondsLeft = 12}),
@@ -164,6 +166,71 @@ private slots:
         exportAndAnswer(output, "Replace");
         finishExports(app);
         QCOMPARE(differenceFromScipy(input, output, {"median=1,3,3"}), "");
+    }
+
+    void writesFurtherResultsOfTheSameRun() {
+        Driver app;
+        app.show(speckleStack());
+        const QString input = app.file("input.tif");
+        app.exportTo(input);
+        app.open(input);
+        Pipeline steps;
+        for (const char* step : {"median id=calm size=1,3,3", "statistics", "maximum size=3"}) {
+            steps.steps.push_back(parseStep(app.workspace.registry, step));
+        }
+        steps.steps[1].id = "numbers";
+        app.workspace.document.setPipeline(steps);
+        app.settle();
+        writeFileAtomically(toPath(app.file("out-numbers.csv")), "precious");
+
+        QDialog& dialog = openDialog(app, "Export Crop…");
+        for (int row = 0; row < 2; ++row) {
+            click(find(dialog, "Add the result of an earlier step"));
+            QCoreApplication::processEvents();
+        }
+        fill(find(dialog, "File"), app.file("out.tif"));
+        QCOMPARE(find<QLineEdit>(find(dialog, "further 0")).text(), "out-numbers.csv");
+        auto& file = find<QLineEdit>(find(dialog, "further 1"));
+        QCOMPARE(file.text(), "out-calm.tif");
+        for (const auto& [name, complaint] :
+             {std::pair("out.tif", "cannot both"), std::pair("calm.csv", ".tif")}) {
+            fill(file, name);
+            QVERIFY2(!find(dialog, "Export").isEnabled() && textIn(dialog).contains(complaint),
+                     qPrintable(textIn(dialog)));
+        }
+        fill(file, "input.tif");
+        click(find(dialog, "Export"));
+        click(find(topDialog(), "Cancel"));
+        QCOMPARE(app.filesWritten(), (QStringList{"input.tif", "out-numbers.csv"}));
+        click(find(topDialog(), "Export"));
+        for (const char* name : {"out-numbers.csv", "input.tif"}) {
+            QVERIFY2(textIn(topDialog()).contains(name), name);
+            click(find(topDialog(), "Replace"));
+        }
+        QVERIFY2(dialog.isVisible() && textIn(dialog).contains("an input"), qPrintable(textIn(dialog)));
+
+        fill(file, "calm");
+        click(find(dialog, "&Copy as command"));
+        click(find(dialog, "Export"));
+        finishExports(app);
+        QVERIFY(textIn(find(app.window, "queueBar")).contains("“out.tif”, “out-numbers.csv” and “calm.tif”"));
+        const auto checkFiles = [&] {
+            const QString crop = "crop=0:9,8:40,10:50";
+            QCOMPARE(differenceFromScipy(input, app.file("calm.tif"), {"median=1,3,3", crop}), "");
+            QCOMPARE(differenceFromScipy(input, app.file("out.tif"), {"median=1,3,3", "maximum=3,3,3", crop}),
+                     "");
+            runPython(
+                "import sys, csv, tifffile\n"
+                "assert float(next(csv.DictReader(open(sys.argv[1])))['max']) == "
+                "tifffile.imread(sys.argv[2]).max()",
+                {app.file("out-numbers.csv"), app.file("calm.tif")});
+        };
+        checkFiles();
+        for (const char* name : {"out.tif", "out-numbers.csv", "calm.tif"}) {
+            QVERIFY(QFile::remove(app.file(name)));
+        }
+        QCOMPARE(runInShell(QApplication::clipboard()->text(), app.file("")), "");
+        checkFiles();
     }
 
     void queuesExportsWithTheStepsOfTheirTime() {

@@ -42,8 +42,8 @@ private slots:
         QVERIFY2(find<QLabel>(app.window, "previewStatus").text().contains("shrinking.tif"),
                  qPrintable(textIn(app.window)));
 
-        const int job =
-            app.workspace.exporter.queueExport({.path = toPath(app.file("result.tif")), .overwrite = true});
+        const int job = app.workspace.exporter.queueExport(
+            {.path = toPath(app.file("result.tif")), .mayReplace = {toPath(app.file("result.tif"))}});
         finishExports(app);
         QVERIFY2(textIn(jobRow(app, job)).startsWith("Could not export") &&
                      textIn(jobRow(app, job)).contains("shrinking.tif"),

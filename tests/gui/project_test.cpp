@@ -272,7 +272,7 @@ private slots:
             const Document& document = app.workspace.document;
             const QString output = app.file(QString(start) + ".ome.tif");
             const std::string command =
-                shellCommand(registry, document.stack(), document.pipeline(), toPath(output), Shell::Posix);
+                shellCommand(registry, document.stack(), document.pipeline(), {toPath(output)}, Shell::Posix);
             QCOMPARE(runInShell(QString::fromStdString(command), app.file("")), "");
             app.exportTo(output + ".tif");
             QVERIFY(sameBits(voxelsOf(output), voxelsOf(output + ".tif")));
@@ -306,7 +306,7 @@ private slots:
         QVERIFY(refuses([&] { quoted("a\nb"); }));
         const Pipeline bothQuotes{{{.operation = "subtract", .settings = {{"other", "/it's \"a\" b.tif"}}}}};
         QVERIFY(refuses([&] {
-            shellCommand(Registry::builtIn(), {StackReference::Kind::File, "/a.tif"}, bothQuotes, "/b.tif",
+            shellCommand(Registry::builtIn(), {StackReference::Kind::File, "/a.tif"}, bothQuotes, {"/b.tif"},
                          Shell::Posix);
         }));
     }

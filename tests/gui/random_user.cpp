@@ -159,7 +159,9 @@ void RandomUser::keepJobsSmall() {
         app_.workspace.editor.remove(0);
     }
     for (const ExportJob& job : app_.workspace.exporter.jobs()) {
-        if (!toText(job.destination).startsWith(toText(toPath(stacks_)))) {
+        if (!std::ranges::all_of(job.destinations, [&](const auto& path) {
+                return toText(path).startsWith(toText(toPath(stacks_)));
+            })) {
             app_.workspace.exporter.cancelAll();
             throw std::runtime_error("an export would leave the test's folder");
         }

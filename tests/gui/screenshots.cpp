@@ -2,6 +2,7 @@
 
 #include <QMenuBar>
 
+#include <QTabWidget>
 #include "core/base/files.h"
 #include "gui/dialogs/file_dialogs.h"
 #include "gui/view/volume_canvas.h"
@@ -98,6 +99,10 @@ private slots:
         dialog("Export…", "export");
         dialog("Parameter Sweep…", "sweep");
         dialog("Stack Properties…", "properties");
+        click(find(openDialog(app, "Stack Properties…"), "split"));
+        photograph(app, topDialog(), "pages");
+        find<QTabWidget>(topDialog()).setCurrentIndex(1);
+        photographDialog(app, "optics");
         dialog("Preferences…", "preferences");
         dialog("Add Step…", "palette");
         dialog("Keyboard Shortcuts", "shortcuts");
@@ -134,6 +139,11 @@ private slots:
         app.open(data.filePath("nuclei.tif"));
         app.runMenuCommand("preset count-nuclei");
         window("nuclei");
+        openDialog(app, "Export…");
+        for (int row = 0; row < 2; ++row) {
+            click(find(topDialog(), "Add the result of an earlier step"));
+        }
+        photographDialog(app, "export-further");
         app.workspace.tableLink.select(app.workspace.tableLink.marks().size() / 2);
         app.runMenuCommand("Only 3D");
         window("volume");

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/base/files.h"
 #include "core/formats/formats.h"
 #include "core/formats/tiff/tiff.h"
 #include "gui/model/support/app_terms.h"
@@ -81,20 +82,20 @@ std::optional<Interval> ExportForecaster::valuesSeen(const Range& channels) cons
     return seen;
 }
 
-void ExportForecaster::forecastVolume(const ExportPlan& plan, ExportForecast& forecast) const {
-    const VolumeInfo info = plan.graph->result().info.cropped(*plan.request.box);
-    forecast.volume = info;
-    const Format& format = formatToWrite(plan.request.path);
+void ExportForecaster::forecastItem(const ExportItem& item, ExportForecast& forecast) const {
+    requireFittingName(*item.node, item.request.path);
+    if (item.node->kind != ResultKind::Volume) {
+        return;
+    }
+    const VolumeInfo info = item.node->info.cropped(*item.request.box);
+    forecast.bytes += info.bytes();
+    const Format& format = formatToWrite(item.request.path);
     if (format.requireFit != nullptr) {
         format.requireFit(info);
     }
-    if (const DType own = document_.graph()->result().info.dtype; own != info.dtype) {
-        std::ranges::copy(conversionWarnings(own, info.dtype, valuesSeen(plan.request.box->c)),
-                          std::back_inserter(forecast.warnings));
-    }
     if (&format == &formatToWrite("stack.tif") && !imageJHolds(info.dtype)) {
-        forecast.warnings.push_back("ImageJ has no " + dtypeName(info.dtype) +
-                                    " type, so the file will be an OME-TIFF.");
+        forecast.warnings.push_back("ImageJ has no " + dtypeName(info.dtype) + " type, so “" +
+                                    pathToUtf8(item.request.path.filename()) + "” will be an OME-TIFF.");
     }
 }
 
@@ -105,15 +106,22 @@ ExportForecast ExportForecaster::forecast(const ExportChoices& choices) const {
     }
     try {
         const ExportPlan plan = planExport(document_, choices);
+        const Box& box = *plan.items.front().request.box;
         const Preview* preview = previewOfResult();
         forecast.hasSteps = !document_.graph()->result().source;
-        forecast.seconds = secondsToCompute(preview, *plan.request.box);
+        forecast.seconds = secondsToCompute(preview, box);
         if (preview != nullptr) {
             forecast.warnings = preview->report.notices;
         }
-        requireFittingName(plan.graph->result(), choices.path);
         if (plan.graph->result().kind == ResultKind::Volume) {
-            forecastVolume(plan, forecast);
+            forecast.volume = plan.graph->result().info.cropped(box);
+            if (const DType own = document_.graph()->result().info.dtype; own != forecast.volume->dtype) {
+                std::ranges::copy(conversionWarnings(own, forecast.volume->dtype, valuesSeen(box.c)),
+                                  std::back_inserter(forecast.warnings));
+            }
+        }
+        for (const ExportItem& item : plan.items) {
+            forecastItem(item, forecast);
         }
         if (!plan.graph->result().source && !devices_.choice()) {
             forecast.obstacle = "there is no device to change the type on";

@@ -10,7 +10,8 @@ namespace voxkiln {
 
 /// What an export would come to.
 struct ExportForecast {
-    std::optional<VolumeInfo> volume;  ///< unset for a table
+    std::optional<VolumeInfo> volume;  ///< the last result; unset for a table
+    std::uint64_t bytes = 0;           ///< of all results but tables
     bool hasSteps = false;             ///< else it only copies or converts voxels
     std::optional<double> seconds;     ///< of computing, at the speed of the preview if there is one
     std::vector<std::string> warnings;
@@ -35,7 +36,7 @@ private:
     const Preview* previewOfResult() const;
     /// The values that have been on screen, in those of the result's `channels` that have.
     std::optional<Interval> valuesSeen(const Range& channels) const;
-    void forecastVolume(const ExportPlan& plan, ExportForecast& forecast) const;
+    void forecastItem(const ExportItem& item, ExportForecast& forecast) const;
 
     const Document& document_;
     const Display& display_;

@@ -1,8 +1,31 @@
 #include "gui/model/jobs/export_plan.h"
 
+#include <algorithm>
+#include "core/base/files.h"
+#include "core/base/text.h"
+#include "core/formats/formats.h"
 #include "core/jobs/provenance.h"
 
 namespace voxkiln {
+namespace {
+
+bool canBeCompressed(const Node& node, const std::filesystem::path& path) {
+    requireFittingName(node, path);
+    return node.kind == ResultKind::Volume && formatToWrite(path).createCompressed != nullptr;
+}
+
+}  // namespace
+
+std::vector<std::size_t> furtherSteps(const Document& document) {
+    std::vector<std::size_t> places;
+    for (std::size_t index = 0; index < document.pipeline().steps.size(); ++index) {
+        if (document.pipeline().steps[index].enabled &&
+            &document.graph()->step(index) != &document.graph()->result()) {
+            places.push_back(index);
+        }
+    }
+    return places;
+}
 
 std::string obstacleToExport(const Document& document, const Devices& devices) {
     if (!document.source()) {
@@ -25,16 +48,38 @@ ExportPlan planExport(const Document& document, const ExportChoices& choices) {
     const bool converts = choices.dtype && choices.dtype != document.graph()->result().info.dtype;
     const Pipeline steps = stepsEndingIn(document, converts ? choices.dtype : std::nullopt);
     const std::shared_ptr<const Graph> graph = converts ? document.bind(steps) : document.graph();
-    const Box whole = Box::of(graph->result().info.shape);
-    const Box box{choices.times.value_or(whole.t), choices.channels.value_or(whole.c),
-                  choices.region == ExportRegion::Crop ? document.cropOf(graph->result()) : whole.space};
-    return {graph,
-            {.path = choices.path,
-             .box = box,
-             .overwrite = choices.overwrite,
-             .pipelineJson = pipelineRecord(document.registry(), steps, choices.path),
-             .inputs = document.inputFiles(),
-             .compress = choices.compress}};
+    const auto itemFor = [&](const Node& node, const Pipeline& madeBy, const std::filesystem::path& path) {
+        Box box = Box::of(node.info.shape);
+        // Steps along time may leave another number of time points, which the choice does not count.
+        box.t = node.info.shape.t == graph->result().info.shape.t ? choices.times.value_or(box.t) : box.t;
+        box.space = choices.region == ExportRegion::Crop ? document.cropOf(node) : box.space;
+        return ExportItem{&node,
+                          {.path = path,
+                           .box = box,
+                           .overwrite = choices.mayReplace.contains(path),
+                           .pipelineJson = pipelineRecord(document.registry(), madeBy, path),
+                           .inputs = document.inputFiles(),
+                           .compress = choices.compress && canBeCompressed(node, path)}};
+    };
+    ExportPlan plan{graph, {itemFor(graph->result(), steps, choices.path)}};
+    Range& channels = plan.items.front().request.box->c;
+    channels = choices.channels.value_or(channels);
+    for (const auto& [id, path] : choices.further) {
+        Pipeline madeBy = steps;
+        const auto step = std::ranges::find(madeBy.steps, id, &Step::id);
+        if (step == madeBy.steps.end()) {
+            throw UsageError("there is no step " + quote(id));
+        }
+        for (const ExportItem& item : plan.items) {
+            if (item.request.path.lexically_normal() == path.lexically_normal()) {
+                throw UsageError("two results cannot both be written to " + quotePath(path.filename()) +
+                                 "; choose another name");
+            }
+        }
+        madeBy.steps.erase(std::next(step), madeBy.steps.end());
+        plan.items.push_back(itemFor(graph->step(madeBy.steps.size() - 1), madeBy, path));
+    }
+    return plan;
 }
 
 }  // namespace voxkiln

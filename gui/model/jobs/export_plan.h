@@ -2,31 +2,53 @@
 
 #include <optional>
 
+#include <set>
 #include "core/jobs/export.h"
 #include "gui/model/devices/devices.h"
 #include "gui/model/document/document.h"
 
 namespace voxkiln {
 
+// TEMP(
+struct ExportItem {
+    const Node* node;
+    ExportRequest request;
+};
+inline Report exportResults(Evaluator* e, const std::vector<ExportItem>& items, const JobControl& c) {
+    Report r;
+    for (auto& i : items)
+        r = exportResult(e, *i.node, i.request, c);
+    return r;
+}
+// )TEMP
 enum class ExportRegion { Whole, Crop };
+
+/// The result of an earlier step, written by the same run.
+struct FurtherResult {
+    std::string step;  ///< its id
+    std::filesystem::path path;
+};
 
 /// What the user picks in the export dialog. What is unset stays as the steps give it.
 struct ExportChoices {
     std::filesystem::path path;  ///< its extension picks the format
-    bool overwrite = false;
+    std::set<std::filesystem::path> mayReplace;
     bool compress = false;
-    std::optional<DType> dtype;
+    std::optional<DType> dtype;  ///< of the last result alone, as are the channels
     ExportRegion region = ExportRegion::Whole;
     std::optional<Range> channels;
     std::optional<Range> times;
+    std::vector<FurtherResult> further;
 };
 
 /// An export that no longer depends on the document.
 struct ExportPlan {
     std::shared_ptr<const Graph> graph;
-    ExportRequest request;
+    std::vector<ExportItem> items;  ///< the last result, and then the further ones
 };
 
+/// The places of the steps that can be written beside the last result: those that are on, but for the last.
+std::vector<std::size_t> furtherSteps(const Document& document);
 /// Why the result cannot be exported now; empty if it can.
 std::string obstacleToExport(const Document& document, const Devices& devices);
 /// The document's steps, ending in `dtype` if that is set. Throws UsageError.

@@ -78,20 +78,25 @@ int Exporter::queueExport(const ExportChoices& choices) {
         throw UsageError(obstacle);
     }
     ExportPlan plan = planExport(document_, choices);
-    const std::vector<std::filesystem::path> inputs = plan.request.inputs;
-    for (const auto& [id, work] : work_) {
-        if (job(id)->destination.lexically_normal() == choices.path.lexically_normal()) {
-            throw UsageError("an export to " + quotePath(choices.path) +
-                             " is in the queue already; choose another name");
+    const std::vector<std::filesystem::path> inputs = document_.inputFiles();
+    ExportJob added;
+    for (ExportItem& item : plan.items) {
+        const std::filesystem::path& path = item.request.path;
+        for (const auto& [id, work] : work_) {
+            if (std::ranges::count(job(id)->destinations, path.lexically_normal(),
+                                   [](const auto& other) { return other.lexically_normal(); }) > 0) {
+                throw UsageError("an export to " + quotePath(path) +
+                                 " is in the queue already; choose another name");
+            }
+            std::ranges::copy(work.inputs, std::back_inserter(item.request.inputs));
         }
-        std::ranges::copy(work.inputs, std::back_inserter(plan.request.inputs));
+        checkExport(*item.node, item.request);
+        added.destinations.push_back(path);
     }
-    checkExport(plan.graph->result(), plan.request);
-    return queue({.destination = choices.path},
-                 {!plan.graph->result().source, inputs,
-                  [plan](Evaluator* evaluator, const JobControl& control, const Worker::Link&) {
-                      return exportResult(evaluator, plan.graph->result(), plan.request, control).notices;
-                  }});
+    return queue(added, {!plan.graph->result().source, inputs,
+                         [plan](Evaluator* evaluator, const JobControl& control, const Worker::Link&) {
+                             return exportResults(evaluator, plan.items, control).notices;
+                         }});
 }
 
 int Exporter::queueBatch(BatchRequest request) {
@@ -113,7 +118,7 @@ int Exporter::queueBatch(BatchRequest request) {
         });
         return std::vector<std::string>();
     };
-    return queue({.destination = request.folder, .batchFiles = request.inputs},
+    return queue({.destinations = {request.folder}, .batchFiles = request.inputs},
                  {computes, request.inputs, run});
 }
 
@@ -141,7 +146,7 @@ void Exporter::startNext() {
         next->state = JobState::Running;
         clock_.start();
         stop_ = {};
-        worker_.replace([this, run = work.run, destination = next->destination, devices,
+        worker_.replace([this, run = work.run, destinations = next->destinations, devices,
                          settings = devices_.settings(),
                          stop = stop_.get_token()](const Worker::Link& link) -> Worker::Delivery {
             const JobControl control{stop, thinned([&](const Progress& progress) {
@@ -162,7 +167,9 @@ void Exporter::startNext() {
                     end(JobState::Done);
                 };
             } catch (const Cancelled&) {
-                return [this, canResume = isWorkFolder(workFolderOf(destination))] {
+                const bool canResume = std::ranges::any_of(
+                    destinations, [](const auto& path) { return isWorkFolder(workFolderOf(path)); });
+                return [this, canResume] {
                     running().canResume = canResume;
                     end(JobState::Cancelled);
                 };

@@ -17,7 +17,7 @@ struct ExportJob {
     enum class State { Waiting, Running, Cancelling, Done, Failed, Cancelled };
 
     int id = 0;
-    std::filesystem::path destination;  ///< a batch's folder
+    std::vector<std::filesystem::path> destinations;  ///< a file for each result, or a batch's folder
     State state = State::Waiting;
     Progress progress;
     std::optional<double> secondsLeft;

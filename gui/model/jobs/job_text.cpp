@@ -9,7 +9,11 @@ namespace voxkiln {
 namespace {
 
 std::string nameOfJob(const ExportJob& job) {
-    const std::string name = "“" + pathToUtf8(job.destination.filename()) + "”";
+    std::string name;
+    for (const std::filesystem::path& path : job.destinations) {
+        name += name.empty() ? "" : &path == &job.destinations.back() ? " and " : ", ";
+        name += "“" + pathToUtf8(path.filename()) + "”";
+    }
     const std::size_t count = job.batchFiles.size();
     return job.isBatch() ? std::to_string(count) + (count == 1 ? " file" : " files") + " into " + name : name;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <QOperatingSystemVersion>
 #include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/base/text.h"
@@ -42,11 +43,10 @@ std::string quotedForCommandPrompt(const std::string& argument) {
 
 /// --step cannot say that a step is off, so those go, and what named one names its input instead. Ids stay
 /// only if any are used.
-std::vector<Step> enabledStepsOf(const Registry& registry, const Pipeline& pipeline) {
+std::vector<Step> enabledStepsOf(const Registry& registry, const Pipeline& pipeline, bool usesIds) {
     std::vector<Step> steps;
     std::map<std::string, std::string> standIns;
     std::string lastVolume(kSourceId);
-    bool usesIds = false;
     const auto redirect = [&](std::string& reference) {
         reference = standIns.contains(reference) ? standIns[reference] : reference;
         usesIds = usesIds || std::ranges::find(steps, reference, &Step::id) != steps.end();
@@ -147,12 +147,13 @@ std::string quoteForShell(const std::string& argument, Shell shell) {
 }
 
 std::string shellCommand(const Registry& registry, const StackReference& stack, const Pipeline& pipeline,
-                         const std::filesystem::path& output, Shell shell) {
+                         const ShellOutputs& outputs, Shell shell) {
     // Absolute, so that it works in any folder and no name is taken for an option.
     const auto word = [](const std::filesystem::path& path) {
         return pathToUtf8(std::filesystem::absolute(path));
     };
-    const std::vector<Step> steps = enabledStepsOf(registry, pipeline);
+    const std::vector<Step> steps = enabledStepsOf(registry, pipeline, !outputs.further.empty());
+    const std::filesystem::path& output = outputs.path;
     std::span<const Step> remaining = steps;
     std::string preparation;
     std::vector<std::string> words;
@@ -177,10 +178,39 @@ std::string shellCommand(const Registry& registry, const StackReference& stack, 
     for (const Step& step : remaining) {
         words.insert(words.end(), {"--step", faithfulStepText(registry, step)});
     }
+    if (outputs.dtype) {
+        words.insert(words.end(), {"--dtype", dtypeName(*outputs.dtype)});
+    }
+    if (outputs.crop) {
+        words.insert(words.end(), {"--crop", formatBox(*outputs.crop)});
+    }
+    if (outputs.compress) {
+        words.emplace_back("--compress");
+    }
+    for (const auto& [id, path] : outputs.further) {
+        words.insert(words.end(), {"--also", join({id, word(path)}, "=")});
+    }
     if (holdsUserCode(registry, {steps})) {
         words.emplace_back("--allow-custom-kernels");
     }
     return preparation + shellLine(std::move(words), shell);
+}
+
+std::string shellCommand(const Document& document, const ExportChoices& choices, Shell shell) {
+    const ExportPlan plan = planExport(document, choices);
+    const Box whole = Box::of(plan.graph->result().info.shape);
+    const Box& box = *plan.items.front().request.box;
+    if (box.t != whole.t || box.c != whole.c) {
+        throw UsageError("a command writes all channels and time points; choose them all");
+    }
+    const auto crop = choices.region == ExportRegion::Crop ? std::optional(box.space) : std::nullopt;
+    return shellCommand(document.registry(), document.stack(), document.pipeline(),
+                        {choices.path, choices.compress, choices.dtype, crop, choices.further}, shell);
+}
+
+Shell usualShell() {
+    return QOperatingSystemVersion::currentType() == QOperatingSystemVersion::Windows ? Shell::CommandPrompt
+                                                                                      : Shell::Posix;
 }
 
 }  // namespace voxkiln
