@@ -4,6 +4,7 @@
 
 #include "app/cli/commands.h"
 #include "app/cli/compute_device.h"
+#include "app/cli/remedies.h"
 #include "app/cli/steps.h"
 #include "core/base/files.h"
 #include "core/base/text.h"
@@ -17,8 +18,8 @@ void reportOutcome(const BatchOutcome& outcome, ConsoleJob& job) {
     const std::string input =
         quotePath(outcome.input) + (outcome.series > 0 ? ", series " + std::to_string(outcome.series) : "");
     if (outcome.status == BatchOutcome::Status::Failed) {
-        job.tellNow(outcome.problem.find(input) == std::string::npos ? input + ": " + outcome.problem
-                                                                     : outcome.problem);
+        const std::string words = inCommandLineWords(outcome.problem);
+        job.tellNow(words.find(input) == std::string::npos ? input + ": " + words : words);
         return;
     }
     for (const std::string& notice : outcome.notices) {

@@ -107,6 +107,9 @@ void addRunOptions(CLI::App& app, RunCommand& command) {
         ->required()
         ->type_name("");
     addExportOptions(app, command);
+    app.add_option("--also", command.also, "Write the result of another step too; may be repeated")
+        ->type_name("STEP_ID=FILE")
+        ->allow_extra_args(false);
     addOption(app, "--save-pipeline", command.savePipeline, "FILE",
               "Save the steps for --pipeline and the app");
     addOption(app, "--crop", command.crop, "z0:z1,y0:y1,x0:x1", "Write only this box of the result");

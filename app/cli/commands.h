@@ -51,6 +51,7 @@ struct BatchCommand : ExportCommand {
 
 struct RunCommand : ExportCommand {
     std::string output;
+    std::vector<std::string> also;
     std::optional<std::string> savePipeline;
     std::optional<std::string> crop;
     std::optional<std::string> part;

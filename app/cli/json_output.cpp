@@ -193,7 +193,7 @@ std::string operationsJson(const std::vector<const Operation*>& operations) {
                         {"family", operation->family},
                         {"help", operation->help},
                         {"footprint", footprintName(operation->footprint)},
-                        {"result", operation->result == ResultKind::Table ? "table" : "volume"},
+                        {"result", operation->result != ResultKind::Volume ? "table" : "volume"},
                         {"params", parameters}});
     }
     return text(list);

@@ -8,7 +8,6 @@
 #include "core/jobs/destination.h"
 #include "core/jobs/job_manifest.h"
 #include "core/jobs/provenance.h"
-#include "core/pipeline/barriers.h"
 #include "core/pipeline/pipeline_json.h"
 #include "core/store/paths.h"
 #include "core/volume/blank_source.h"
@@ -56,6 +55,23 @@ ExportRequest exportRequestOf(const RunCommand& command, const Graph& graph, con
     return request;
 }
 
+/// For --also STEP_ID=FILE, in the manner of the main result.
+ExportItem furtherResult(const std::string& typed, const ExportItem& main, const Registry& registry,
+                         const Pipeline& pipeline, const Graph& graph) {
+    const std::size_t sign = typed.find('=');
+    if (sign == std::string::npos || sign + 1 == typed.size()) {
+        throw UsageError("--also " + quote(typed) + " must be STEP_ID=FILE, such as step2=labels.tif");
+    }
+    const std::size_t index = graph.indexOf(std::string(trim(typed.substr(0, sign))));
+    ExportItem item{&graph.step(index), main.request};
+    item.request.path = pathFromUtf8(typed.substr(sign + 1));
+    item.request.pipelineJson = pipelineRecord(registry, pipeline.upTo(index), item.request.path);
+    if (main.request.box) {
+        item.request.box = correspondingBox(*main.node, *main.request.box, *item.node);
+    }
+    return item;
+}
+
 void runPipeline(const RunCommand& command, const Registry& registry, const RequestedSteps& steps,
                  const std::shared_ptr<const Source>& source) {
     ComputeDevice device(command.compute);
@@ -65,21 +81,27 @@ void runPipeline(const RunCommand& command, const Registry& registry, const Requ
     const Node& result = graph.result();
     ExportRequest request = exportRequestOf(command, graph, files);
     request.pipelineJson = pipelineRecord(registry, pipeline, request.path);
-    if (request.part) {
-        requireNoBarrier(registry, pipeline, graph);
+    std::vector<ExportItem> items{{&result, request}};
+    for (const std::string& typed : command.also) {
+        items.push_back(furtherResult(typed, items.front(), registry, pipeline, graph));
     }
-    checkExport(result, request);
-    if (command.savePipeline) {
-        checkPipelineDestination(pathFromUtf8(*command.savePipeline), request);
+    checkExports(items);
+    std::vector<const Node*> results;
+    bool computes = false;
+    for (const ExportItem& item : items) {
+        results.push_back(item.node);
+        computes = computes || !item.node->source;
+        if (command.savePipeline) {
+            checkPipelineDestination(pathFromUtf8(*command.savePipeline), item.request);
+        }
     }
 
     ConsoleJob job;
     job.tell(noticesOf(*source));
     job.tell(files.notices());
-    job.tell(graph.notices());
+    job.tell(graph.noticesWith(results));
     try {
-        job.tell(exportResult(result.source ? nullptr : &device.open(job), result, request, job.control())
-                     .notices);
+        job.tell(exportResults(computes ? &device.open(job) : nullptr, items, job.control()).notices);
     } catch (const Cancelled&) {
         if (const fs::path kept = workFolderOf(request.path); isWorkFolder(kept)) {
             job.tellNow("The finished chunks are kept in " + quotePath(kept) + "; the same command resumes.");

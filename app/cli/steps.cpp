@@ -73,7 +73,7 @@ Pipeline RequestedSteps::pipelineFor(const std::shared_ptr<const Source>& source
     }
     const Graph graph(registry_, pipeline, source, files.resolver());
     const Node& result = graph.result();
-    if (result.kind == ResultKind::Table) {
+    if (result.kind != ResultKind::Volume) {
         throw UsageError("--dtype sets the type of voxels, but " + result.name + " gives a table");
     }
     const DType dtype = dtype_.value_or(source->info().dtype);

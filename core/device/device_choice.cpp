@@ -28,10 +28,11 @@ DeviceChoice byNumbers(const DeviceList& list, const std::string& text, const st
     for (const std::string& part : split(text, ',')) {
         const auto number = parseInteger(part);
         if (!number || *number < 0 || *number >= std::ssize(list.devices)) {
-            throw UsageError(
-                origin + " " + quote(text) + (part == trim(text) ? "" : " has " + quote(part) + ", which") +
-                " names no device; give a number from 0 to " + std::to_string(list.devices.size() - 1) +
-                ", as 'voxkiln devices' lists them, or several with commas between");
+            throw UsageError(origin + " " + quote(text) +
+                                 (part == trim(text) ? "" : " has " + quote(part) + ", which") +
+                                 " names no device; give a number from 0 to " +
+                                 std::to_string(list.devices.size() - 1) + ", or several with commas between",
+                             Remedy::ChooseDevice);
         }
         if (std::ranges::count(devices, *number, &DeviceInfo::number) > 0) {
             throw UsageError(origin + " " + quote(text) + " names device " + std::to_string(*number) +

@@ -60,6 +60,16 @@ double secondsToParse(const fs::path& file, std::uint64_t bytesWanted) {
            static_cast<double>(bytesWanted) / kBytesPerSecond;
 }
 
+std::string failureReply(const Error& error, ReplyKind kind) {
+    const Problem& problem = error.problem();
+    return parserAnswer({problem.cause, problem.remedy, problem.alternative}) + static_cast<char>(kind);
+}
+
+Problem problemIn(const std::string& reply) {
+    const JsonValue fields = JsonValue::from_cbor(reply);
+    return {fields.at(0), fields.at(1), fields.at(2)};
+}
+
 }  // namespace
 
 ParserCalls::ParserCalls(std::string library, fs::path file)
@@ -85,10 +95,10 @@ std::string ParserCalls::askForBytes(const std::string& service, const JsonValue
     reply->pop_back();
     switch (kind) {
         case kAnswered: IdleHelpers::ofProcess().keep(std::move(helper)); return std::move(*reply);
-        case kBadUsage: throw UsageError(*reply);
-        case kOutsideFolder: throw OutsideFolderError(*reply);
+        case kBadUsage: throw UsageError(problemIn(*reply));
+        case kOutsideFolder: throw OutsideFolderError(problemIn(*reply));
         case kNoMemory: throw cannotRead(file_, "it is damaged, or there is not enough RAM for " + library_);
-        default: throw FileError(*reply);
+        default: throw FileError(problemIn(*reply));
     }
 }
 
@@ -100,11 +110,11 @@ std::string serveParserCall(const HelperRequest& request, const ParserService& s
     try {
         reply = service(call.at(1)) + static_cast<char>(kAnswered);
     } catch (const UsageError& error) {
-        reply = error.what() + std::string(1, kBadUsage);
+        reply = failureReply(error, kBadUsage);
     } catch (const OutsideFolderError& error) {
-        reply = error.what() + std::string(1, kOutsideFolder);
+        reply = failureReply(error, kOutsideFolder);
     } catch (const Error& error) {
-        reply = error.what() + std::string(1, kBadFile);
+        reply = failureReply(error, kBadFile);
     } catch (const std::bad_alloc&) {
         reply = std::string(1, kNoMemory);
     }

@@ -15,9 +15,9 @@
 #include "core/jobs/copy.h"
 #include "core/jobs/job_key.h"
 #include "core/jobs/job_manifest.h"
-#include "core/jobs/progress.h"
 #include "core/jobs/provenance.h"
 #include "core/jobs/step_files.h"
+#include "core/pipeline/progress.h"
 #include "core/store/paths.h"
 
 namespace voxkiln {
@@ -76,7 +76,7 @@ public:
             source = source ? source : openSource(outcome.input, request_.optionsFor(series));
             const Pipeline pipeline = request_.pipelineFor ? request_.pipelineFor(source) : request_.pipeline;
             const Graph graph(registry_, pipeline, source, files_.resolver());
-            if (graph.result().kind == ResultKind::Table) {
+            if (graph.result().kind != ResultKind::Volume) {
                 outcome.output = outputAs(".csv");
             }
             outcome.status = exportGraph(index, pipeline, graph, outcome, control);
@@ -85,9 +85,9 @@ public:
         } catch (const Cancelled&) {
             throw;
         } catch (const std::bad_alloc&) {
-            outcome.problem = "there is not enough RAM";
+            outcome.problem = {"there is not enough RAM"};
         } catch (const std::exception& error) {
-            outcome.problem = error.what();
+            outcome.problem = Problem::of(error);
         }
         return outcome;
     }
@@ -148,7 +148,7 @@ private:
         // Checking every checksum takes time, so it is done only where the answer could be acted on.
         const bool hasChecksums = request.compress || isZarrStore(request.path);
         if (isResultOfJob(request.path, request.job) &&
-            (!request.overwrite || !hasChecksums || graph.result().kind == ResultKind::Table ||
+            (!request.overwrite || !hasChecksums || graph.result().kind != ResultKind::Volume ||
              canBeRead(request.path, control))) {
             return BatchOutcome::Status::Skipped;
         }
@@ -190,11 +190,10 @@ private:
                                           "; choose another folder");
         }
         if (std::error_code ignored; !request_.overwrite && fs::exists(output, ignored)) {
-            throw cannotWrite(output,
-                              std::string(isResultOfAnyJob(output)
-                                              ? "it was made from another input or by other steps"
-                                              : "it exists, and is no batch's result or has lost a part") +
-                                  "; choose another folder, or use --overwrite");
+            const std::string cause = isResultOfAnyJob(output)
+                                          ? "it was made from another input or by other steps"
+                                          : "it exists, and is no batch's result or has lost a part";
+            throw FileError(cannotWrite(output, cause).what(), Remedy::Overwrite, "choose another folder");
         }
     }
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/base/error.h"
 #include "core/formats/open.h"
 #include "core/pipeline/evaluator.h"
 
@@ -38,7 +39,7 @@ struct BatchOutcome {
     std::filesystem::path output;
     int series = 0;
     Status status = Status::Failed;
-    std::string problem;  ///< why it failed
+    Problem problem;  ///< why it failed
     std::vector<std::string> notices;
 };
 

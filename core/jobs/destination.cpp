@@ -44,7 +44,7 @@ void requireWritableFolder(const fs::path& path) {
 }
 
 FileError existsAlready(const fs::path& path) {
-    return cannotWrite(path, "it exists already; choose another name, or use --overwrite");
+    return FileError(cannotWrite(path, "it exists already").what(), Remedy::Overwrite, "choose another name");
 }
 
 }  // namespace
@@ -103,7 +103,8 @@ void requireFreeSpace(const fs::path& path, std::uint64_t bytes) {
 }
 
 FileError underFinalName(const FileError& error, const fs::path& path) {
-    std::string message = error.what();
+    Problem problem = error.problem();
+    std::string& message = problem.cause;
     for (const fs::path& start : {path.parent_path() / ".voxkiln-", workFolderOf(path) / ""}) {
         std::string opening = quotePath(start);
         opening.pop_back();
@@ -111,7 +112,7 @@ FileError underFinalName(const FileError& error, const fs::path& path) {
             message.replace(begin, message.find('\'', begin + opening.size()) + 1 - begin, quotePath(path));
         }
     }
-    return FileError{message};
+    return FileError{problem};
 }
 
 }  // namespace voxkiln

@@ -1,6 +1,7 @@
 #include "core/jobs/export.h"
 
 #include <algorithm>
+#include <set>
 
 #include "core/base/files.h"
 #include "core/base/platform.h"
@@ -14,8 +15,8 @@
 #include "core/jobs/job_manifest.h"
 #include "core/jobs/provenance.h"
 #include "core/jobs/zarr_export.h"
-#include "core/ops/task.h"
-#include "core/pipeline/node_frame.h"
+#include "core/pipeline/barriers.h"
+#include "core/pipeline/progress.h"
 #include "core/store/paths.h"
 
 namespace voxkiln {
@@ -50,21 +51,7 @@ void requireDivisible(const Node& node, const ExportRequest& request) {
     if (!writesStore(request)) {
         throw UsageError("only OME-Zarr can be written in parts; end the name in .ome.zarr");
     }
-    for (std::int64_t channel = 0; channel < node.info.shape.c; ++channel) {
-        for (const NodeFrame& step : upstreamOf({&node, {0, channel}})) {
-            if (step.task() != nullptr && step.task()->sweep) {
-                throw UsageError(step.node->name +
-                                 " needs its whole input, which no part sees; write the steps before it in "
-                                 "parts, and run the rest on that store");
-            }
-            if (step.task() != nullptr && step.task()->measures()) {
-                throw UsageError(
-                    step.node->name +
-                    " must first measure its whole input, which no part sees; give it fixed values, "
-                    "or write the steps before it in parts and run the rest on that store");
-            }
-        }
-    }
+    requireNoBarrier(node);
 }
 
 void checkCompletedRequest(const Node& node, const ExportRequest& request) {
@@ -76,7 +63,7 @@ void checkCompletedRequest(const Node& node, const ExportRequest& request) {
     if (request.part) {
         requireDivisible(node, request);
     }
-    if (node.kind == ResultKind::Table) {
+    if (node.kind != ResultKind::Volume) {
         requireFreeName(request);
         return;
     }
@@ -128,7 +115,7 @@ Report writeVolume(Evaluator* evaluator, const Node& node, const ExportRequest& 
 Report exportFile(Evaluator* evaluator, const Node& node, const ExportRequest& request,
                   const JobControl& control) {
     const StagedFile staged(request.path);
-    Report report = node.kind == ResultKind::Table
+    Report report = node.kind != ResultKind::Volume
                         ? writeTable(*evaluator, node, request, staged.path(), control)
                         : writeVolume(evaluator, node, request, staged.path(), control);
     control.throwIfCancelled();
@@ -137,13 +124,33 @@ Report exportFile(Evaluator* evaluator, const Node& node, const ExportRequest& r
     return report;
 }
 
+/// No result may replace a file that another is made from.
+std::vector<ExportItem> withAllInputs(std::vector<ExportItem> items) {
+    std::vector<fs::path> inputs;
+    for (const ExportItem& item : items.size() > 1 ? items : std::vector<ExportItem>{}) {
+        std::ranges::move(filesReadFor(*item.node), std::back_inserter(inputs));
+    }
+    for (ExportItem& item : items) {
+        item.request.inputs.insert(item.request.inputs.end(), inputs.begin(), inputs.end());
+    }
+    return items;
+}
+
+void forgetShared(Evaluator* evaluator) {
+    if (evaluator != nullptr) {
+        evaluator->share({});
+    }
+}
+
 }  // namespace
 
 void requireFittingName(const Node& node, const fs::path& path) {
-    if (node.kind != ResultKind::Table) {
+    if (node.kind == ResultKind::Volume) {
         formatToWrite(path);
     } else if (!hasExtension(path, ".csv")) {
-        throw UsageError(cannotWrite(path, node.name + " gives a table; end the name in .csv").what());
+        throw UsageError(
+            cannotWrite(path, node.name + " gives a " + resultKindName(node.kind) + "; end the name in .csv")
+                .what());
     }
 }
 
@@ -173,6 +180,60 @@ Report exportResult(Evaluator* evaluator, const Node& node, const ExportRequest&
     } catch (const FileError& error) {
         throw underFinalName(error, completed.path);
     }
+}
+
+Box correspondingBox(const Node& from, const Box& box, const Node& to) {
+    Box result = Box::of(to.info.shape);
+    result.t = to.info.shape.t == from.info.shape.t ? box.t : result.t;
+    if (box.space != Box3::of(from.info.shape.space)) {
+        result.space = mapBox(box.space, from.info.placement, to.info.placement, to.info.shape.space);
+    }
+    return result;
+}
+
+void checkExports(const std::vector<ExportItem>& items) {
+    std::set<fs::path> names;
+    for (const ExportItem& item : withAllInputs(items)) {
+        const auto holdsIt = [&](const ExportItem& other) {
+            return isInside(item.request.path, other.request.path);
+        };
+        if (!names.insert(trueNameOf(item.request.path)).second || std::ranges::any_of(items, holdsIt)) {
+            throw UsageError("two results would be written to " + quotePath(item.request.path) +
+                             "; give each its own name");
+        }
+        checkExport(*item.node, item.request);
+    }
+}
+
+Report exportResults(Evaluator* evaluator, const std::vector<ExportItem>& items, const JobControl& control) {
+    if (items.size() > 1) {
+        checkExports(items);
+    }
+    std::vector<const Node*> whole;
+    for (const ExportItem& item : items) {
+        if (!item.request.part && boxOf(*item.node, item.request) == Box::of(item.node->info.shape)) {
+            whole.push_back(item.node);
+        }
+    }
+    // What is shared is usually most of the work.
+    double done = items.size() > 1 ? 0.5 : 0;
+    const double share = (1 - done) / static_cast<double>(items.size());
+    Report all;
+    try {
+        all = evaluator != nullptr ? evaluator->share(whole, portionOf(control, 0, done)) : Report{};
+        for (const ExportItem& item : withAllInputs(items)) {
+            Report report =
+                exportResult(evaluator, *item.node, item.request, portionOf(control, done, done + share));
+            all.add(report);
+            std::ranges::move(report.measured, std::back_inserter(all.measured));
+            done += share;
+        }
+    } catch (...) {
+        forgetShared(evaluator);
+        throw;
+    }
+    forgetShared(evaluator);
+    return all;
 }
 
 }  // namespace voxkiln

@@ -42,4 +42,18 @@ void checkExport(const Node& node, const ExportRequest& request);
 Report exportResult(Evaluator* evaluator, const Node& node, const ExportRequest& request,
                     const JobControl& control = {});
 
+/// One of the results of a run.
+struct ExportItem {
+    const Node* node = nullptr;
+    ExportRequest request;
+};
+
+/// The part of `to` that lies where `box` of `from` does.
+Box correspondingBox(const Node& from, const Box& box, const Node& to);
+/// As checkExport, and that no two have one name.
+void checkExports(const std::vector<ExportItem>& items);
+/// Writes each in turn, once all are checked. Steps that several whole results share are computed once.
+Report exportResults(Evaluator* evaluator, const std::vector<ExportItem>& items,
+                     const JobControl& control = {});
+
 }  // namespace voxkiln

@@ -18,24 +18,13 @@ namespace fs = std::filesystem;
 
 constexpr std::uint64_t kLargestJobMark = 1024;
 
-void collectSourceNodes(const Node& node, std::set<const Node*>& seen, std::vector<const Source*>& sources) {
-    if (!seen.insert(&node).second) {
-        return;
-    }
-    if (node.source) {
-        sources.push_back(node.source.get());
-    }
-    for (const Node::Channel& channel : node.channels) {
-        for (const std::shared_ptr<const Node>& input : channel.inputs) {
-            collectSourceNodes(*input, seen, sources);
+std::vector<const Source*> sourcesBehind(const Node& last) {
+    std::vector<const Source*> sources;
+    for (const Node* node : nodesBehind(last)) {
+        if (node->source) {
+            sources.push_back(node->source.get());
         }
     }
-}
-
-std::vector<const Source*> sourcesBehind(const Node& node) {
-    std::set<const Node*> seen;
-    std::vector<const Source*> sources;
-    collectSourceNodes(node, seen, sources);
     return sources;
 }
 

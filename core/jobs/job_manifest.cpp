@@ -76,11 +76,10 @@ bool JobManifest::holdsOtherJob(const ExportRequest& request) {
 
 void JobManifest::requireNoOtherJob(const ExportRequest& request) {
     if (!request.overwrite && holdsOtherJob(request)) {
-        throw cannotWrite(
-            request.path,
-            std::string("it was begun from other inputs or steps, and is unfinished; ") +
-                (request.part ? "give all parts the same" : "finish that, choose another name") +
-                ", or use --overwrite to start anew");
+        throw FileError(
+            cannotWrite(request.path, "it was begun from other inputs or steps, and is unfinished").what(),
+            Remedy::Overwrite,
+            request.part ? "give all parts the same" : "finish that, or choose another name");
     }
 }
 

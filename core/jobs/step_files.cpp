@@ -5,13 +5,14 @@
 #include "core/base/files.h"
 #include "core/base/text.h"
 #include "core/formats/open.h"
+#include "core/formats/table_file.h"
 
 namespace voxkiln {
 
 SourceResolver StepFiles::resolver() {
     return [this](const std::string& name) {
         if (!sources_.contains(name)) {
-            sources_.emplace(name, openSource(pathFromUtf8(name), options_));
+            sources_.emplace(name, openStepFile(pathFromUtf8(name), options_));
         }
         return sources_.at(name);
     };

@@ -8,8 +8,8 @@
 #include "core/jobs/destination.h"
 #include "core/jobs/job_key.h"
 #include "core/jobs/job_manifest.h"
-#include "core/jobs/progress.h"
 #include "core/jobs/provenance.h"
+#include "core/pipeline/progress.h"
 
 namespace voxkiln::zarr {
 namespace {

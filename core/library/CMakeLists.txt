@@ -19,7 +19,7 @@ set_target_properties(voxkiln_core PROPERTIES
 
 # Each of these must keep working for ever. They are installed side by side, in voxkiln/.
 set(public_headers
-    base/error.h base/job_control.h formats/open.h library/engine.h library/steps.h library/voxkiln.h
+    base/error.h base/job_control.h formats/open.h formats/properties.h library/engine.h library/steps.h library/voxkiln.h
     volume/box.h volume/channels.h volume/dtype.h volume/memory_source.h volume/placement.h volume/recorded.h
     volume/source.h volume/table.h volume/timing.h volume/volume.h)
 foreach(header IN LISTS public_headers)

@@ -13,6 +13,30 @@ double nearestOdd(double voxels) {
     return 2 * std::floor(voxels / 2 + 1e-9) + 1;  // the margin keeps 0.6 / 0.1 from being 5.99
 }
 
+Arguments::Arguments(const Operation& operation, Given given, Remarks& remarks)
+    : operation_(operation),
+      values_(std::move(given.values)),
+      typed_(std::move(given.typed)),
+      wholeInputs_(std::move(given.inputs)),
+      inputs_(wholeInputs_),
+      tables_(std::move(given.tables)),
+      remarks_(remarks) {
+    for (VolumeInfo& each : inputs_) {
+        const std::int64_t channel = std::min(given.channel, each.shape.c - 1);
+        each.content = Content(each.content[channel]);
+        each.optics = Optics(each.optics[channel]);
+    }
+    VolumeInfo& first = inputs_.front();
+    for (const std::size_t index : given.paired) {
+        const VolumeInfo& other = inputs_[index];
+        const bool isAlwaysTheSame = std::ranges::none_of(
+            other.recorded.parts, [](const Recorded::Part& part) { return part.t || part.c; });
+        if (other.shape == first.shape || (other.shape.space == first.shape.space && isAlwaysTheSame)) {
+            first.recorded = first.recorded.sharedWith(other.recorded);
+        }
+    }
+}
+
 std::size_t Arguments::choiceIndex(const std::string& name) const {
     const std::vector<std::string>& choices = operation_.findParameter(name)->choices;
     return std::ranges::find(choices, std::get<std::string>(values_.at(name))) - choices.begin();
@@ -31,12 +55,13 @@ Vector3 Arguments::perAxis(const std::string& name, double neutral) const {
         } else if (!inMicrometres) {
             voxels[axis] = number;
         } else if (!spacing) {
-            throw UsageError(setting + ": the voxel size along " + axisName(axis) +
-                             " is unknown; set it (--spacing z,y,x), or give the value in voxels");
+            throw UsageError(setting + ": the voxel size along " + axisName(axis) + " is unknown",
+                             Remedy::SetVoxelSize, "give the value in voxels");
         } else {
             voxels[axis] = number / *spacing;
             if (parameter.kind == ParameterKind::Sizes) {
-                voxels[axis] = nearestOdd(voxels[axis]);
+                voxels[axis] =
+                    parameter.isCentred ? nearestOdd(voxels[axis]) : std::max(std::round(voxels[axis]), 1.0);
             }
             if (std::abs(voxels[axis]) > parameter.limits.high) {
                 throw UsageError(setting + ": out of range; that is " + formatNumber(voxels[axis], 6) +

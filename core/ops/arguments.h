@@ -1,29 +1,60 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 
 #include "core/ops/operation.h"
-#include "core/volume/volume.h"
+#include "core/volume/framed_table.h"
 
 namespace voxkiln {
 
 /// The window that stands for a length in voxels. An odd one does not shift the image.
 double nearestOdd(double voxels);
 
+/// What binding a step has brought to light, besides its task.
+struct Remarks {
+    /// What the user should know about how the settings were understood, as clauses with a full stop.
+    std::set<std::string> notices;
+    /// Whatever else decides the result besides settings and inputs, such as the text of a file.
+    std::string identity;
+};
+
 /// What an operation is asked to do with one channel. The getters throw UsageError for a value that does not
 /// fit this input.
 class Arguments {
 public:
-    /// `values` has each parameter that is set or has a default. `inputs` has the step's input, then one for
-    /// each Input parameter that names a volume, in the order of their declaration.
-    Arguments(const Operation& operation, std::map<std::string, Value> values, std::vector<VolumeInfo> inputs)
-        : operation_(operation), values_(std::move(values)), inputs_(std::move(inputs)) {}
+    struct Given {
+        std::map<std::string, Value> values;  ///< each parameter that is set or has a default
+        std::set<std::string> typed;          ///< those that the step sets itself
+        /// The step's input, then one for each Input parameter that names a stack, in the order of their
+        /// declaration.
+        std::vector<VolumeInfo> inputs;
+        std::int64_t channel = 0;
+        /// By parameter, those tables and transforms that are known before anything is computed.
+        std::map<std::string, std::shared_ptr<const FramedTable>> tables;
+        std::vector<std::size_t> paired;  ///< those of `inputs` whose voxels go with the first's
+    };
 
+    Arguments(const Operation& operation, Given given, Remarks& remarks);
+
+    /// With the content and optics of the channel that is bound, as if all had them. The first counts as
+    /// recorded only where those that are paired with it are too.
     const VolumeInfo& input(std::size_t position = 0) const { return inputs_.at(position); }
     const std::vector<VolumeInfo>& inputs() const { return inputs_; }
+    /// With those of each channel.
+    const VolumeInfo& wholeInput(std::size_t position = 0) const { return wholeInputs_.at(position); }
+    Content content() const { return input().content[0]; }
+    /// Null if its rows must first be measured.
+    std::shared_ptr<const FramedTable> knownTable(const std::string& name) const { return tables_.at(name); }
     /// The same settings, applied to another grid.
-    Arguments withInput(const VolumeInfo& other) const { return {operation_, values_, {other}}; }
+    Arguments withInput(const VolumeInfo& other) const {
+        return {operation_, {values_, typed_, {other}, 0, tables_}, remarks_};
+    }
+    void tell(const std::string& notice) const { remarks_.notices.insert(notice); }
+    void dependsOn(const std::string& identity) const { remarks_.identity += identity; }
+
+    bool isTyped(const std::string& name) const { return typed_.contains(name); }
     bool has(const std::string& name) const { return values_.contains(name); }
     bool isNumber(const std::string& name) const { return std::holds_alternative<double>(values_.at(name)); }
 
@@ -32,6 +63,10 @@ public:
     const std::string& text(const std::string& name) const { return std::get<std::string>(values_.at(name)); }
     const std::vector<double>& numbers(const std::string& name) const {
         return std::get<std::vector<double>>(values_.at(name));
+    }
+    std::vector<std::int64_t> indices(const std::string& name) const {
+        const auto& list = std::get<std::vector<int>>(values_.at(name));
+        return {list.begin(), list.end()};
     }
     /// For an enumeration whose values are in the order of the parameter's choices.
     template <class Enumeration>
@@ -53,7 +88,11 @@ private:
 
     const Operation& operation_;
     std::map<std::string, Value> values_;
+    std::set<std::string> typed_;
+    std::vector<VolumeInfo> wholeInputs_;
     std::vector<VolumeInfo> inputs_;
+    std::map<std::string, std::shared_ptr<const FramedTable>> tables_;
+    Remarks& remarks_;
 };
 
 }  // namespace voxkiln

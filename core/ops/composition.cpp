@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "core/ops/engine/formula_map.h"
+#include "core/ops/engine/gaps.h"
 #include "core/ops/engine/keys.h"
 #include "core/ops/engine/separable.h"
 
@@ -35,6 +36,33 @@ Composition::Value Composition::separable(Value input, const SeparableFilter& fi
          !filter.copiesVoxels()});
 }
 
+Composition::Value Composition::averageOfRecorded(Value input, const SeparableFilter& filter) {
+    const Recorded& recorded = inputs_.front().recorded;
+    if (recorded.isAll() && isInteger(typeOf(input))) {
+        return separable(input, filter);
+    }
+    return add(
+        {{input},
+         DType::Float32,
+         [filter, recorded, size = inputs_.front().shape.space](Context& context, const Tile& tile) {
+             return averageAroundGaps(context, tile, filter, {recorded, tile.frame}, size);
+         },
+         filter.window,
+         filter.reflected,
+         [filter](const Index3& from, const Index3& to) { return scratchAroundGaps(filter, from, to); }});
+}
+
+Composition::Value Composition::gapsAsNan(Value input) {
+    const Recorded& recorded = inputs_.front().recorded;
+    if (recorded.isAll()) {
+        return input;
+    }
+    return add(
+        {{input}, DType::Float32, [recorded](Context& context, const Tile& tile) {
+             return withGapsAsNan(context, tile.inputs.front(), tile.box, {recorded, tile.frame}).array;
+         }});
+}
+
 Composition::Value Composition::rank(Value input, const RankFilter& filter) {
     const DType dtype = typeOf(input);
     filter.check(dtype);
@@ -51,9 +79,13 @@ Composition::Value Composition::rank(Value input, const RankFilter& filter) {
 
 Composition::Value Composition::formula(std::string_view text, std::vector<Value> inputs,
                                         const Constants& constants) {
+    return formula(voxelFormula(text, true), std::move(inputs), constants);
+}
+
+Composition::Value Composition::formula(const Formula& parsed, std::vector<Value> inputs,
+                                        const Constants& constants) {
     return add(
-        {std::move(inputs), DType::Float32,
-         [parsed = voxelFormula(text, true), constants](Context& context, const Tile& tile) {
+        {std::move(inputs), DType::Float32, [parsed, constants](Context& context, const Tile& tile) {
              return applyFormula(context, parsed, {tile.inputs, tile.box, constants(tile)}, tile.output());
          }});
 }
@@ -124,10 +156,12 @@ DeviceArray Composition::run(Context& context, const Tile& tile) const {
     return values.back().array;
 }
 
-Task Composition::task(std::optional<DType> dtype) const {
-    Task task{.result = inputs_.front(), .narrows = std::ranges::any_of(stages_, &Stage::narrows)};
+TiledTask Composition::task(std::optional<DType> dtype) const {
+    TiledTask task{{inputs_.front()}};
     task.result.dtype = dtype.value_or(stages_.back().dtype);
-    task.result.content = task.narrows ? Content::Intensity : task.result.content;
+    if (std::ranges::any_of(stages_, &Stage::narrows)) {
+        task.computesIntensities();
+    }
     const auto self = std::make_shared<const Composition>(*this);
     task.inputBox = [self](std::size_t input, const Box3& box) { return self->boxesFor(box)[input]; };
     task.scratch = [self](const Box3& box) { return self->scratchFor(box); };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/ops/declare.h"
+#include "core/ops/engine/formula.h"
 
 namespace voxkiln {
 
@@ -31,8 +32,13 @@ public:
 
     Value add(Stage stage);
     Value separable(Value input, const SeparableFilter& filter);
+    /// The same, leaving out voxels that are missing. Its weights add up to 1.
+    Value averageOfRecorded(Value input, const SeparableFilter& filter);
+    /// `input` with NaN where nothing was recorded.
+    Value gapsAsNan(Value input);
     Value rank(Value input, const RankFilter& filter);
     /// a, b, c and d are `inputs`.
+    Value formula(const Formula& parsed, std::vector<Value> inputs, const Constants& constants);
     Value formula(std::string_view text, std::vector<Value> inputs, const Constants& constants);
     Value formula(std::string_view text, std::vector<Value> inputs,
                   const std::array<double, 4>& constants = {});
@@ -40,8 +46,10 @@ public:
     DType typeOf(Value value) const;
 
     /// With the last stage's type, unless `dtype` is given.
-    Task task(std::optional<DType> dtype = {}) const;
-    Task task(const Arguments& arguments) const { return task(arguments.resultType(stages_.back().dtype)); }
+    TiledTask task(std::optional<DType> dtype = {}) const;
+    TiledTask task(const Arguments& arguments) const {
+        return task(arguments.resultType(stages_.back().dtype));
+    }
     DeviceArray apply(Context& context, const DeviceArray& input, const Output& output) const;
 
 private:

@@ -4,6 +4,7 @@
 #include "core/ops/engine/elementwise.h"
 #include "core/ops/engine/grids.h"
 #include "core/ops/engine/keys.h"
+#include "core/ops/engine/region.h"
 
 namespace voxkiln {
 
@@ -50,6 +51,35 @@ void requireBroadcast(const Arguments& arguments, const VolumeInfo& other) {
     }
 }
 
+std::function<Reading(Frame)> alongside(const Arguments& arguments, std::size_t input,
+                                        std::optional<std::int64_t> channel) {
+    const Shape& own = arguments.input().shape;
+    const Shape& shape = arguments.input(input).shape;
+    if (channel >= shape.c) {
+        throw UsageError("there is no channel " + std::to_string(*channel) + "; the stack has " +
+                         std::to_string(shape.c) + ", counted from 0");
+    }
+    if ((shape.t != 1 && shape.t != own.t) || (!channel && shape.c != 1 && shape.c != own.c)) {
+        throw UsageError("the other stack has " + std::to_string(shape.t) + " time points and " +
+                         std::to_string(shape.c) + " channels; it must have " + std::to_string(own.t) +
+                         " and " + std::to_string(own.c) + ", or one for all");
+    }
+    return [input, channel, shape](Frame frame) {
+        return Reading{input, {shape.t == 1 ? 0 : frame.t, channel.value_or(shape.c == 1 ? 0 : frame.c)}};
+    };
+}
+
+std::function<std::vector<Reading>(Frame)> readingsOf(std::vector<std::function<Reading(Frame)>> each) {
+    return [each = std::move(each)](Frame frame) {
+        std::vector<Reading> readings;
+        readings.reserve(each.size());
+        for (const auto& reading : each) {
+            readings.push_back(reading(frame));
+        }
+        return readings;
+    };
+}
+
 Parameter sigmaParameter(const std::string& help, const std::string& defaultValue) {
     return {.name = "sigma",
             .label = "Sigma",
@@ -94,15 +124,15 @@ Parameter scopeParameter() {
             .advanced = true};
 }
 
-Task taskOnSameGrid(const Arguments& arguments, DType own) {
-    Task task{.result = arguments.input()};
+TiledTask taskOnSameGrid(const Arguments& arguments, DType own) {
+    TiledTask task{{arguments.input()}};
     task.result.dtype = arguments.resultType(own);
     return task;
 }
 
-Task windowTask(const Arguments& arguments, DType own, const Index3& window, BorderMode mode,
-                bool reflected) {
-    Task task = taskOnSameGrid(arguments, own);
+TiledTask windowTask(const Arguments& arguments, DType own, const Index3& window, BorderMode mode,
+                     bool reflected) {
+    TiledTask task = taskOnSameGrid(arguments, own);
     task.inputBox = [window, mode, reflected, size = arguments.input().shape.space](std::size_t,
                                                                                     const Box3& box) {
         return boxReadBy(windowsOver(box, window, reflected), size, mode);
@@ -110,13 +140,12 @@ Task windowTask(const Arguments& arguments, DType own, const Index3& window, Bor
     return task;
 }
 
-Task separableTask(const Arguments& arguments, const SeparableFilter& filter) {
+TiledTask separableTask(const Arguments& arguments, const SeparableFilter& filter) {
     const DType input = arguments.input().dtype;
-    Task task =
+    TiledTask task =
         windowTask(arguments, filter.resultType(input), filter.window, filter.border.mode, filter.reflected);
     if (!filter.copiesVoxels()) {
-        task.narrows = true;
-        task.result.content = Content::Intensity;
+        task.computesIntensities();
     } else if (filter.border.mode == BorderMode::Constant) {
         keyOfCval(filter.border.cval, input);
     }
@@ -129,10 +158,10 @@ Task separableTask(const Arguments& arguments, const SeparableFilter& filter) {
     return withStride(arguments, task);
 }
 
-Task rankTask(const Arguments& arguments, const RankFilter& filter) {
+TiledTask rankTask(const Arguments& arguments, const RankFilter& filter) {
     const DType input = arguments.input().dtype;
     filter.check(input);
-    Task task = windowTask(arguments, input, filter.window, filter.border.mode);
+    TiledTask task = windowTask(arguments, input, filter.window, filter.border.mode);
     task.scratch = [filter, input](const Box3& box) { return filter.scratch(input, box.size()); };
     task.run = [filter](Context& context, const Tile& tile) {
         return applyRank(context, tile.input(), filter, tile.output());
@@ -140,13 +169,28 @@ Task rankTask(const Arguments& arguments, const RankFilter& filter) {
     return withStride(arguments, task);
 }
 
-Task withStride(const Arguments& arguments, Task full) {
+Task tableTask(const Arguments& arguments, Measurement::Scanned scanned) {
+    return {{arguments.input()},
+            Tabulated{Measurement{std::move(scanned), arguments.choice<Scope>("scope")}}};
+}
+
+void clearOutsideRecorded(TiledTask& task) {
+    if (!task.result.recorded.isAll()) {
+        task.run = [run = task.run, recorded = task.result.recorded](Context& context, const Tile& tile) {
+            DeviceArray result = run(context, tile);
+            clearUnrecorded(context, {result, tile.box}, {recorded, tile.frame});
+            return result;
+        };
+    }
+}
+
+TiledTask withStride(const Arguments& arguments, TiledTask full) {
     const Vector3 factors = arguments.has("stride") ? arguments.factors("stride") : Vector3{1, 1, 1};
     const Index3 stride = rounded(factors);
     if (product(stride) == 1) {
         return full;
     }
-    Task task{.result = full.result, .narrows = full.narrows};
+    TiledTask task{{full.result, full.precision}};
     for (const Axis axis : kAxes) {
         task.result.shape.space[axis] = divideRoundingUp(full.result.shape.space[axis], stride[axis]);
     }

@@ -22,6 +22,8 @@ struct KnownAnswer {
     std::vector<std::string> before;
     std::vector<std::string> after;
     Spacing spacing;  ///< of the input
+    /// Each is kRiseInTime brighter than the one before. The result is that of the first.
+    std::int64_t timePoints = 1;
 };
 
 /// Inputs for known answers.
@@ -32,6 +34,7 @@ inline constexpr Index3 kSize{10, 21, 290};
 inline constexpr double kVoxels = kSize[kZ] * kSize[kY] * kSize[kX];
 inline constexpr Vector3 kLast{kSize[kZ] - 1, kSize[kY] - 1, kSize[kX] - 1};
 inline constexpr double kBright = 60000;
+inline constexpr double kRiseInTime = 100;
 
 /// Counts through the voxels, so it is linear and has every value once. Edges repeat.
 inline double ramp(double z, double y, double x) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -16,8 +17,6 @@ class Task;
 enum class Footprint { Local, Mapped, Measured, Blocks, Whole };
 std::string footprintName(Footprint footprint);
 
-enum class ResultKind { Volume, Table };
-
 /// An operation's one declaration.
 struct Operation {
     std::string name;
@@ -26,7 +25,7 @@ struct Operation {
     std::string help;
     Footprint footprint = Footprint::Local;
     ResultKind result = ResultKind::Volume;
-    /// The registry appends what all steps share: dtype and channels.
+    /// The registry appends what all steps share: dtype, channels, and align if an input is paired.
     std::vector<Parameter> parameters;
     /// Binds the operation to checked arguments and the description of its inputs. Needs no device.
     Task (*prepare)(const Arguments&) = nullptr;
@@ -35,6 +34,8 @@ struct Operation {
     std::vector<DType> alsoTakes;
     bool isGenerator = false;  ///< it takes nothing from its input but, by default, the shape
     bool runsUserCode = false;
+    /// For a step from a pipeline file of an earlier version: writes in what was a default then.
+    void (*upgrade)(std::map<std::string, std::string>& settings, int version) = nullptr;
 
     /// Null if there is no such parameter.
     const Parameter* findParameter(std::string_view key) const;

@@ -112,7 +112,7 @@ bool parseFlag(std::string_view text) {
     return on;
 }
 
-std::vector<int> parseIndices(std::string_view text) {
+std::vector<int> parseIndices(const Parameter& parameter, std::string_view text) {
     std::vector<int> indices;
     for (const std::string& part : split(withoutBrackets(text), ',')) {
         const auto index = parseInteger(part);
@@ -121,8 +121,10 @@ std::vector<int> parseIndices(std::string_view text) {
         }
         indices.push_back(static_cast<int>(*index));
     }
-    std::ranges::sort(indices);
-    indices.erase(std::unique(indices.begin(), indices.end()), indices.end());
+    if (!parameter.isOrdered) {
+        std::ranges::sort(indices);
+        indices.erase(std::unique(indices.begin(), indices.end()), indices.end());
+    }
     return indices;
 }
 
@@ -169,7 +171,7 @@ Value parseTrimmed(const Parameter& parameter, std::string_view text) {
         case ParameterKind::Sizes:
         case ParameterKind::Factors: return parseAxisValues(parameter, text);
         case ParameterKind::Flag: return parseFlag(text);
-        case ParameterKind::Indices: return parseIndices(text);
+        case ParameterKind::Indices: return parseIndices(parameter, text);
         case ParameterKind::Numbers: return parseNumbers(parameter, text);
         case ParameterKind::Text:
         case ParameterKind::File: return std::string(text);
@@ -209,6 +211,10 @@ struct Formatter {
 };
 
 }  // namespace
+
+std::string resultKindName(ResultKind kind) {
+    return std::array{"stack", "table", "transform"}.at(static_cast<std::size_t>(kind));
+}
 
 std::string Parameter::unit() const {
     const bool isLength = kind == ParameterKind::Lengths || kind == ParameterKind::Sizes;

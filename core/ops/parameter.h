@@ -9,6 +9,13 @@
 
 namespace voxkiln {
 
+struct Optics;
+
+/// What a step makes, and what an Input parameter takes. A transform is a table whose rows are affine maps.
+enum class ResultKind { Volume, Table, Transform };
+/// "stack", "table" or "transform".
+std::string resultKindName(ResultKind kind);
+
 enum class ParameterKind {
     Number,   ///< double
     Lengths,  ///< AxisValues: a distance, in voxels or micrometres
@@ -68,6 +75,14 @@ struct Parameter {
     void (*check)(const Value&) = nullptr;
     /// What a form starts with where the voxel size is unknown, if the default would serve badly there.
     std::string uncalibratedProposal;
+    ResultKind takes = ResultKind::Volume;  ///< for an Input
+    /// For an Input whose voxels go with those of the step's input, so that both must lie on one grid.
+    bool isPaired = false;
+    /// For Sizes: one in micrometres becomes the nearest odd number of voxels, and not the nearest.
+    bool isCentred = true;
+    bool isOrdered = false;  ///< for Indices: their order and repeats count
+    /// What stands in for the default, from the channel's optics; empty where they don't say.
+    std::string (*fromOptics)(const Optics&) = nullptr;
 
     /// "voxels or um", "intensity" or "".
     std::string unit() const;

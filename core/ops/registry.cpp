@@ -26,6 +26,8 @@
 #include "core/ops/fourier/fft.h"
 #include "core/ops/fourier/fftshift.h"
 #include "core/ops/fourier/power_spectrum.h"
+#include "core/ops/frames/channels.h"
+#include "core/ops/frames/time_filters.h"
 #include "core/ops/generate/noise.h"
 #include "core/ops/generate/perlin.h"
 #include "core/ops/measure/histogram.h"
@@ -42,6 +44,7 @@
 #include "core/ops/restore/wiener.h"
 #include "core/ops/segment/distance.h"
 #include "core/ops/segment/filter_objects.h"
+#include "core/ops/segment/from_tables.h"
 #include "core/ops/segment/label.h"
 #include "core/ops/segment/object_probability.h"
 #include "core/ops/segment/split.h"
@@ -60,8 +63,10 @@
 #include "core/ops/transform/map_coordinates.h"
 #include "core/ops/transform/pad.h"
 #include "core/ops/transform/project.h"
+#include "core/ops/transform/resample.h"
 #include "core/ops/transform/rotate.h"
 #include "core/ops/transform/shift.h"
+#include "core/ops/transform/transform_steps.h"
 #include "core/ops/transform/transpose.h"
 #include "core/ops/transform/zoom.h"
 
@@ -123,7 +128,16 @@ constexpr std::array kBuiltIn{
     affineOperation,
     mapCoordinatesOperation,
     geometricTransformOperation,
+    resampleOperation,
+    makeTransformOperation,
+    applyTransformOperation,
     projectOperation,
+
+    selectChannelsOperation,
+    mergeChannelsOperation,
+    timeGaussianOperation,
+    timeMeanOperation,
+    timeMedianOperation,
 
     subtractOperation,
     expressionOperation,
@@ -141,6 +155,9 @@ constexpr std::array kBuiltIn{
     labelOperation,
     splitOperation,
     filterObjectsOperation,
+    selectObjectsOperation,
+    paintObjectsOperation,
+    drawPointsOperation,
     distanceOperation,
     watershedOperation,
     starDistancesOperation,
@@ -171,6 +188,18 @@ Parameter channelsParameter() {
             .advanced = true};
 }
 
+Parameter alignParameter() {
+    return {.name = "align",
+            .label = "Pair voxels by",
+            .help =
+                "With place, the stacks must have one voxel size and lie in one place. With index, they need "
+                "only be as large.",
+            .kind = ParameterKind::Choice,
+            .defaultValue = "place",
+            .choices = {"place", "index"},
+            .advanced = true};
+}
+
 }  // namespace
 
 std::string footprintName(Footprint footprint) {
@@ -194,6 +223,9 @@ Registry Registry::builtIn() {
 void Registry::add(Operation operation) {
     if (std::ranges::find(operations_, operation.name, &Operation::name) != operations_.end()) {
         throw UsageError("there is already an operation named " + quote(operation.name));
+    }
+    if (std::ranges::any_of(operation.parameters, &Parameter::isPaired)) {
+        operation.parameters.push_back(alignParameter());
     }
     if (operation.result == ResultKind::Volume && operation.findParameter("dtype") == nullptr) {
         operation.parameters.push_back(dtypeParameter());

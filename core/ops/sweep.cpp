@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "core/base/text.h"
+#include "core/ops/engine/region.h"
 
 namespace voxkiln {
 namespace {
@@ -34,9 +35,9 @@ void refuseDeviceMemory(const std::string& stepName, std::uint64_t needed, std::
                         const DeviceInfo& device, const std::string& otherRemedy) {
     const std::string arrays = ", in arrays of up to " + formatBytes(device.largestAllocation);
     throw DoesNotFit(stepName + " needs " + formatBytes(needed) + " of device memory, and " +
-                     formatBytes(available) + " are available" +
-                     (device.largestAllocation < available ? arrays : "") + "; raise the memory limit, or " +
-                     otherRemedy);
+                         formatBytes(available) + " are available" +
+                         (device.largestAllocation < available ? arrays : ""),
+                     Remedy::RaiseMemory, otherRemedy);
 }
 
 void Sweep::advanceBy(const Box3& piece, double passes) const {
@@ -84,13 +85,13 @@ std::vector<Box3> Sweep::pieces(const Box3& region, const Needs& needs,
     return found;
 }
 
-Scan Sweep::scan(std::size_t input) const {
-    return [this, &store = inputs.at(input)](const auto& visit) {
+Scan Sweep::scan() const {
+    return [this, &store = inputs.front()](const auto& visit) {
         const auto needs = [&](const Box3& piece) {
             return Scratch{piece.voxels() * byteSize(store.dtype())};
         };
         for (const Box3& piece : pieces(box, needs)) {
-            visit(store.load(context, piece));
+            visitRecorded(context, {store.load(context, piece), piece}, {*recorded, frame}, visit);
         }
     };
 }

@@ -20,7 +20,7 @@ struct Sweep {
     std::string stepName;  ///< for messages
     Frame frame;
     Box3 box;                   ///< to compute or to measure
-    std::vector<Store> inputs;  ///< each holds what Task::inputBox asks for, as far as it is in the stack
+    std::vector<Store> inputs;  ///< each holds what inputBox asks for, as far as it is in the stack
     std::uint64_t deviceBytes = 0;
     std::uint64_t hostBytes = 0;  ///< the budget of RAM, which the stores use too
     /// Room for passing results. Throws OutOfMemory if neither RAM nor the temporary folder has it.
@@ -28,12 +28,13 @@ struct Sweep {
     /// Reports a finished piece and its share of the sweep; the shares add up to 1. Throws Cancelled.
     std::function<void(double share)> advance;
 
-    // For Task::sweep only.
+    // For Swept only.
     Store result;  ///< all of `box` must be written
     DeviceBuffer clipFlag;
-    const Table* measured = nullptr;
 
-    /// For Task::survey only: passes the rows on, and leaves the table without any.
+    const Recorded* recorded = nullptr;  ///< of the first input
+
+    /// For a survey only: passes the rows on, and leaves the table without any.
     std::function<void(Table&)> takeRows;
 
     /// Call it after each row of a table that may get long.
@@ -47,8 +48,8 @@ struct Sweep {
     /// else parts of a row. `uncut` axes stay whole. Throws the OutOfMemory that names the memory needed.
     std::vector<Box3> pieces(const Box3& region, const Needs& needs,
                              const std::vector<Axis>& uncut = {}) const;
-    /// `box` of an input, for the reductions. It does not call `advance`.
-    Scan scan(std::size_t input = 0) const;
+    /// What the first input has recorded in `box`, for the reductions. It does not call `advance`.
+    Scan scan() const;
 };
 
 /// Unlike a failed allocation, it would only come again with smaller pieces.

@@ -1,94 +1,139 @@
 #pragma once
 
-#include <any>
-#include <functional>
 #include <map>
-#include <vector>
+#include <variant>
 
-#include "core/ops/engine/output.h"
 #include "core/ops/engine/reduce.h"
-#include "core/volume/table.h"
-#include "core/volume/volume.h"
+#include "core/ops/tile.h"
 
 namespace voxkiln {
 
-/// A box of a volume, on the device.
-struct Patch {
-    DeviceArray array;
-    Box3 box;
-};
-
-/// One box of a step's result to compute.
-struct Tile {
-    std::vector<Patch> inputs;  ///< each holds at least what Task::inputBox asked for
-    Box3 box;
-    DType dtype = DType::Float32;
-    DeviceBuffer clipFlag;
-    const Table* measured = nullptr;  ///< what Task::measure returned
-    Frame frame;
-    /// For a step that carries something from plane to plane: computes any box of its first input.
-    std::function<DeviceArray(const Box3&)> fetch;
-    /// Where it keeps that for its next tile of the same frame, which may lie anywhere.
-    std::any* memo = nullptr;
-
-    const DeviceArray& input() const { return inputs.front().array; }
-    double measuredValue(std::size_t column = 0) const { return std::get<double>(measured->rows[0][column]); }
-    /// For a step whose result lies on its input's grid.
-    Output output() const { return {box.relativeTo(inputs.front().box), dtype, clipFlag}; }
-};
-
 struct Sweep;
+struct TiledTask;
+class Task;
+
+/// One frame of one of a step's inputs.
+struct Reading {
+    std::size_t input = 0;
+    Frame frame;
+};
+
+/// How a step arrives at its values.
+enum class Precision {
+    Copies,    ///< each is a voxel of the input, or 0 or 1
+    Integers,  ///< exact, but they may not fit the input's type
+    Float32,   ///< so a float64 input loses digits
+};
+
+/// What a step makes, and from which voxels.
+struct Geometry {
+    /// It may have n times the input's channels. Channel c is then made from the input's channel c / n.
+    VolumeInfo result;
+    Precision precision = Precision::Copies;
+    /// The box that is computed when `box` is wanted: larger for a step that works in blocks or on whole
+    /// axes.
+    std::function<Box3(const Box3& box)> computedBox = [](const Box3& box) { return box; };
+    /// The box of a reading that a box of the result needs. Where it passes the edge, the input repeats.
+    std::function<Box3(std::size_t reading, const Box3& box)> inputBox = [](std::size_t, const Box3& box) {
+        return box;
+    };
+    /// The frames that a frame of the result is made from. If unset, the same frame of each input.
+    std::function<std::vector<Reading>(Frame)> readings;
+    /// Whether `result` describes each channel itself, because they do not follow those of the input.
+    bool mixesChannels = false;
+
+    void computesIntensities() {
+        precision = Precision::Float32;
+        result.content = Content::Intensity;
+    }
+};
 
 /// The voxels that one measurement covers.
 enum class Scope { Frame, Channel, All };
 
-/// An operation bound to its arguments: all that the evaluator knows of a step.
-class Task {
-public:
-    /// It may have n times the input's channels. Channel c is then made from the input's channel c / n.
-    VolumeInfo result;
-    /// The box that is computed when `box` is wanted: larger for a step that works in blocks or on whole
-    /// axes.
-    std::function<Box3(const Box3& box)> computedBox = [](const Box3& box) { return box; };
-    /// The box of an input that a box of the result needs. Where it passes the edge, the input repeats.
-    std::function<Box3(std::size_t input, const Box3& box)> inputBox = [](std::size_t, const Box3& box) {
-        return box;
+/// What a step learns from the whole of its input.
+struct Measurement {
+    /// For values wherever they lie. It sees the recorded voxels of the whole scope: of each probe, or else
+    /// of the first input.
+    struct Scanned {
+        std::function<Table(Context&, const std::vector<Scan>&)> measure;
+        /// Volumes on the same grid that are made from the same readings, only to be measured.
+        std::vector<std::shared_ptr<const Task>> probes;
     };
-    std::function<Scratch(const Box3& box)> scratch = [](const Box3&) { return Scratch{}; };
-    /// Unset for a table, and for a step that always sweeps.
-    std::function<DeviceArray(Context&, const Tile&)> run;
+    /// For a step that must know where voxels lie, or see several inputs together. It is called for each
+    /// frame of the scope, and returns the rows that it has not given to Sweep::takeRows.
+    using Survey = std::function<Table(Sweep&)>;
+    /// An operation, and settings with which it does the same without measuring.
+    struct Fixed {
+        std::string operation;  ///< empty for the step's own
+        std::map<std::string, std::string> settings;
+    };
 
-    /// If set, it sees the whole scope before any tile runs: of each probe, or else of the first input.
-    std::function<Table(Context&, const std::vector<Scan>&)> measure;
-    /// Volumes on the same grid that are made from the same inputs, only to be measured.
-    std::vector<std::shared_ptr<const Task>> probes;
+    std::variant<Scanned, Survey> how;
     Scope scope = Scope::Frame;
-    /// Whether the arithmetic is float32, so that a float64 input loses digits.
-    bool narrows = false;
-    /// Whatever else decides the result besides settings and inputs, such as the text of a file.
-    std::string identity;
+    /// From the numbers that were found. Unset if no setting can stand for them.
+    std::function<Fixed(const std::vector<double>& found)> fixed;
 
-    /// Makes a computed box piece by piece, if `run` is unset or does not fit the device. Both must give the
-    /// same bits.
-    std::function<void(Sweep&)> sweep;
-    /// In place of `measure`. It is called for each frame of the scope in turn, and the rows are joined. It
-    /// returns those that it has not given to Sweep::takeRows.
-    std::function<Table(Sweep&)> survey;
-    /// If its blocks can be smaller: the setting for the next size down, and a task that says what that
-    /// needs.
-    std::function<std::pair<std::string, Task>()> inSmallerBlocks;
-    /// Whether `run` takes any box as if it were the whole stack, so that a preview can estimate from a crop.
-    bool isEstimable = false;
-    /// Whether a result may not fit the input's own type, even if it does not narrow.
-    bool mayClip = false;
+    const Scanned* scanned() const { return std::get_if<Scanned>(&how); }
+    /// For `fixed`: the one number becomes this setting.
+    static std::function<Fixed(const std::vector<double>&)> asSetting(const std::string& name);
+};
+
+/// Any box is computed from the boxes that it reads.
+struct Tiled {
+    std::function<DeviceArray(Context&, const Tile&)> run;
+    std::function<Scratch(const Box3& box)> scratch = [](const Box3&) { return Scratch{}; };
     /// The RAM that `run` takes, for each voxel of its box.
     std::uint64_t hostBytesPerVoxel = 0;
-    /// By input: the channel that is read, whichever is computed.
-    std::map<std::size_t, std::int64_t> fixedChannels;
-    /// What the user should know about how the settings were understood, as clauses with a full stop.
-    std::vector<std::string> notices;
+    /// Whether `run` takes any box as if it were the whole stack, so that a preview can estimate from a crop.
+    bool isEstimable = false;
+    /// Whether a tile holds the first reading only, and `run` fetches the others in turn.
+    bool fetchesReadings = false;
+    /// If its blocks can be smaller: the setting for the next size down, and a task that says what that
+    /// needs.
+    std::function<std::pair<std::string, TiledTask>()> inSmallerBlocks;
+};
 
-    bool measures() const { return measure || survey; }
+/// The step walks through its inputs in its own order, piece by piece.
+struct Swept {
+    std::function<void(Sweep&)> sweep;
+    /// A quicker way to the same bits, for a box that fits the device.
+    std::optional<Tiled> atOnce;
+};
+
+/// The result is rows: measured, or known from the settings alone.
+struct Tabulated {
+    std::variant<Measurement, Table> rows;
+};
+
+/// What most operations build.
+struct TiledTask : Geometry, Tiled {
+    std::optional<Measurement> measurement;  ///< taken before any tile runs
+};
+
+/// An operation bound to its arguments, and all that the evaluator knows of a step: geometry, and one way of
+/// running.
+class Task : public Geometry {
+public:
+    Task(const TiledTask& task)  // NOLINT(*-explicit-*)
+        : Geometry(task), way_(static_cast<const Tiled&>(task)), before_(task.measurement) {}
+    Task(Geometry geometry, Swept swept) : Geometry(std::move(geometry)), way_(std::move(swept)) {}
+    Task(Geometry geometry, Tabulated table) : Geometry(std::move(geometry)), way_(std::move(table)) {}
+
+    // Each is null for a task that has none.
+    /// How a box is computed as one tile, be that the task's way or its shortcut.
+    const Tiled* tiled() const;
+    const Swept* swept() const { return std::get_if<Swept>(&way_); }
+    /// What is measured before it runs, or as its result.
+    const Measurement* measurement() const;
+    const Table* knownRows() const;
+
+    bool measures() const { return measurement() != nullptr; }
+    bool isEstimable() const { return tiled() != nullptr && tiled()->isEstimable; }
+
+private:
+    std::variant<Tiled, Swept, Tabulated> way_;
+    std::optional<Measurement> before_;
 };
 
 }  // namespace voxkiln

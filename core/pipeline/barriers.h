@@ -7,7 +7,7 @@
 namespace voxkiln {
 
 /// Throws a UsageError that names the first barrier before the result, and the way round it.
-void requireNoBarrier(const Registry& registry, const Pipeline& pipeline, const Graph& graph);
+void requireNoBarrier(const Node& result);
 
 /// Measures what the steps would measure of `source`, and returns them with those values written in. Throws
 /// UsageError, before it reads a voxel, if a barrier would remain.

@@ -62,7 +62,8 @@ Crew::Crew(std::span<Station> stations, Setting setting)
             .measurements = setting_.measurements,
             .cache = station.cache,
             .clipFlags = station.clipFlags,
-            .timesSteps = setting_.isPreview};
+            .timesSteps = setting_.isPreview,
+            .streams = setting_.streams};
         if (members_.empty()) {
             with.onProgress = [this](double voxels) { tellProgress(voxels); };
             with.share = [this](TileRequest& request) {
@@ -114,7 +115,7 @@ bool Crew::retileForAll(TileRequest& request, std::size_t frames) {
     }
     const Plan::Shortcuts shortcuts = first().shortcuts();
     for (const auto& [step, box] : Plan::make(request.of, request.box, shortcuts).stepsComputed()) {
-        if (step.task()->hostBytesPerVoxel > 0) {
+        if (step.task()->tiled()->hostBytesPerVoxel > 0) {
             return false;  // the RAM has been checked for one
         }
     }
@@ -172,7 +173,7 @@ void Crew::workTogether(std::span<TileRequest> requests) {
         try {
             std::rethrow_exception(failure_);
         } catch (const OutOfMemory& error) {
-            throw DoesNotFit(error.what());  // all devices have been stopped, so nobody may try again
+            throw DoesNotFit(error.problem());  // all devices have been stopped, so nobody may try again
         }
     }
 }
@@ -256,12 +257,12 @@ void Crew::rethrowNamed(const std::exception_ptr& failure) const {
     try {
         std::rethrow_exception(failure);
     } catch (const DeviceError& error) {
-        throw DeviceError(where + error.what());
+        throw DeviceError(where + error.problem().cause, error.problem().remedy, error.problem().alternative);
     } catch (const OutOfMemory& error) {
         if (failed_ == nullptr) {
             throw;  // it names the step, and may be about RAM
         }
-        throw OutOfMemory(where + error.what());
+        throw OutOfMemory(where + error.problem().cause, error.problem().remedy, error.problem().alternative);
     }
 }
 

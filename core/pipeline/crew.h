@@ -31,6 +31,7 @@ public:
         // Both are called on the job's thread.
         std::function<void(double voxels)> onProgress;
         std::function<void(const std::string& wait)> onWait;
+        bool streams = true;
     };
 
     Crew(std::span<Station> stations, Setting setting);

@@ -5,6 +5,7 @@
 #include "core/base/platform.h"
 #include "core/device/memory_pool.h"
 #include "core/pipeline/job.h"
+#include "core/pipeline/shared_steps.h"
 #include "core/volume/memory_source.h"
 
 namespace voxkiln {
@@ -27,7 +28,7 @@ void requireInside(const Node& node, const Box& box) {
 
 Evaluation evaluateInMemory(EvaluatorMemory& memory, const JobOrder& order) {
     requireInside(order.node, order.box);
-    if (order.node.kind == ResultKind::Table) {
+    if (order.node.kind != ResultKind::Volume) {
         Evaluation result;
         result.report = tabulateBox(memory, order, [&](const Table& block) { result.table.append(block); });
         return result;
@@ -38,6 +39,20 @@ Evaluation evaluateInMemory(EvaluatorMemory& memory, const JobOrder& order) {
 }
 
 }  // namespace
+
+void Report::addNotices(const std::vector<std::string>& more) {
+    for (const std::string& notice : more) {
+        if (std::ranges::count(notices, notice) == 0) {
+            notices.push_back(notice);
+        }
+    }
+}
+
+void Report::add(const Report& other) {
+    addNotices(other.notices);
+    tiles += other.tiles;
+    stepsComputed += other.stepsComputed;
+}
 
 MemoryBudget MemoryBudget::forDevice(const DeviceInfo& device, std::optional<std::uint64_t> limit) {
     return forDevices({&device, 1}, limit).front();
@@ -107,7 +122,7 @@ Report Evaluator::run(const Node& node, const Box& box, Sink& sink, const JobCon
 }
 
 Report Evaluator::tabulate(const Node& node, const Box& box, const RowSink& sink, const JobControl& control) {
-    if (node.kind != ResultKind::Table) {
+    if (node.kind == ResultKind::Volume) {
         throw UsageError(node.name + " makes a volume, not a table");
     }
     requireInside(node, box);
@@ -121,6 +136,23 @@ Evaluation Evaluator::evaluate(const Node& node, const Box& box, const JobContro
 Evaluation Evaluator::preview(const Node& node, const Box& box, Accuracy accuracy,
                               const JobControl& control) {
     return evaluateInMemory(state_->memory, {node, box, control, accuracy});
+}
+
+Report Evaluator::share(const std::vector<const Node*>& results, const JobControl& control) {
+    return keepSharedSteps(state_->memory, results, control);
+}
+
+Report evaluateOnDevice(Context& context, const Node& node, std::vector<DeviceArray>& frames,
+                        const JobControl& control) {
+    if (node.kind != ResultKind::Volume) {
+        throw UsageError(node.name + " makes a table, not a volume");
+    }
+    // Not by an Evaluator, which would give the pool's blocks back, and so slow down the next call.
+    EvaluatorMemory memory;
+    memory.stations.push_back({context,
+                               {context.device().memoryBytes, MemoryBudget::forDevice(context.device()).host},
+                               StepCache(0)});
+    return keepBox(memory, {node, Box::of(node.info.shape), control, {}}, frames);
 }
 
 std::vector<std::int64_t> Evaluator::tilesByDevice() const {

@@ -10,6 +10,7 @@
 
 #include "core/base/job_control.h"
 #include "core/device/context.h"
+#include "core/device/device_array.h"
 #include "core/pipeline/graph.h"
 #include "core/volume/column_table.h"
 
@@ -47,6 +48,11 @@ struct Report {
     std::int64_t stepsComputed = 0;  ///< counts each box of each step that no cache served
     /// By step id, for the steps that a preview computed.
     std::map<std::string, double> stepSeconds;
+
+    /// Those that it does not have yet.
+    void addNotices(const std::vector<std::string>& more);
+    /// The notices and counts of another job.
+    void add(const Report& other);
 };
 
 struct Evaluation {
@@ -89,6 +95,10 @@ public:
     /// recomputes only what changed, and it prefers a slower kernel to waiting for the compiler.
     Evaluation preview(const Node& node, const Box& box, Accuracy accuracy, const JobControl& control = {});
 
+    /// Computes the steps that several of these results are made from, and keeps them on the host as far as
+    /// there is room. Later calls read them, until this is called again.
+    Report share(const std::vector<const Node*>& results, const JobControl& control = {});
+
     /// How many tiles each device has computed, in all calls so far.
     std::vector<std::int64_t> tilesByDevice() const;
 
@@ -96,5 +106,10 @@ private:
     struct State;
     std::unique_ptr<State> state_;
 };
+
+/// All frames of a volume as arrays on the device, for sources that are there already. It keeps to the
+/// device's memory and to no smaller budget.
+Report evaluateOnDevice(Context& context, const Node& node, std::vector<DeviceArray>& frames,
+                        const JobControl& control);
 
 }  // namespace voxkiln

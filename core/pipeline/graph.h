@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/base/error.h"
+#include "core/pipeline/node.h"
 #include "core/pipeline/pipeline.h"
 #include "core/volume/source.h"
 
@@ -13,24 +14,6 @@ namespace voxkiln {
 
 /// Opens a file that a step names.
 using SourceResolver = std::function<std::shared_ptr<const Source>(const std::string& name)>;
-
-/// A source, or a step bound to its inputs. Immutable, so any thread may hold one.
-struct Node {
-    /// How one channel of a step is computed.
-    struct Channel {
-        std::shared_ptr<const Task> task;  ///< null for a channel that a table leaves out
-        std::vector<std::shared_ptr<const Node>> inputs;
-        std::vector<std::shared_ptr<const Node>> probes;  ///< one for each of Task::probes
-    };
-
-    std::string id;
-    std::string name;  ///< for messages: "step 2 (median)"
-    std::string key;   ///< equal for nodes with equal results
-    ResultKind kind = ResultKind::Volume;
-    VolumeInfo info;                       ///< for a table, that of the volume which it measures
-    std::shared_ptr<const Source> source;  ///< set for a source
-    std::vector<Channel> channels;         ///< set for a step
-};
 
 /// A step cannot run as it stands. what() names the step; cause() is the rest.
 class StepError : public UsageError {
@@ -62,15 +45,24 @@ public:
     const Node& step(std::size_t index) const { return *steps_.at(index); }
     /// The result of the last enabled step, or the source if there is none.
     const Node& result() const { return *result_; }
+    /// The index of the step with this id. Throws UsageError if there is none.
+    std::size_t indexOf(const std::string& id) const;
     /// Such as a narrowed type, or a step that the result does not use.
     const std::vector<std::string>& notices() const { return notices_; }
+    /// The same, for a run that writes further results.
+    std::vector<std::string> noticesWith(const std::vector<const Node*>& others) const;
 
 private:
     std::shared_ptr<const Node> source_;
     std::shared_ptr<const Node> result_;
     std::vector<std::shared_ptr<const Node>> steps_;
+    std::vector<std::string> ids_;
+    std::vector<std::string> stepNotices_;
     std::vector<std::string> notices_;
 };
+
+/// The channel of a source that this one is made from, or the first if there are several.
+std::int64_t sourceChannelOf(const Node& node, std::int64_t channel);
 
 /// `pipeline` with its result converted to `dtype`: inside the last step if it can be, else by an added step.
 Pipeline withResultType(const Registry& registry, Pipeline pipeline, DType dtype);

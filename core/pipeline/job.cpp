@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/pipeline/progress.h"
 #include "core/pipeline/sweeps.h"
 
 namespace voxkiln {
@@ -14,23 +15,24 @@ constexpr std::size_t kMostClipFlags = 4096;
 
 Box scopeBox(const NodeFrame& of, Box whole) {
     const Box own = Box::in(of.frame, whole.space);
-    whole.t = of.task()->scope == Scope::Frame ? own.t : whole.t;
-    whole.c = of.task()->scope == Scope::All ? whole.c : own.c;
+    whole.t = of.task()->measurement()->scope == Scope::Frame ? own.t : whole.t;
+    whole.c = of.task()->measurement()->scope == Scope::All ? whole.c : own.c;
     return whole;
 }
 
 class Job {
 public:
-    Job(EvaluatorMemory& memory, const JobOrder& order)
+    Job(EvaluatorMemory& memory, const JobOrder& order, bool streams = true)
         : memory_(memory),
           node_(order.node),
           box_(order.box),
           control_(order.control),
           preview_(order.preview),
-          stages_(memory.stations.front().budget),
+          streams_(streams),
+          stages_(memory.stations.front().budget, memory.kept),
           crew_(memory.stations, {control_.stop, stages_, memory.measurements, preview_.has_value(),
                                   [this](double voxels) { advance(voxels); },
-                                  [this](const std::string& wait) { tell(wait); }}),
+                                  [this](const std::string& wait) { tell(wait); }, streams}),
           runner_(crew_.first()) {
         for (Station& station : memory.stations) {
             if (!preview_ || station.clipFlags.size() > kMostClipFlags) {
@@ -39,6 +41,9 @@ public:
             }
         }
         memory.measurements.startJob();
+        if (std::exchange(memory.kept.inputsFor, node_.key) != node_.key) {
+            memory.kept.inputs.clear();
+        }
     }
 
     template <class Work>
@@ -72,6 +77,19 @@ public:
         return report(frames);
     }
 
+    Report keep(std::vector<DeviceArray>& arrays) {
+        const std::vector<NodeFrame> frames = framesOfBox();
+        planBarriers(frames, static_cast<double>(box_.shape().voxels()));
+        for (const NodeFrame& of : frames) {
+            passBarriers(of);
+            stageName_ = "Filtering";
+            arrays.push_back(runner_.fetch(of, box_.space, static_cast<double>(box_.space.voxels())));
+            stages_.drop(of);
+        }
+        memory_.stations.front().context.finish();
+        return report(frames);
+    }
+
     Report tabulate(const RowSink& sink) {
         const std::vector<NodeFrame> frames = framesOfBox();
         std::vector<NodeFrame> inputs;
@@ -81,8 +99,8 @@ public:
         if (frames.empty()) {
             throw UsageError(node_.name + " leaves out the channels that were asked for");
         }
-        const std::size_t scans = frames.front().task()->survey ? frames.size()
-                                  : isInteger(node_.info.dtype) ? inputs.size()
+        const std::size_t scans = frames.front().task()->measurement()->scanned() == nullptr ? frames.size()
+                                  : isInteger(node_.info.dtype)                              ? inputs.size()
                                                                 : 2 * inputs.size();
         planBarriers(inputs, static_cast<double>(box_.space.voxels()) * static_cast<double>(scans));
         Table framed;
@@ -97,7 +115,10 @@ public:
                 }
                 measure(scope, box_.space, [&](const Table& block) {
                     control_.throwIfCancelled();
-                    setRowsOfFrame(framed, of, block);
+                    const Scope over = of.task()->measurement()->scope;
+                    frameRows(framed, block, node_,
+                              over == Scope::Frame ? std::optional(of.frame.t) : std::nullopt,
+                              over == Scope::All ? std::nullopt : std::optional(of.frame.c));
                     sink(framed);
                 });
                 stages_.drop(of);
@@ -130,7 +151,7 @@ private:
         for (const NodeFrame& of : frames) {
             for (const NodeFrame& step : upstreamOf(of)) {
                 const Box3 whole = Box3::of(step.node->info.shape.space);
-                if (step.task() != nullptr && step.task()->isEstimable && counted.insert(step).second &&
+                if (step.task() != nullptr && step.task()->isEstimable() && counted.insert(step).second &&
                     !memory_.stations.front().cache.find(step, whole)) {
                     voxels += static_cast<double>(whole.voxels());
                 }
@@ -139,35 +160,74 @@ private:
         return voxels;
     }
 
-    /// A step that makes many channels of one would otherwise compute its input anew for each.
+    /// A step that makes many channels of one, or works along time, would otherwise compute an input anew for
+    /// each frame that reads it.
     void stageSharedInputs(const NodeFrame& of, bool hasNext) {
         if (preview_ && !hasNext) {
             return;
         }
-        const SharedInput earlier = std::exchange(memory_.shared, {});
+        std::vector<KeptResults::Input>& kept = memory_.kept.inputs;
+        const auto ofOtherChannels = [&](const KeptResults::Input& input) {
+            return input.channel.value_or(of.frame.c) != of.frame.c;
+        };
+        const auto firstOwn = std::partition(kept.begin(), kept.end(), ofOtherChannels);
+        std::vector<KeptResults::Input> earlier(firstOwn, kept.end());
+        kept.erase(firstOwn, kept.end());
         const Plan plan = Plan::make(of, box_.space, runner_.shortcuts(preview_.has_value()));
         for (const Plan::Job& job : plan.jobs) {
             if (!job.isComputed()) {
                 continue;
             }
-            const Plan::Job& input = plan.jobs[job.inputs.front().pieces.front().job];
-            const std::int64_t repeats = job.of.node->info.shape.c / input.of.node->info.shape.c;
-            if (repeats < 2 || input.of.node->source) {
+            const auto jobOf = [&](const Plan::Input& input) -> const Plan::Job& {
+                return plan.jobs[input.pieces.front().job];
+            };
+            const NodeFrame& first = jobOf(job.inputs.front()).of;
+            const std::int64_t repeats =
+                job.of.task()->mixesChannels ? 1 : job.of.node->info.shape.c / first.node->info.shape.c;
+            const bool isAlongTime = std::ranges::any_of(job.inputs, [&](const Plan::Input& input) {
+                return jobOf(input).of.node == first.node && jobOf(input).of.frame.t != first.frame.t;
+            });
+            if (first.node->source || (repeats < 2 && !isAlongTime)) {
                 continue;
             }
-            if (earlier.key == input.of.key() && earlier.box.contains(input.box) && input.isComputed()) {
-                stages_.keep(input.of, earlier.box, earlier.store);
-            } else if (input.isComputed()) {
-                total_ += static_cast<double>(input.box.voxels());
-                stages_.add(input.of, input.box, true, [&](Sink& sink) {
-                    runner_.run(runner_.writing(input.of, input.box, sink, {}, preview_.has_value()));
-                });
-            }
-            if (Store store = stages_.find(input.of, input.box);
-                store.source && !preview_ && (job.of.frame.c + 1) % repeats != 0) {
-                memory_.shared = {input.of.key(), input.box, std::move(store)};
+            const bool isReadAgain =
+                isAlongTime ? of.frame.t + 1 < node_.info.shape.t : (job.of.frame.c + 1) % repeats != 0;
+            for (const Plan::Input& input :
+                 std::span(job.inputs).first(isAlongTime ? job.inputs.size() : 1)) {
+                const Plan::Job& shared = jobOf(input);
+                Store store = stageOnce(shared, earlier);
+                if (store.source && !preview_ && isReadAgain &&
+                    !memory_.kept.whole.contains(first.node->key)) {
+                    kept.push_back({shared.of.key(), shared.box, std::move(store),
+                                    isAlongTime ? std::optional(of.frame.c) : std::nullopt});
+                }
             }
         }
+    }
+
+    Store stageOnce(const Plan::Job& job, const std::vector<KeptResults::Input>& earlier) {
+        if (job.isComputed() && !stages_.find(job.of, job.box).source) {
+            const auto found = std::ranges::find(earlier, job.of.key(), &KeptResults::Input::key);
+            if (found != earlier.end() && found->box.contains(job.box)) {
+                stages_.keep(job.of, found->box, found->store);
+            } else {
+                total_ += static_cast<double>(job.box.voxels());
+                stages_.add(job.of, job.box, true, [&](Sink& sink) {
+                    runner_.run(runner_.writing(job.of, job.box, sink, {}, preview_.has_value()));
+                });
+            }
+        }
+        return stages_.find(job.of, job.box);
+    }
+
+    /// An estimate could not know which boxes such a step will ask for.
+    bool fetchesAny() const {
+        return std::ranges::any_of(nodesBehind(node_, false), [](const Node* node) {
+            return std::ranges::any_of(node->channels, [](const Node::Channel& channel) {
+                return channel.task && channel.task->tiled() != nullptr &&
+                       channel.task->tiled()->fetchesReadings;
+            });
+        });
     }
 
     /// Totals the work for the progress bar, and decides whether to estimate.
@@ -183,7 +243,7 @@ private:
         }
         const double quickEnough =
             memory_.stations.front().context.device().kind == DeviceKind::Cpu ? 0x1p22 : 0x1p25;
-        estimates_ = preview_ == Accuracy::QuickFirst &&
+        estimates_ = preview_ == Accuracy::QuickFirst && !fetchesAny() &&
                      toMeasure + voxelsOfWholeSteps(frames) > std::max(quickEnough, 4 * ownVoxels);
         if (estimates_) {
             runner_.startEstimating();
@@ -206,7 +266,7 @@ private:
             stageName_ = "Preparing " + step.node->name;
             for (const NodeFrame& member : scope) {
                 const NodeFrame input = member.inputs().front();
-                if (!input.node->source && stages_.find(input, whole).source == nullptr) {
+                if (streams_ && !input.node->source && stages_.find(input, whole).source == nullptr) {
                     // For a crop, writing the whole to disk costs more than computing it once more.
                     stages_.add(input, whole, box_ == Box::of(node_.info.shape), [&](Sink& sink) {
                         runner_.run(runner_.writing(input, whole, sink, {}, false));
@@ -232,7 +292,7 @@ private:
 
     void measure(const std::vector<NodeFrame>& scope, const Box3& box, const RowSink& sink) {
         stageName_ = "Measuring " + scope.front().node->name;
-        if (!scope.front().task()->survey) {
+        if (scope.front().task()->measurement()->scanned() != nullptr) {
             sink(runner_.measure(scope, box));
             return;
         }
@@ -246,24 +306,6 @@ private:
         ColumnTable joined;
         measure(scope, box, [&](const Table& block) { joined.append(block); });
         return joined.asRows();
-    }
-
-    static void setRowsOfFrame(Table& table, const NodeFrame& of, const Table& measured) {
-        const Scope scope = of.task()->scope;
-        const Table::Cell all = "all";
-        if (!table.columns.empty() && table.columns.size() != measured.columns.size() + 2) {
-            throw UsageError(
-                of.node->name +
-                " makes different columns for different channels; use the same settings for all");
-        }
-        table.columns = {"t", "c"};
-        table.columns.insert(table.columns.end(), measured.columns.begin(), measured.columns.end());
-        table.rows.resize(measured.rows.size());
-        for (std::size_t row = 0; row < table.rows.size(); ++row) {
-            std::vector<Table::Cell>& cells = table.rows[row];
-            cells = {scope == Scope::Frame ? of.frame.t : all, scope == Scope::All ? all : of.frame.c};
-            cells.insert(cells.end(), measured.rows[row].begin(), measured.rows[row].end());
-        }
     }
 
     void advance(double voxels) {
@@ -313,6 +355,7 @@ private:
     const Box& box_;
     const JobControl& control_;
     std::optional<Accuracy> preview_;
+    bool streams_;  ///< false if the voxels are on the device and stay there
     Stages stages_;
     Crew crew_;
     TileRunner& runner_;
@@ -323,16 +366,53 @@ private:
     double shown_ = 0;
 };
 
+/// Makes the tables that steps take, whole and in order, and then runs `work` as a job.
+template <class Work>
+Report afterInputTables(EvaluatorMemory& memory, const JobOrder& order, bool streams, const Work& work) {
+    std::vector<const Node*> tables = nodesBehind(order.node);
+    std::erase_if(tables,
+                  [&](const Node* node) { return node->kind == ResultKind::Volume || node == &order.node; });
+    if (!tables.empty()) {
+        memory.measurements.keepRowsOf(tables);
+    }
+    const JobControl waiting = portionOf(order.control, 0, 0);
+    std::vector<std::string> notices;
+    for (const Node* table : tables) {
+        if (memory.measurements.rowsOf(*table) == nullptr) {
+            const Box whole = Box::of(table->info.shape);
+            ColumnTable rows;
+            Job job(memory,
+                    {*table, whole, waiting, order.preview ? std::optional(Accuracy::Exact) : std::nullopt},
+                    streams);
+            const auto tabulate = [&] {
+                return job.tabulate([&](const Table& block) { rows.append(block); });
+            };
+            std::ranges::move(job.namingFailures(tabulate).notices, std::back_inserter(notices));
+            memory.measurements.setRows(*table, std::make_shared<const FramedTable>(std::move(rows)));
+        }
+    }
+    Job job(memory, order, streams);
+    Report report = job.namingFailures([&] { return work(job); });
+    report.addNotices(notices);
+    return report;
+}
+
 }  // namespace
 
 Report writeBox(EvaluatorMemory& memory, const JobOrder& order, Sink& sink) {
-    Job job(memory, order);
-    return job.namingFailures([&] { return job.write(sink); });
+    return afterInputTables(memory, order, true, [&](Job& job) { return job.write(sink); });
 }
 
 Report tabulateBox(EvaluatorMemory& memory, const JobOrder& order, const RowSink& sink) {
-    Job job(memory, order);
-    return job.namingFailures([&] { return job.tabulate(sink); });
+    if (order.node.known) {
+        sink(order.node.known->table().asRows());
+        return {};
+    }
+    return afterInputTables(memory, order, true, [&](Job& job) { return job.tabulate(sink); });
+}
+
+Report keepBox(EvaluatorMemory& memory, const JobOrder& order, std::vector<DeviceArray>& frames) {
+    return afterInputTables(memory, order, false, [&](Job& job) { return job.keep(frames); });
 }
 
 }  // namespace voxkiln

@@ -1,5 +1,7 @@
 #include "core/pipeline/measurements.h"
 
+#include <algorithm>
+
 namespace voxkiln {
 namespace {
 
@@ -8,7 +10,7 @@ constexpr std::size_t kMostRemembered = 100'000;
 }  // namespace
 
 std::vector<NodeFrame> scopeOf(const NodeFrame& of, const Box& within) {
-    const Scope scope = of.task()->scope;
+    const Scope scope = of.task()->measurement()->scope;
     if (scope == Scope::Frame) {
         return {of};
     }
@@ -16,7 +18,7 @@ std::vector<NodeFrame> scopeOf(const NodeFrame& of, const Box& within) {
     for (std::int64_t number = 0; number < within.frameCount(); ++number) {
         const NodeFrame other{of.node, within.frame(number)};
         const Task* task = other.task();
-        if (task != nullptr && task->measures() && task->scope == scope &&
+        if (task != nullptr && task->measures() && task->measurement()->scope == scope &&
             (scope == Scope::All || other.frame.c == of.frame.c)) {
             frames.push_back(other);
         }
@@ -25,7 +27,7 @@ std::vector<NodeFrame> scopeOf(const NodeFrame& of, const Box& within) {
 }
 
 std::string Measurements::keyOf(const NodeFrame& of) {
-    const Scope scope = of.task()->scope;
+    const Scope scope = of.task()->measurement()->scope;
     const Frame shared{scope == Scope::Frame ? of.frame.t : -1, scope == Scope::All ? -1 : of.frame.c};
     return NodeFrame{of.node, shared}.key();
 }
@@ -43,6 +45,16 @@ void Measurements::listMissing(const NodeFrame& of, std::set<std::string>& liste
             missing.push_back(step);
         }
     }
+}
+
+const FramedTable* Measurements::rowsOf(const Node& table) const {
+    const auto found = tables_.find(table.key);
+    return found != tables_.end() ? found->second.get() : table.known.get();
+}
+
+void Measurements::keepRowsOf(const std::vector<const Node*>& tables) {
+    std::erase_if(
+        tables_, [&](const auto& entry) { return std::ranges::count(tables, entry.first, &Node::key) == 0; });
 }
 
 void Measurements::startJob() {

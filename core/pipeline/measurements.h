@@ -30,12 +30,20 @@ public:
     const Table& get(const NodeFrame& of) const {
         return (isEstimate(of) ? estimates_ : exact_).at(keyOf(of));
     }
+    /// For the tables that steps take. Null until it is set, unless the node knows its rows.
+    const FramedTable* rowsOf(const Node& table) const;
+    void setRows(const Node& table, std::shared_ptr<const FramedTable> rows) {
+        tables_[table.key] = std::move(rows);
+    }
+    /// Tables can be large, so only these stay.
+    void keepRowsOf(const std::vector<const Node*>& tables);
     /// Forgets the estimates, and the rest too if there are very many.
     void startJob();
 
 private:
     std::map<std::string, Table> exact_;
     std::map<std::string, Table> estimates_;
+    std::map<std::string, std::shared_ptr<const FramedTable>> tables_;
 };
 
 }  // namespace voxkiln

@@ -7,10 +7,13 @@
 namespace voxkiln {
 namespace {
 
-void visit(const NodeFrame& current, std::set<NodeFrame>& seen, std::vector<NodeFrame>& order) {
+using InputList = std::vector<NodeFrame> (NodeFrame::*)() const;
+
+void visit(const NodeFrame& current, InputList inputs, std::set<NodeFrame>& seen,
+           std::vector<NodeFrame>& order) {
     if (seen.insert(current).second) {
-        for (const NodeFrame& input : current.inputs()) {
-            visit(input, seen, order);
+        for (const NodeFrame& input : (current.*inputs)()) {
+            visit(input, inputs, seen, order);
         }
         order.push_back(current);
     }
@@ -20,22 +23,36 @@ void visit(const NodeFrame& current, std::set<NodeFrame>& seen, std::vector<Node
 
 std::vector<NodeFrame> NodeFrame::inputs() const {
     std::vector<NodeFrame> found;
-    if (!node->source) {
-        for (const auto& input : node->channels[frame.c].inputs) {
-            const Shape& shape = input->info.shape;
-            const auto fixed = task()->fixedChannels.find(found.size());
-            const std::int64_t channel = fixed != task()->fixedChannels.end()
-                                             ? fixed->second
-                                             : frame.c * shape.c / std::ssize(node->channels);
-            found.push_back({input.get(), {shape.t == 1 ? 0 : frame.t, channel}});
+    if (node->source) {
+        return found;
+    }
+    const std::vector<NodePointer>& nodes = node->channels[frame.c].inputs;
+    const auto add = [&](const Node& input, Frame read) {
+        found.push_back({&input, {input.info.shape.t == 1 ? 0 : read.t, read.c}});
+    };
+    if (task()->readings) {
+        for (const Reading& reading : task()->readings(frame)) {
+            add(*nodes[reading.input], reading.frame);
         }
+        return found;
+    }
+    for (const NodePointer& input : nodes) {
+        add(*input, {frame.t, frame.c * input->info.shape.c / std::ssize(node->channels)});
+    }
+    return found;
+}
+
+std::vector<NodeFrame> NodeFrame::heldInputs() const {
+    std::vector<NodeFrame> found = inputs();
+    if (!node->source && task()->tiled() != nullptr && task()->tiled()->fetchesReadings) {
+        found.resize(1);
     }
     return found;
 }
 
 std::vector<NodeFrame> NodeFrame::measuredInputs() const {
     std::vector<NodeFrame> found;
-    if (task()->survey) {
+    if (task()->measurement()->scanned() == nullptr) {
         return inputs();
     }
     for (const auto& probe : node->channels[frame.c].probes) {
@@ -50,7 +67,7 @@ std::string NodeFrame::key() const {
 
 bool NodeFrame::mayClip(DType input) const {
     const DType result = node->info.dtype;
-    return isInteger(result) ? result != input || task()->narrows || task()->mayClip
+    return isInteger(result) ? result != input || task()->precision != Precision::Copies
                              : result != DType::Float64 && input == DType::Float64;
 }
 
@@ -59,10 +76,10 @@ std::string clippingNotice(const Node& node) {
            " were clipped.";
 }
 
-std::vector<NodeFrame> upstreamOf(const NodeFrame& last) {
+std::vector<NodeFrame> upstreamOf(const NodeFrame& last, InputList inputs) {
     std::set<NodeFrame> seen;
     std::vector<NodeFrame> order;
-    visit(last, seen, order);
+    visit(last, inputs, seen, order);
     return order;
 }
 

@@ -3,7 +3,7 @@
 #include <tuple>
 #include <vector>
 
-#include "core/pipeline/graph.h"
+#include "core/pipeline/node.h"
 
 namespace voxkiln {
 
@@ -14,8 +14,10 @@ struct NodeFrame {
 
     /// Null for a source.
     const Task* task() const { return node->source ? nullptr : node->channels[frame.c].task.get(); }
-    /// An input with a single channel or time point serves them all.
+    /// One for each reading. An input with a single channel or time point serves them all.
     std::vector<NodeFrame> inputs() const;
+    /// Those that a tile holds when it starts.
+    std::vector<NodeFrame> heldInputs() const;
     /// What its task measures.
     std::vector<NodeFrame> measuredInputs() const;
     /// Whether a result can lie outside its type's range, given the type of the first input.
@@ -32,6 +34,7 @@ struct NodeFrame {
 std::string clippingNotice(const Node& node);
 
 /// `last` and all that it is made from, each after its own inputs.
-std::vector<NodeFrame> upstreamOf(const NodeFrame& last);
+std::vector<NodeFrame> upstreamOf(const NodeFrame& last,
+                                  std::vector<NodeFrame> (NodeFrame::*inputs)() const = &NodeFrame::inputs);
 
 }  // namespace voxkiln

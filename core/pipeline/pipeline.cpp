@@ -107,6 +107,12 @@ SettingKey SettingKey::parse(std::string_view key) {
     return parsed;
 }
 
+std::string settingFor(const Step& step, const std::string& name, std::int64_t channel) {
+    auto found = step.settings.find(name + "@" + std::to_string(channel));
+    found = found != step.settings.end() ? found : step.settings.find(name);
+    return found != step.settings.end() ? found->second : "";
+}
+
 Step checkedStep(const Registry& registry, const Step& step) {
     const Operation& operation = registry.get(step.operation);
     Step checked{operation.name, plainReference(step.id), plainReference(step.input), step.enabled};
@@ -164,7 +170,7 @@ Step parseStep(const Registry& registry, std::string_view text) {
         }
         return checkedStep(registry, step);
     } catch (const UsageError& error) {
-        throw UsageError(step.operation + ": " + error.what());
+        throw UsageError(error.problem().in(step.operation));
     }
 }
 

@@ -30,6 +30,10 @@ struct Pipeline {
 
     /// The id that the step at `index` goes by.
     std::string idOf(std::size_t index) const;
+    /// Without the steps after the one at `index`.
+    Pipeline upTo(std::size_t index) const {
+        return {{steps.begin(), steps.begin() + static_cast<std::ptrdiff_t>(index) + 1}};
+    }
     bool operator==(const Pipeline&) const = default;
 };
 
@@ -43,6 +47,9 @@ struct SettingKey {
 
     static SettingKey parse(std::string_view key);
 };
+
+/// What the step sets `name` to in this channel; empty if it does not.
+std::string settingFor(const Step& step, const std::string& name, std::int64_t channel);
 
 /// Checks what can be checked without a stack, and returns the step with canonical names and values.
 /// Throws UsageError.

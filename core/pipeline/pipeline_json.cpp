@@ -137,7 +137,11 @@ Pipeline pipelineFromJson(const Registry& registry, std::string_view text) {
     Pipeline pipeline;
     for (const Json& step : steps) {
         try {
-            pipeline.steps.push_back(stepFromJson(registry, step));
+            Step read = stepFromJson(registry, step);
+            if (const auto upgrade = registry.get(read.operation).upgrade) {
+                upgrade(read.settings, document.at("version").get<int>());
+            }
+            pipeline.steps.push_back(std::move(read));
         } catch (const UsageError& error) {
             throw UsageError("step " + std::to_string(pipeline.steps.size() + 1) + ": " + error.what());
         }

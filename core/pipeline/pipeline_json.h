@@ -9,7 +9,7 @@
 
 namespace voxkiln {
 
-inline constexpr int kPipelineFormatVersion = 1;
+inline constexpr int kPipelineFormatVersion = 2;
 
 std::string pipelineToJson(const Registry& registry, const Pipeline& pipeline);
 /// Throws UsageError for malformed text, an unknown step or key, a bad value or a newer format version.

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/ops/engine/border.h"
+#include "core/pipeline/source_on_device.h"
 
 namespace voxkiln {
 namespace {
@@ -44,7 +45,10 @@ void addMerging(std::vector<Box3>& boxes, const Box3& box) {
 
 Plan::Job jobFor(const NodeFrame& of, const Box3& box, const Plan::Shortcuts& shortcuts) {
     Plan::Job job{.of = of, .box = box};
-    if (shortcuts.cache != nullptr && (job.cached = shortcuts.cache->find(of, box))) {
+    if (const auto* resident = dynamic_cast<const SourceOnDevice*>(of.node->source.get())) {
+        job.box = Box3::of(of.node->info.shape.space);
+        job.cached = {resident->arrayOf(of.frame), job.box};
+    } else if (shortcuts.cache != nullptr && (job.cached = shortcuts.cache->find(of, box))) {
         job.box = job.cached->box;
     } else if (of.node->source) {
         job.stored = {of.node->source, of.frame};
@@ -60,7 +64,8 @@ void link(std::vector<Plan::Job>& jobs) {
     std::map<NodeFrame, std::vector<std::size_t>> jobsOf;
     for (std::size_t index = 0; index < jobs.size(); ++index) {
         Plan::Job& job = jobs[index];
-        const std::vector<NodeFrame> inputs = job.of.inputs();
+        const std::vector<NodeFrame> inputs =
+            job.isComputed() ? job.of.heldInputs() : std::vector<NodeFrame>{};
         for (std::size_t input = 0; input < job.inputs.size(); ++input) {
             for (Plan::Piece& piece : job.inputs[input].pieces) {
                 piece.job = *std::ranges::find_if(jobsOf[inputs[input]], [&](std::size_t other) {
@@ -82,7 +87,7 @@ Box3 surroundingsOf(const Box3& box, const Index3& size) {
 }
 
 Plan Plan::make(const NodeFrame& of, const Box3& box, const Shortcuts& shortcuts, std::int64_t spare) {
-    std::vector<NodeFrame> order = upstreamOf(of);
+    std::vector<NodeFrame> order = upstreamOf(of, &NodeFrame::heldInputs);
     std::ranges::reverse(order);
     std::map<NodeFrame, std::vector<Box3>> wanted{{of, {box}}};
     Plan plan;
@@ -90,13 +95,14 @@ Plan Plan::make(const NodeFrame& of, const Box3& box, const Shortcuts& shortcuts
         const std::int64_t margin = current == of ? spare : 0;
         for (const Box3& wantedBox : wanted[current]) {
             Job job = jobFor(current, wantedBox, shortcuts);
-            job.isRead = job.isRead || (shortcuts.lastStepAlone && current != of);
+            job.isRead = job.isRead || (shortcuts.lastStepAlone && current != of && !job.cached);
             job.box = job.isComputed() ? current.task()->computedBox(wantedBox) : job.box;
-            if (job.isComputed() && shortcuts.estimates && current.task()->isEstimable) {
+            if (job.isComputed() && shortcuts.estimates && current.task()->isEstimable()) {
                 const Box3 nearby = surroundingsOf(wantedBox, current.node->info.shape.space);
                 job.isEstimate = std::exchange(job.box, nearby) != nearby;
             }
-            for (const NodeFrame& input : job.isComputed() ? current.inputs() : std::vector<NodeFrame>{}) {
+            for (const NodeFrame& input :
+                 job.isComputed() ? current.heldInputs() : std::vector<NodeFrame>{}) {
                 const Index3& size = input.node->info.shape.space;
                 const Box3 inputBox = current.task()->inputBox(job.inputs.size(), job.box);
                 job.inputs.push_back({inputBox, piecesOf(inputBox, size)});
@@ -147,7 +153,8 @@ PlanCost PlanCost::of(const Plan& plan) {
             continue;
         }
         std::uint64_t passing = 0;
-        for (const std::uint64_t bytes : job.of.task()->scratch(job.box)) {
+        const Tiled* tiled = job.of.task()->tiled();
+        for (const std::uint64_t bytes : tiled != nullptr ? tiled->scratch(job.box) : Scratch{}) {
             passing += note({}, bytes);
         }
         for (const Plan::Input& input : job.inputs) {

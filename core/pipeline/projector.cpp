@@ -23,8 +23,8 @@ std::vector<float> Projector::project(Frame frame, const RayView& view, const Ra
     const std::uint64_t planeBytes = size[kY] * size[kX] * byteSize(node_.info.dtype);
     const auto planesThatFit = static_cast<std::int64_t>(slabBytes_ / planeBytes);
     if (planesThatFit < std::min<std::int64_t>(size[kZ], 2)) {
-        throw OutOfMemory("rendering needs room for two planes of " + formatBytes(planeBytes) +
-                          "; raise the memory limit, or shrink the stack with a bin step");
+        throw OutOfMemory("rendering needs room for two planes of " + formatBytes(planeBytes),
+                          Remedy::RaiseMemory, "shrink the stack with a bin step");
     }
     const std::int64_t thickness = planesThatFit >= size[kZ] ? size[kZ] : planesThatFit - 1;
     const std::int64_t slabs = divideRoundingUp(size[kZ], thickness);

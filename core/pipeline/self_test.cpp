@@ -28,17 +28,20 @@ void checkKnownAnswer(Context& context, const Registry& registry, const Operatio
             pipeline.steps.push_back(parseStep(registry, step));
         }
     }
-    Volume input(VolumeInfo::of({.space = known::kSize}, DType::UInt16, answer.spacing));
+    Volume input(
+        VolumeInfo::of({.t = answer.timePoints, .space = known::kSize}, DType::UInt16, answer.spacing));
     auto voxel = input.voxels<std::uint16_t>().begin();
-    forEachVoxelOf(Box3::of(known::kSize), [&](const Index3& index) {
-        *voxel++ = static_cast<std::uint16_t>(valueAt(answer.input, index));
-    });
-
+    for (std::int64_t t = 0; t < answer.timePoints; ++t) {
+        forEachVoxelOf(Box3::of(known::kSize), [&](const Index3& index) {
+            *voxel++ = static_cast<std::uint16_t>(valueAt(answer.input, index) +
+                                                  known::kRiseInTime * static_cast<double>(t));
+        });
+    }
     const Graph graph(registry, pipeline, std::make_shared<MemorySource>(input));
     const Node& node = graph.result();
     const Evaluation result = Evaluator(context, MemoryBudget::forDevice(context.device()))
                                   .evaluate(node, Box::of(node.info.shape), {stop});
-    const bool isTable = node.kind == ResultKind::Table;
+    const bool isTable = node.kind != ResultKind::Volume;
     const Index3 size = isTable ? Index3{1, static_cast<std::int64_t>(result.table.rowCount()),
                                          std::ssize(result.table.names())}
                                 : node.info.shape.space;

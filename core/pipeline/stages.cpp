@@ -20,8 +20,8 @@ FileError spillFailure(const std::filesystem::path& folder, const FileError& err
     // The file's own name would mean nothing to the user.
     const std::string message = error.what();
     return FileError{"cannot keep passing results in the temporary folder " + quotePath(folder) +
-                     message.substr(std::min(message.rfind(':'), message.size())) +
-                     "; raise the memory limit, or set TMPDIR to a disk with room"};
+                         message.substr(std::min(message.rfind(':'), message.size())),
+                     Remedy::RaiseMemory, "set TMPDIR to a disk with room"};
 }
 
 class SpillFile final : public Source, public Sink {
@@ -70,13 +70,25 @@ std::optional<std::filesystem::path> folderWithRoom(std::uint64_t bytes) {
 
 }  // namespace
 
-Stages::Stages(const MemoryBudget& budget)
-    : hostBytes_(budget.host),
+Stages::Stages(const MemoryBudget& budget, const KeptResults& kept)
+    : kept_(kept),
+      hostBytes_(budget.host),
       storeBytes_(budget.limitsReadCaches ? budget.host / 2 : budget.host),
-      readCaches_(budget.limitsReadCaches ? std::optional(budget.host / 2) : std::nullopt) {}
+      readCaches_(budget.limitsReadCaches ? std::optional(budget.host / 2) : std::nullopt) {
+    const auto count = [this](const Store& store) {
+        (dynamic_cast<const MemorySource*>(store.source.get()) != nullptr ? inMemory_ : onDisk_)
+            .push_back(store.source);
+    };
+    for (const auto& entry : kept.whole) {
+        count(entry.second.store);
+    }
+    for (const KeptResults::Input& input : kept.inputs) {
+        count(input.store);
+    }
+}
 
-Store Stages::tryToMakeStore(DType dtype, const Box3& box, std::size_t mostOnDisk) {
-    const VolumeInfo info = VolumeInfo::of({.space = box.size()}, dtype);
+Store Stages::tryToMakeStore(DType dtype, const Box& box, std::size_t mostOnDisk) {
+    const VolumeInfo info = VolumeInfo::of(box.shape(), dtype);
     const std::lock_guard lock(mutex_);
     std::erase_if(inMemory_, std::mem_fn(&std::weak_ptr<const Source>::expired));
     std::erase_if(onDisk_, std::mem_fn(&std::weak_ptr<const Source>::expired));
@@ -87,7 +99,7 @@ Store Stages::tryToMakeStore(DType dtype, const Box3& box, std::size_t mostOnDis
     }
     if (bytes <= storeBytes_) {
         const auto volume = std::make_shared<VolumeInRam>(Volume(info));
-        Store store{{volume, &volume->source}, {}, box.begin(), &volume->sink};
+        Store store{{volume, &volume->source}, {}, box.space.begin(), &volume->sink};
         inMemory_.push_back(store.source);
         return store;
     }
@@ -98,30 +110,33 @@ Store Stages::tryToMakeStore(DType dtype, const Box3& box, std::size_t mostOnDis
     try {
         const auto file = std::make_shared<SpillFile>(info, *folder);
         onDisk_.push_back(file);
-        return {file, {}, box.begin(), file.get()};
+        return {file, {}, box.space.begin(), file.get()};
     } catch (const FileError& error) {
         throw spillFailure(*folder, error);
     }
 }
 
 Store Stages::makeStore(DType dtype, const Box3& box, const std::string& stepName) {
-    Store store = tryToMakeStore(dtype, box, std::numeric_limits<std::size_t>::max());
+    Store store = tryToMakeStore(dtype, {.space = box}, std::numeric_limits<std::size_t>::max());
     if (!store.source) {
         throw DoesNotFit(stepName + " needs " + formatBytes(box.voxels() * byteSize(dtype)) +
-                         " of RAM, or twice that in the temporary folder; raise the memory limit, or set "
-                         "TMPDIR to a disk with room");
+                             " of RAM, or twice that in the temporary folder",
+                         Remedy::RaiseMemory, "set TMPDIR to a disk with room");
     }
     return store;
 }
 
+Store Stages::roomIfAny(DType dtype, const Box& box, bool mayUseDisk) {
+    try {
+        return tryToMakeStore(dtype, box, mayUseDisk ? kMostOnDisk : 0);
+    } catch (const FileError&) {
+        return {};
+    }
+}
+
 bool Stages::add(const NodeFrame& of, const Box3& box, bool mayUseDisk,
                  const std::function<void(Sink&)>& fill) {
-    Store store;
-    try {
-        store = tryToMakeStore(of.node->info.dtype, box, mayUseDisk ? kMostOnDisk : 0);
-    } catch (const FileError&) {
-        return false;
-    }
+    Store store = roomIfAny(of.node->info.dtype, {.space = box}, mayUseDisk);
     if (!store.source) {
         return false;
     }
@@ -136,6 +151,10 @@ void Stages::keep(const NodeFrame& of, const Box3& box, Store store) {
 }
 
 Store Stages::find(const NodeFrame& of, const Box3& box) const {
+    if (const auto whole = kept_.whole.find(of.node->key);
+        whole != kept_.whole.end() && whole->second.channels.contains({of.frame.c, of.frame.c + 1})) {
+        return {whole->second.store.source, {of.frame.t, of.frame.c - whole->second.channels.begin}};
+    }
     const std::lock_guard lock(mutex_);
     for (const Stage& stage : stages_) {
         if (stage.of == of && stage.box.contains(box)) {

@@ -4,22 +4,24 @@
 
 #include "core/base/text.h"
 #include "core/ops/sweep.h"
+#include "core/pipeline/source_on_device.h"
 
 namespace voxkiln {
 namespace {
 
 void requireHostMemory(const NodeFrame& step, const Box3& box, std::uint64_t available) {
-    if (const std::uint64_t needed = step.task()->hostBytesPerVoxel * box.voxels(); needed > available) {
+    if (const std::uint64_t needed = step.task()->tiled()->hostBytesPerVoxel * box.voxels();
+        needed > available) {
         throw DoesNotFit(step.node->name + " needs " + formatBytes(needed) + " of RAM, and " +
-                         formatBytes(available) +
-                         " are available; raise the memory limit, or put a crop step before it");
+                             formatBytes(available) + " are available",
+                         Remedy::RaiseMemory, "put a crop step before it");
     }
 }
 
 /// Computing it takes half of `progress`.
 Store putOnHost(TileRunner& runner, const NodeFrame& of, const Box3& box, bool caching, double& progress) {
     const TileRunner::Surroundings& with = runner.surroundings();
-    if (of.node->source) {
+    if (of.node->source && dynamic_cast<const SourceOnDevice*>(of.node->source.get()) == nullptr) {
         return {of.node->source, of.frame};
     }
     if (Store staged = with.stages.find(of, box); staged.source) {
@@ -51,6 +53,7 @@ Sweep sweepOver(TileRunner& runner, const NodeFrame& of, const Box3& box, bool c
         sweep.inputs.push_back(needed.empty() ? Store{}
                                               : putOnHost(runner, input, needed, caching, progress));
     }
+    sweep.recorded = &of.inputs().front().node->info.recorded;
     sweep.advance = [&runner, &with, progress](double share) {
         with.control.throwIfCancelled();
         ++runner.tally().tiles;
@@ -75,11 +78,10 @@ void stageBySweep(TileRunner& runner, const NodeFrame& step, const Box3& box, bo
     const Task& task = *step.task();
     Sweep sweep = sweepOver(runner, step, box, caching, progress);
     sweep.result = sweep.makeStore(step.node->info.dtype, box);
-    sweep.measured = task.measures() ? &with.measurements.get(step) : nullptr;
     const auto start = std::chrono::steady_clock::now();
     finishSweep(runner, sweep, [&] {
         sweep.clipFlag = runner.clipFlagFor(step, step.inputs().front().node->info.dtype);
-        task.sweep(sweep);
+        task.swept()->sweep(sweep);
     });
     TileRunner::Tally& tally = runner.tally();
     ++tally.stepsComputed;
@@ -88,7 +90,7 @@ void stageBySweep(TileRunner& runner, const NodeFrame& step, const Box3& box, bo
             std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     }
     tally.hasEstimated = tally.hasEstimated ||
-                         (runner.shortcuts().estimates && task.isEstimable && task.computedBox(box) != box);
+                         (runner.shortcuts().estimates && task.isEstimable() && task.computedBox(box) != box);
     with.stages.keep(step, box, sweep.result);
 }
 
@@ -99,7 +101,8 @@ void sweepWhatMust(TileRunner& runner, const TileRequest& request, double& progr
     const DeviceInfo& device = with.context.device();
     for (const auto& [step, box] : Plan::make(request.of, request.box, runner.shortcuts()).stepsComputed()) {
         const Task& task = *step.task();
-        if (!task.sweep && task.hostBytesPerVoxel == 0) {
+        const Tiled* tiled = task.tiled();
+        if (task.swept() == nullptr && tiled->hostBytesPerVoxel == 0) {
             continue;
         }
         const Tiling alone =
@@ -108,11 +111,11 @@ void sweepWhatMust(TileRunner& runner, const TileRequest& request, double& progr
         const std::uint64_t shared =
             device.sharesHostMemory && alone.fits() ? with.budget - alone.bytesNeeded : 0;
         const std::uint64_t host = with.stages.hostBytes() + shared;
-        if (!task.sweep) {
+        if (task.swept() == nullptr) {
             alone.requireFit(step, device, with.budget);
             requireHostMemory(step, box, host);
-        } else if (afterFailure || !task.run || alone.waste > kWasteWorthAStage ||
-                   task.hostBytesPerVoxel * box.voxels() > host) {
+        } else if (afterFailure || tiled == nullptr || alone.waste > kWasteWorthAStage ||
+                   tiled->hostBytesPerVoxel * box.voxels() > host) {
             stageBySweep(runner, step, box, request.caching, progress /= 2);
         }
     }
@@ -133,7 +136,7 @@ void surveyBox(TileRunner& runner, const NodeFrame& of, const Box3& box, bool ca
     };
     finishSweep(runner, sweep, [&] {
         made = 0;
-        Table rest = of.task()->survey(sweep);
+        Table rest = std::get<Measurement::Survey>(of.task()->measurement()->how)(sweep);
         sweep.takeRows(rest);
     });
 }

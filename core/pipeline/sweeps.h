@@ -10,7 +10,7 @@ namespace voxkiln {
 /// host. Each takes half of `progress`. `afterFailure` stages every step that can be swept.
 void sweepWhatMust(TileRunner& runner, const TileRequest& request, double& progress, bool afterFailure);
 
-/// What Task::survey finds in `box`.
+/// What a survey finds in `box`.
 void surveyBox(TileRunner& runner, const NodeFrame& of, const Box3& box, bool caching, const RowSink& sink);
 
 }  // namespace voxkiln

@@ -10,6 +10,7 @@
 #include "core/device/memory_pool.h"
 #include "core/device/quirks.h"
 #include "core/device/transfers.h"
+#include "core/ops/engine/region.h"
 #include "core/ops/sweep.h"
 #include "core/pipeline/sweeps.h"
 
@@ -34,7 +35,8 @@ std::optional<std::size_t> overlapping(const Plan::Job& job, const Plan& previou
 
 /// Whether a job needs nothing but room on the device.
 bool isPlain(const Plan::Job& job) {
-    return !job.isComputed() || (job.of.task()->run && job.of.task()->hostBytesPerVoxel == 0);
+    return !job.isComputed() ||
+           (job.of.task()->tiled() != nullptr && job.of.task()->tiled()->hostBytesPerVoxel == 0);
 }
 
 std::ptrdiff_t jobsToDo(const Plan& plan) {
@@ -95,7 +97,7 @@ void TileRunner::prepare(TileRequest& request) {
 /// anew.
 Tiling TileRunner::stageUntilEfficient(TileRequest& request) {
     const DeviceInfo& device = with_.context.device();
-    const TileLimits limits{with_.budget, !request.caching};
+    const TileLimits limits{with_.budget, with_.streams && !request.caching};
     while (true) {
         const Tiling tiling = chooseTiling(request.of, request.box, shortcuts(), device, limits);
         if (tiling.waste <= kWasteWorthAStage) {
@@ -162,17 +164,22 @@ Table TileRunner::measure(const std::vector<NodeFrame>& scope, const Box3& box) 
     for (std::size_t index = 0; index < scope.front().measuredInputs().size(); ++index) {
         scans.emplace_back([&, index](const auto& visit) {
             for (const NodeFrame& member : scope) {
-                run({.of = member.measuredInputs().at(index),
+                const NodeFrame measured = member.measuredInputs().at(index);
+                run({.of = measured,
                      .box = box,
                      .use = TileRequest::Use::Sum,
-                     .consume = [&](Context&, const DeviceArray& array, const Box3&) { visit(array); },
+                     .consume =
+                         [&](Context& context, const DeviceArray& array, const Box3& tile) {
+                             visitRecorded(context, {array, tile},
+                                           {measured.node->info.recorded, measured.frame}, visit);
+                         },
                      .halvings = halvings});
             }
         });
     }
     Table table;
-    retrying([&] { table = scope.front().task()->measure(with_.context, scans); }, [&] { return halvings; },
-             [&] { ++halvings; });
+    retrying([&] { table = scope.front().task()->measurement()->scanned()->measure(with_.context, scans); },
+             [&] { return halvings; }, [&] { ++halvings; });
     return table;
 }
 
@@ -311,7 +318,12 @@ DeviceArray TileRunner::compute(const Loaded& loaded, const Box3& tile, bool cac
             for (const Plan::Input& input : job.inputs) {
                 work.inputs.push_back(gather(input, patches));
             }
-            work.fetch = [this, &job](const Box3& box) { return fetch(job.of.inputs().front(), box); };
+            work.fetch = [this, inputs = job.of.inputs()](std::size_t reading, const Box3& box) {
+                return fetch(inputs.at(reading), box);
+            };
+            for (const NodePointer& table : job.of.node->channels[job.of.frame.c].tables) {
+                work.tables.push_back(with_.measurements.rowsOf(*table));
+            }
             work.memo = &memoOf(job.of);
             work.clipFlag = clipFlagFor(job.of, work.input().dtype);
             if (job.of.task()->measures()) {
@@ -343,23 +355,28 @@ DeviceArray TileRunner::compute(const Loaded& loaded, const Box3& tile, bool cac
 DeviceArray TileRunner::runStep(const NodeFrame& of, const Tile& work) {
     ++tally_.stepsComputed;
     if (!with_.timesSteps) {
-        return of.task()->run(with_.context, work);
+        return of.task()->tiled()->run(with_.context, work);
     }
     with_.context.finish();
     const auto start = std::chrono::steady_clock::now();
-    DeviceArray result = of.task()->run(with_.context, work);
+    DeviceArray result = of.task()->tiled()->run(with_.context, work);
     with_.context.finish();
     tally_.stepSeconds[of.node->id] +=
         std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     return result;
 }
 
-DeviceArray TileRunner::fetch(const NodeFrame& of, const Box3& box) {
-    DeviceArray whole = with_.context.memory().allocate(of.node->info.dtype, box.size());
+DeviceArray TileRunner::fetch(const NodeFrame& of, const Box3& box, double progress) {
+    DeviceArray whole;
     const auto place = [&](Context& context, const DeviceArray& array, const Box3& tile) {
+        if (tile == box) {
+            whole = array;
+            return;
+        }
+        whole = whole.buffer ? whole : context.memory().allocate(array.dtype, box.size());
         context.kernels().copy(array, array.box(), whole, tile.relativeTo(box).begin());
     };
-    run({.of = of, .box = box, .use = TileRequest::Use::Copy, .consume = place, .progress = 0});
+    run({.of = of, .box = box, .use = TileRequest::Use::Copy, .consume = place, .progress = progress});
     return whole;
 }
 

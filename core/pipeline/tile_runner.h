@@ -28,6 +28,8 @@ public:
         std::function<void(double voxels)> onProgress;
         /// Waits for the device around each step, which would slow a stream down.
         bool timesSteps = false;
+        /// Cuts a box that would fit into slabs anyway, so that transfers overlap with kernels.
+        bool streams = true;
         /// If set, it is offered each prepared download, and says whether it has had it computed.
         std::function<bool(TileRequest&)> share;
     };
@@ -52,8 +54,11 @@ public:
     void run(TileRequest request);
     /// Computes tiles until the feed's queue is empty.
     void work(TileFeed& feed);
-    /// What Task::measure finds in `box` of the frames of one scope.
+    /// What a scanned measurement finds in `box` of the frames of one scope.
     Table measure(const std::vector<NodeFrame>& scope, const Box3& box);
+
+    /// `box` as one array on the device.
+    DeviceArray fetch(const NodeFrame& of, const Box3& box, double progress = 0);
 
     /// Repeats `attempt` after a failed allocation, since another program may hold memory that the device
     /// reported as ours. `shrink` comes between, and `halvings` says how often that has been done.
@@ -78,7 +83,6 @@ private:
     void copyOverlaps(const Loaded& loaded, const Loaded& previous) const;
     DeviceArray compute(const Loaded& loaded, const Box3& tile, bool caching);
     DeviceArray runStep(const NodeFrame& of, const Tile& work);
-    DeviceArray fetch(const NodeFrame& of, const Box3& box);
     std::any& memoOf(const NodeFrame& of);
     Patch gather(const Plan::Input& input, const std::vector<Patch>& patches) const;
 

@@ -69,7 +69,9 @@ public:
             }
             tile = *half;
         }
-        const double waste = (tile.read() + tile.computed()) / (whole_.read() + whole_.computed());
+        // A source that is on the device already takes no work at all.
+        const double waste =
+            std::max(tile.read() + tile.computed(), 1.0) / std::max(whole_.read() + whole_.computed(), 1.0);
         const std::uint64_t slabBytes = std::clamp<std::uint64_t>(
             divideRoundingUp(static_cast<std::int64_t>(whole_.bytesMoved()), kStreamedSlabs),
             kSmallestSlabBytes, kLargestSlabBytes);
@@ -163,7 +165,7 @@ Tiling chooseTiling(const NodeFrame& of, const Box3& box, const Plan::Shortcuts&
 
 void Tiling::requireFit(const NodeFrame& step, const DeviceInfo& device, std::uint64_t budget) const {
     if (!fits()) {
-        const bool isWhole = step.task() != nullptr && step.task()->isEstimable;
+        const bool isWhole = step.task() != nullptr && step.task()->isEstimable();
         std::string remedy = isWhole ? "put a crop step before it" : "use a smaller window or block=";
         if (const std::optional<std::string> block = blockThatFits(step, device, budget)) {
             remedy = "set " + *block;

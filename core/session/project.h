@@ -11,7 +11,7 @@
 namespace voxkiln {
 
 inline constexpr std::string_view kProjectExtension = ".voxkiln";
-inline constexpr int kProjectFormatVersion = 1;
+inline constexpr int kProjectFormatVersion = 2;
 
 /// All that it takes to open a stack again.
 struct StackReference {

@@ -67,6 +67,25 @@ double highestValue(DType dtype) {
     });
 }
 
+DType commonType(DType a, DType b) {
+    if (a == DType::Complex64 || b == DType::Complex64) {
+        return DType::Complex64;
+    }
+    const auto holds = [](DType wide, DType other) {
+        if (isInteger(wide)) {
+            return isInteger(other) && lowestValue(wide) <= lowestValue(other) &&
+                   highestValue(wide) >= highestValue(other);
+        }
+        return isInteger(other) ? byteSize(wide) > byteSize(other) : byteSize(wide) >= byteSize(other);
+    };
+    for (const DType wide : {a, b, DType::Int16, DType::Int32, DType::Float32}) {
+        if (holds(wide, a) && holds(wide, b)) {
+            return wide;
+        }
+    }
+    return DType::Float64;
+}
+
 bool canHold(DType dtype, double value) {
     if (!std::isfinite(value)) {
         return !isInteger(dtype);

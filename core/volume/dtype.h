@@ -66,6 +66,8 @@ bool isSigned(DType dtype);
 /// The finite range of the type, or of either part of a complex one.
 double lowestValue(DType dtype);
 double highestValue(DType dtype);
+/// The smallest type that holds every value of both, or else the nearest to that.
+DType commonType(DType a, DType b);
 /// Whether a voxel can take this value: exactly for integers, after rounding for floats.
 bool canHold(DType dtype, double value);
 

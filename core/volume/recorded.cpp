@@ -2,12 +2,16 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace voxkiln {
 namespace {
 
 /// A voxel on a bound stays inside, whatever the rounding of the maps that led here.
 constexpr double kBoundSlack = 1e-6;
+
+/// Two large mosaics would have too many in common, and the first then stands for both.
+constexpr std::size_t kMostSharedParts = 1 << 14;
 
 /// The least and the most that the bound's sum is in the box.
 std::pair<double, double> extremesOf(const Recorded::Bound& bound, const Box3& box) {
@@ -59,6 +63,26 @@ bool Recorded::Part::isIn(Frame frame) const {
     return (!t || t->contains({frame.t, frame.t + 1})) && (!c || c->contains({frame.c, frame.c + 1}));
 }
 
+Recorded Recorded::ofChannels(const std::vector<std::pair<const Recorded*, std::int64_t>>& origins) {
+    const auto isLikeFirst = [&](const auto& origin) { return *origin.first == *origins.front().first; };
+    if (origins.empty() || (std::ranges::all_of(origins, isLikeFirst) &&
+                            std::ranges::none_of(origins.front().first->parts,
+                                                 [](const Part& part) { return part.c.has_value(); }))) {
+        return origins.empty() ? Recorded{} : *origins.front().first;
+    }
+    Recorded joined;
+    for (std::int64_t c = 0; c < std::ssize(origins); ++c) {
+        const auto& [own, channel] = origins[c];
+        for (Part part : own->isAll() ? std::vector<Part>(1) : own->parts) {
+            if (!part.c || part.c->contains({channel, channel + 1})) {
+                part.c = {c, c + 1};
+                joined.parts.push_back(std::move(part));
+            }
+        }
+    }
+    return joined.isAll() ? Recorded{{Part{.c = Range{}}}} : joined;
+}
+
 Recorded Recorded::seenThrough(const Placement& toThis) const {
     Recorded seen = *this;
     for (Part& part : seen.parts) {
@@ -76,12 +100,75 @@ Recorded Recorded::seenThrough(const Placement& toThis) const {
 }
 
 Recorded Recorded::within(const Box3& box) const {
-    const Part inside = Part::of(box);
-    Recorded rest = isAll() ? Recorded{{Part{}}} : *this;
-    for (Part& part : rest.parts) {
-        part.bounds.insert(part.bounds.end(), inside.bounds.begin(), inside.bounds.end());
+    return sharedWith({{Part::of(box)}});
+}
+
+Recorded Recorded::sharedWith(const Recorded& other) const {
+    if (isAll() || other.isAll() || *this == other) {
+        return isAll() ? other : *this;
     }
-    return rest;
+    const auto common = [](const std::optional<Range>& a, const std::optional<Range>& b) {
+        return a && b ? Range{std::max(a->begin, b->begin), std::min(a->end, b->end)} : a ? a : b;
+    };
+    Recorded shared;
+    for (const Part& own : parts) {
+        for (const Part& theirs : other.parts) {
+            Part both{own.bounds, common(own.t, theirs.t), common(own.c, theirs.c)};
+            if ((!both.t || both.t->size() > 0) && (!both.c || both.c->size() > 0)) {
+                both.bounds.insert(both.bounds.end(), theirs.bounds.begin(), theirs.bounds.end());
+                shared.parts.push_back(std::move(both));
+            }
+        }
+        if (shared.parts.size() > kMostSharedParts + parts.size() + other.parts.size()) {
+            return *this;
+        }
+    }
+    return shared.isAll() ? Recorded{{Part{.c = Range{}}}} : shared;
+}
+
+Recorded Recorded::shrunk(const Vector3& reach) const {
+    Recorded inner = *this;
+    if (parts.size() == 1) {
+        for (Bound& bound : inner.parts.front().bounds) {
+            for (const Axis axis : kAxes) {
+                bound[3] -= std::abs(bound[axis]) * reach[axis];
+            }
+        }
+    }
+    return inner;
+}
+
+// A line meets a convex part if each bound from below lies under each bound from above.
+Recorded Recorded::projected(Axis axis, const Box3& box) const {
+    Recorded shadow = isAll() ? *this : within(box);
+    for (Part& part : shadow.parts) {
+        const std::vector<Bound> bounds = std::exchange(part.bounds, {});
+        for (const Bound& below : bounds) {
+            if (below[axis] == 0) {
+                part.bounds.push_back(below);
+            }
+            for (const Bound& above : bounds) {
+                if (below[axis] > 0 && above[axis] < 0) {
+                    Bound& joined = part.bounds.emplace_back();
+                    for (std::size_t column = 0; column < joined.size(); ++column) {
+                        joined[column] = below[column] / below[axis] - above[column] / above[axis];
+                    }
+                }
+            }
+        }
+    }
+    return shadow.simplified(box);
+}
+
+Recorded Recorded::simplified(const Box3& box) const {
+    Recorded plain = *this;
+    for (Part& part : plain.parts) {
+        std::erase_if(part.bounds, [&](const Bound& bound) { return extremesOf(bound, box).first >= 0; });
+        if (part == Part{}) {
+            return {};
+        }
+    }
+    return plain;
 }
 
 Recorded Recorded::ofFrames(const Range& t, const Range& c) const {

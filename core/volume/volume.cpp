@@ -1,5 +1,6 @@
 #include "core/volume/volume.h"
 
+#include <cmath>
 #include <new>
 #include <numeric>
 
@@ -49,6 +50,11 @@ std::array<std::optional<double>, 3> VolumeInfo::origin() const {
     return known;
 }
 
+double VolumeInfo::saturationOf(std::int64_t channel) const {
+    const std::optional<int> bits = optics[channel].significantBits;
+    return std::min(highestValue(dtype), bits ? std::ldexp(1, *bits) - 1 : HUGE_VAL);
+}
+
 VolumeInfo VolumeInfo::withChannels(const std::vector<std::int64_t>& channels) const {
     const auto chosen = [&](const auto& all) {
         std::vector<std::remove_cvref_t<decltype(all[0])>> kept;
@@ -64,22 +70,12 @@ VolumeInfo VolumeInfo::withChannels(const std::vector<std::int64_t>& channels) c
     part.optics = PerChannel(chosen(optics));
     part.channelNames = channelNames.empty() ? channelNames : chosen(channelNames);
     part.channelColours = channelColours.empty() ? channelColours : chosen(channelColours);
-    part.recorded.parts.clear();
-    for (Recorded::Part each : recorded.parts) {
-        if (const std::optional<Range> own = each.c) {
-            for (std::int64_t c = 0; c < part.shape.c; ++c) {
-                if (own->contains({channels[c], channels[c] + 1})) {
-                    each.c = {c, c + 1};
-                    part.recorded.parts.push_back(each);
-                }
-            }
-        } else {
-            part.recorded.parts.push_back(each);
-        }
+    std::vector<std::pair<const Recorded*, std::int64_t>> origins;
+    origins.reserve(channels.size());
+    for (const std::int64_t channel : channels) {
+        origins.emplace_back(&recorded, channel);
     }
-    if (part.recorded.isAll() && !recorded.isAll()) {
-        part.recorded.parts.push_back({.c = Range{}});
-    }
+    part.recorded = Recorded::ofChannels(origins);
     return part;
 }
 

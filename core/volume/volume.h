@@ -54,6 +54,8 @@ struct VolumeInfo {
     bool hasPlace() const;
     /// The centre of the first voxel by toWorld, in micrometres, on the axes where that is known.
     std::array<std::optional<double>, 3> origin() const;
+    /// What the detector gives where it is saturated: by its significant bits, or else by the type.
+    double saturationOf(std::int64_t channel) const;
     /// The description of a stack that has these channels of this one.
     VolumeInfo withChannels(const std::vector<std::int64_t>& channels) const;
     /// The description of a box of this volume, lying where it lay before. Throws UsageError for frames that

@@ -9,16 +9,22 @@
 #include "core/base/text.h"
 #include "gui/dialogs/file_dialogs.h"
 #include "gui/model/jobs/job_text.h"
+#include "gui/model/support/app_terms.h"
 #include "gui/panels/widgets.h"
 
 namespace voxkiln {
 namespace {
 
+std::string inBatchTerms(const Problem& problem) {
+    return problem.remedy == Remedy::Overwrite ? problem.worded("tick “Replace other files of the same name”")
+                                               : inAppTerms(problem);
+}
+
 void describeOutcome(QTreeWidgetItem& item, const BatchOutcome& outcome) {
     constexpr std::array kWords{"Written", "Skipped", "Failed"};
     const bool failed = outcome.status == BatchOutcome::Status::Failed;
     const std::string details =
-        failed ? outcome.problem
+        failed ? inBatchTerms(outcome.problem)
                : pathToUtf8(outcome.output.filename()) +
                      (outcome.status == BatchOutcome::Status::Skipped ? " was finished earlier. " : "  ") +
                      join(outcome.notices, " ");

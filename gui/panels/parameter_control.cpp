@@ -234,7 +234,7 @@ public:
     LineControl(const Parameter& parameter, const OnEdit& onEdit) {
         auto* field = new QLineEdit;
         if (parameter.kind == ParameterKind::Indices) {
-            field->setPlaceholderText("all, or such as 0,2");
+            field->setPlaceholderText(parameter.defaultValue.empty() ? "all, or such as 0,2" : "such as 0,2");
         }
         QHBoxLayout* row = makeRow({labelFor(parameter, *field), field});
         if (parameter.kind == ParameterKind::File) {
@@ -269,8 +269,10 @@ public:
             });
         }
         QPushButton* browse = makeButton("File…", [this, onEdit] {
+            const bool isStack = parameter_.takes == ResultKind::Volume;
             chooseFileToOpen(
-                *this, "Choose a Stack", readableFormats(), {},
+                *this, isStack ? "Choose a Stack" : "Choose a Table",
+                isStack ? readableFormats() : std::vector<FileFormat>{{"Table", {".csv", ".tsv"}}}, {},
                 [onEdit](const std::filesystem::path& file) { onEdit(toText(file).toStdString()); });
         });
         number_ = new NumberSlider(onEdit);
@@ -290,7 +292,8 @@ public:
     }
 
     void present(const std::string& text, const StepSurroundings& surroundings) override {
-        if (std::exchange(offered_, surroundings.earlierVolumes) != surroundings.earlierVolumes) {
+        if (const std::vector<std::string> ids = surroundings.earlier(parameter_.takes);
+            std::exchange(offered_, ids) != ids) {
             box_->clear();
             for (const std::string& id : offered_) {
                 box_->addItem(QString::fromStdString(id));

@@ -210,6 +210,7 @@ void StepCard::refresh() {
 
 void StepCard::refreshControls(const Step& step) {
     const StepSurroundings surroundings = models_.editor.surroundings(index_);
+    const Optics& optics = surroundings.input.optics[0];
     bool hasAdded = false;
     for (std::size_t at = 0; at < controls_.size(); ++at) {
         const bool isInput = at == operation_.parameters.size();
@@ -217,14 +218,14 @@ void StepCard::refreshControls(const Step& step) {
         // A setting that has been given is never out of sight.
         const bool given = isInput ? !step.input.empty() : step.settings.contains(parameter.name);
         const bool inSight =
-            given || (hasEffect(operation_, step, parameter) && (expanded_ || !parameter.advanced));
+            given || (hasEffect(operation_, step, parameter, optics) && (expanded_ || !parameter.advanced));
         if (controls_[at] == nullptr && (inSight || expanded_)) {
             addControl(at, parameter);
             hasAdded = true;
         }
         if (controls_[at] != nullptr) {
             controls_[at]->setVisible(inSight);
-            controls_[at]->present(isInput ? step.input : settingText(step, parameter), surroundings);
+            controls_[at]->present(isInput ? step.input : settingText(step, parameter, optics), surroundings);
         }
     }
     if (hasAdded) {

@@ -2,6 +2,12 @@
 
 #define FIELD __global float* restrict pz, __global float* restrict py, __global float* restrict px, int4 size
 
+// Nothing flows to or from a voxel that is not finite, as if it lay beyond the edge.
+INLINE float slope(float ahead, float here) {
+    const float step = ahead - here;
+    return fabs(step) <= FLT_MAX ? step : 0;
+}
+
 KERNEL update_image(int4 origin, __global const float* restrict noisy, __global float* restrict image, FIELD) {
     if (ITEM_Y >= size.y || ITEM_Z >= size.z) {
         return;
@@ -26,9 +32,9 @@ KERNEL update_field(int4 origin, __global const float* restrict image, FIELD, fl
     const int toNextY = ITEM_Y + 1 < size.y ? size.x : 0;
     FOR_EACH_X(x, size.x) {
         const long i = row + x;
-        const float gz = image[i + toNextZ] - image[i];
-        const float gy = image[i + toNextY] - image[i];
-        const float gx = x + 1 < size.x ? image[i + 1] - image[i] : 0;
+        const float gz = slope(image[i + toNextZ], image[i]);
+        const float gy = slope(image[i + toNextY], image[i]);
+        const float gx = x + 1 < size.x ? slope(image[i + 1], image[i]) : 0;
         const float shrink = 1 / (1 + stepPerWeight * sqrt(gz * gz + gy * gy + gx * gx));
         pz[i] = ((isFirst ? 0 : pz[i]) - step * gz) * shrink;
         py[i] = ((isFirst ? 0 : py[i]) - step * gy) * shrink;

@@ -42,7 +42,7 @@ public:
 
     DeviceArray runResident() {
         const Node& node = graph_.result();
-        DeviceArray result = node.channels[0].task->run(
+        DeviceArray result = node.channels[0].task->tiled()->run(
             context_, {{{onDevice_, onDevice_.box()}}, Box3::of(node.info.shape.space), node.info.dtype});
         context_.finish();
         return result;

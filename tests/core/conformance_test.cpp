@@ -84,7 +84,7 @@ protected:
             EXPECT_EQ(notice.find("set aside"), std::string::npos) << notice;
         }
         const Array voxels = Array::of(input);
-        if (node.kind == ResultKind::Table) {
+        if (node.kind != ResultKind::Volume) {
             expectTable(whole.table, tried.expected(voxels), tried);
         } else {
             EXPECT_EQ(whole.volume.info().dtype, tried.result);
@@ -103,7 +103,7 @@ protected:
             for (const Box3& crop : cropsOf(node.info.shape.space)) {
                 const Evaluation part =
                     evaluator.preview(node, {.c = {0, node.info.shape.c}, .space = crop}, Accuracy::Exact);
-                if (node.kind == ResultKind::Table) {
+                if (node.kind != ResultKind::Volume) {
                     expectTable(part.table,
                                 tried.expectedIn ? tried.expectedIn(voxels, crop)
                                                  : tried.expected(Array::of(cropOf(input, crop))),
@@ -147,17 +147,10 @@ TEST_P(Conformance, MatchesTheReferenceWholeCroppedAndTiled) {
         check(tried, reloaded);
     }
     EXPECT_EQ(context_.kernels().counts().untried, untried) << "give each kernel a trial that launches it";
-    if (registry().get(operation).footprint != Footprint::Whole) {
+    if (const Operation& declared = registry().get(operation);
+        declared.footprint != Footprint::Whole && declared.result != ResultKind::Transform) {
         EXPECT_GT(casesTiled_, onlySmall_ ? 0 : cases.size() / 2);
     }
-}
-
-std::vector<std::string> operationNames() {
-    std::vector<std::string> names;
-    for (const Operation& operation : registry().operations()) {
-        names.push_back(operation.name);
-    }
-    return names;
 }
 
 INSTANTIATE_TEST_SUITE_P(Kernels, Conformance,

@@ -15,20 +15,10 @@ using Names = std::set<std::string>;
 // Where a reference does not apply, because it has no rule for the stack or is written for the case's size.
 const Names kUndefinedWhenConstant{"ssim", "scattering"};
 /// One voxel that is not finite leaves most results finite.
-const Names kContainNonFinite{"median",
-                              "slice_median",
-                              "percentile",
-                              "rank",
-                              "remove_outliers",
-                              "normalize",
-                              "bleach_correction",
-                              "richardson_lucy",
-                              "isotropic",
-                              "tv",
-                              "histogram",
-                              "spots",
-                              "split",
-                              "object_probability"};
+const Names kContainNonFinite{
+    "median",    "slice_median",      "percentile",      "rank",   "remove_outliers",
+    "normalize", "bleach_correction", "richardson_lucy", "wiener", "isotropic",
+    "tv",        "histogram",         "spots",           "split",  "object_probability"};
 /// A NaN shows in the result.
 const Names kSpreadNonFinite{"opening", "closing", "tophat", "beam_propagation", "scattering"};
 /// They leave a NaN out.
@@ -49,6 +39,9 @@ const Names kReferenceOfOneSize{"tv",
                                 "shift",
                                 "rotate",
                                 "geometric_transform",
+                                "make_transform",
+                                "apply_transform",
+                                "resample",
                                 "split",
                                 "filter_objects",
                                 "star_distances",
@@ -90,7 +83,7 @@ protected:
                     return std::make_shared<MemorySource>(volumeOf(tried_.files.at(name), Float32));
                 });
             const Evaluation whole = evaluate(nativeContext(), graph.result());
-            if (graph.result().kind == ResultKind::Table) {
+            if (graph.result().kind != ResultKind::Volume) {
                 return numbersOf(whole.table);
             }
             Box corner = Box::of(graph.result().info.shape);
@@ -146,7 +139,8 @@ protected:
         }
         SCOPED_TRACE(formatSize(size));
         const Volume input = randomVolume({.space = size}, tried_.input, tried_.spacing);
-        const std::optional<ref::Array> found = resultFor(input, "(" + GetParam() + "): ");
+        const std::optional<ref::Array> found =
+            resultFor(input, "(" + (GetParam() == "resample" ? "bin" : GetParam()) + "): ");
         if (found && !isIn(kReferenceOfOneSize)) {
             expectAsDefined(*found, input);
         } else if (found && registry().get(GetParam()).result == ResultKind::Volume &&
@@ -170,7 +164,7 @@ TEST_P(Extremes, Constant) {
         if (found && !isIn(kUndefinedWhenConstant)) {
             // Where the definition divides 0 by 0, no voxel may.
             expectAsDefined(*found, input, true);
-            EXPECT_TRUE(registry().get(GetParam()).result == ResultKind::Table ||
+            EXPECT_TRUE(registry().get(GetParam()).result != ResultKind::Volume ||
                         std::ranges::none_of(found->values, [](double voxel) { return std::isnan(voxel); }));
         }
     }
@@ -187,7 +181,7 @@ TEST_P(Extremes, NotFinite) {
                 {.space = tried_.size}, dtype,
                 [&](Frame, const Index3& at) { return everywhere || at == middle ? value : plain.at(at); },
                 tried_.spacing);
-            const std::optional<ref::Array> found = resultFor(input, "a NaN or an infinity");
+            const std::optional<ref::Array> found = resultFor(input, "no bead");
             if (!found) {
                 continue;
             }
@@ -223,13 +217,7 @@ TEST_P(Extremes, DISABLED_OneVoxelAxesWithNewPlans) {
     }
 }
 
-std::vector<std::string> everyOperation() {
-    std::vector<std::string> names;
-    std::ranges::transform(registry().operations(), std::back_inserter(names), &Operation::name);
-    return names;
-}
-
-INSTANTIATE_TEST_SUITE_P(Every, Extremes, ::testing::ValuesIn(everyOperation()),
+INSTANTIATE_TEST_SUITE_P(Every, Extremes, ::testing::ValuesIn(operationNames()),
                          [](const auto& named) { return named.param; });
 
 }  // namespace

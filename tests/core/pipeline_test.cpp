@@ -103,7 +103,7 @@ TEST(PipelineFile, NamesWhatIsWrong) {
         {"[1]", "not a pipeline"},
         {std::string(100'000, '['), "nested too deeply"},
         {R"({"format": "voxkiln-pipeline", "steps": []})", "version"},
-        {R"({"format": "voxkiln-pipeline", "version": 2, "novelty": 1})", "newer"},
+        {R"({"format": "voxkiln-pipeline", "version": 3, "novelty": 1})", "newer"},
         {document(R"({"op": "mean"}, {"op": "blur"})"), "step 2: unknown operation"},
         {document(R"({"op": "mean", "parms": {}})"), "did you mean 'params'"},
         {document(R"({"op": "mean", "params": {"size": null}})"), "must be a number"},
@@ -147,7 +147,8 @@ TEST_F(Binding, NamesTheStepThatCannotRun) {
         {{"zoom channels=0"}, "changes the shape"},
         {{"zoom factor@1=3"}, "different shapes"},
         {{"zoom factor=0.1"}, "no voxel along z"},
-        {{"zoom", "subtract other=source"}, "does not fit"},
+        {{"zoom", "subtract other=source"}, "another voxel size"},
+        {{"zoom", "subtract other=source align=index"}, "does not fit"},
         {{"median size=65"}, "262144"},
         {{"median mode=constant cval=-1"}, "uint16 voxels can hold"},
         {{"maximum mode=constant cval=0.5"}, "uint16 voxels can hold"}};

@@ -85,9 +85,10 @@ RandomStep randomWindowStep(Dice& dice, bool isWide) {
     }
 }
 
-RandomStep randomMappedStep(Dice& dice, const Index3& size, bool isWide) {
+RandomStep randomMappedStep(Dice& dice, const VolumeInfo& input, bool isWide) {
+    const Index3& size = input.shape.space;
     const ref::Edge edge = dice.among(kEdges);
-    const int order = dice.among<int>({0, 1, 1, 3});
+    const int order = dice.among<int>({0, 1, 1, 3}) * (isDiscrete(input.content[input.shape.c - 1]) ? 0 : 1);
     const std::string interpolation = order == 0 ? "nearest" : order == 1 ? "linear" : "cubic";
     switch (dice.from(0, isWide ? 7 : 2)) {
         case 0:
@@ -161,7 +162,7 @@ RandomStep randomStep(Dice& dice, const VolumeInfo& input, const std::vector<std
             }
             return {"threshold method=otsu" + scope};
         case 4:
-        case 5: return randomMappedStep(dice, input.shape.space, isWide);
+        case 5: return randomMappedStep(dice, input, isWide);
         case 6: return {"subtract other=" + dice.among(ids)};
         case 7:
             return {"threshold value=100",
@@ -235,6 +236,9 @@ private:
         const Volume& after = results_.back();
         const Frame last{before.info().shape.t - 1, before.info().shape.c - 1};
         const ref::Array voxels = ref::Array::of(before, last);
+        if (step.text.starts_with("bin ") && isDiscrete(before.info().content[last.c])) {
+            return;  // it picks voxels, and the reference adds them up
+        }
         // A distance may be infinite, which no tolerance is a share of.
         if (const double magnitude = voxels.largestMagnitude(); step.expected && std::isfinite(magnitude)) {
             const ref::Array expected = step.expected(voxels, after.info().shape.space);

@@ -36,7 +36,8 @@ inline QDialog& openDialog(const Driver& app, const QString& command) {
 }
 
 /// Types over a field's text and leaves it with Tab, since Enter would close a dialog.
-inline void fill(QWidget& control, const QString& text) {
+inline void fill(QWidget& field, const QString& text) {
+    QWidget& control = field.focusProxy() != nullptr ? *field.focusProxy() : field;
     control.activateWindow();
     waitUntil([&] { return QApplication::activeWindow() == control.window(); });
     control.setFocus();

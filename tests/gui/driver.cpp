@@ -192,6 +192,17 @@ QWidget& Driver::addStep(const QString& operation) {
     return find(window, QString::fromStdString(workspace.document.pipeline().steps.back().id));
 }
 
+void Driver::addStepsBefore(const Operation& operation) {
+    for (const Parameter& parameter : operation.parameters) {
+        if (parameter.required && parameter.takes == ResultKind::Transform) {
+            addStep("make_transform");
+        } else if (parameter.required && parameter.takes == ResultKind::Table) {
+            addStep("label");
+            addStep("measure");
+        }
+    }
+}
+
 void Driver::drop(const QString& path) {
     QMimeData data;
     data.setUrls({QUrl::fromLocalFile(path)});

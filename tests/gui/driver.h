@@ -86,6 +86,8 @@ public:
     void exportTo(const QString& path, const QString& command = "Export…");
     /// Returns the new step's card.
     QWidget& addStep(const QString& operation);
+    /// Adds the steps that make the table or transform which an operation takes, if it takes one.
+    void addStepsBefore(const Operation& operation);
     void drop(const QString& path);
 
     /// Keys for the widget that has the focus, or for a shortcut. `target` is given the focus first.

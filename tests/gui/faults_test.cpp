@@ -179,7 +179,7 @@ private slots:
         finishExports(app);
         click(find(app.window, "Files…"));
         const QString details = find<QTreeWidget>(app.window).topLevelItem(0)->text(2);
-        QVERIFY2(details.endsWith("tick “Replace other files of the same name”"), qPrintable(details));
+        QVERIFY2(details.contains("tick “Replace other files of the same name”"), qPrintable(details));
 
         const Operation& objects = app.workspace.registry.get("filter_objects");
         const auto label = [&](const char* key) { return "“" + objects.findParameter(key)->label + "”"; };

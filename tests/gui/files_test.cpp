@@ -29,6 +29,7 @@ private slots:
         app.workspace.display.setFrame({1, 1});
         for (const Operation& operation : app.workspace.registry.operations()) {
             const QString name = QString::fromStdString(operation.name);
+            app.addStepsBefore(operation);
             QWidget& card = app.addStep(name);
             for (const Parameter& parameter : operation.parameters) {
                 if (parameter.expectsFile) {
@@ -49,7 +50,9 @@ private slots:
                 const Volume exported = openSource(toPath(app.file(name + ".ome.tif")))->read(preview.box);
                 QVERIFY2(sameBits(toReal(exported), preview.volume), qPrintable(name));
             }
-            click(find(card, "Remove"));
+            while (!app.workspace.document.pipeline().steps.empty()) {
+                app.workspace.editor.remove(0);
+            }
         }
     }
 

@@ -111,6 +111,7 @@ private slots:
         app.show(speckleStack());
         click(find(app.window, "preview"));
         for (const Operation& operation : app.workspace.registry.operations()) {
+            app.addStepsBefore(operation);
             QWidget& card = app.addStep(QString::fromStdString(operation.name));
             const bool needsFile = std::ranges::any_of(operation.parameters, &Parameter::expectsFile);
             QVERIFY2(app.workspace.document.problem().has_value() == needsFile, qPrintable(textIn(card)));
@@ -121,8 +122,10 @@ private slots:
                          parameter.name.c_str());
             }
             click(find(card, "Remove"));
+            while (!app.workspace.document.pipeline().steps.empty()) {
+                app.workspace.editor.remove(0);
+            }
         }
-        QVERIFY(app.workspace.document.pipeline().steps.empty());
     }
 
     void tabFollowsTheSettingsFromTheTopDown() {
@@ -277,6 +280,23 @@ private slots:
                                     [](float value) { return value == 0; }));
     }
 
+    void offersAnEarlierTableToAStepThatTakesOne() {
+        Driver app;
+        // Stripes that are 1, 2, 3 and 4 voxels wide.
+        app.show(std::make_shared<FormulaSource>(
+            Shape{.space = {2, 5, 40}}, Spacing{},
+            [](Frame, std::int64_t, std::int64_t, std::int64_t x) { return x % 10 <= x / 10 ? 1 : 0; }));
+        app.addStep("label");
+        app.addStep("measure");
+        QWidget& card = app.addStep("paint_objects");
+        app.workspace.document.setCrop(Box3::at({0, 0, 31}, {1, 2, 2}));
+        app.settle();
+        const QComboBox& tables = find<QComboBox>(find(card, "table"));
+        QCOMPARE(tables.count(), 1);
+        QCOMPARE(tables.currentText(), "measure");
+        QCOMPARE(app.preview().volume.at({}, {0, 0, 0}), 40);
+    }
+
     void aTypedThresholdTakesOverFromTheMethod() {
         Driver app;
         app.show(speckleStack());
@@ -311,6 +331,20 @@ private slots:
         held = false;
         app.settle();
         QVERIFY(textIn(card).contains("Measured") && !textIn(app.window).contains("stimate"));
+    }
+
+    void showsWhatTheOpticsGiveAndKeepsItOutOfTheStep() {
+        VolumeInfo info = VolumeInfo::of({.space = {8, 16, 16}}, DType::UInt8, {0.3, 0.1, 0.1});
+        info.optics = Optics{.modality = Modality::Confocal, .na = 1.2, .pinhole = 0.7};
+        Volume stack(info);
+        std::ranges::fill(stack.voxels<std::uint8_t>(), 9);
+        Driver app;
+        app.show(std::make_shared<MemorySource>(stack));
+        QWidget& card = app.addStep("wiener");
+        QCOMPARE(find<QLineEdit>(find(card, "na")).text(), "1.2");
+        QCOMPARE(find<QLineEdit>(find(card, "pinhole")).text(), "0.7");
+        QVERIFY(!app.workspace.document.pipeline().steps[0].settings.contains("na"));
+        QVERIFY(!app.workspace.document.problem());
     }
 
     void showsATableOfTheCrop() {
@@ -701,4 +735,5 @@ const bool kPipelineTestAdded = addSuite<PipelineTest>("pipeline");
 
 }  // namespace voxkiln
 
+#include "core/volume/memory_source.h"
 #include "pipeline_test.moc"

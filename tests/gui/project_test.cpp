@@ -117,7 +117,7 @@ private slots:
             app.drop(app.file("p.voxkiln"));
         };
 
-        dropProject(R"("version": 2)");
+        dropProject(R"("version": 3)");
         QVERIFY(app.message().contains("newer Voxkiln"));
         dropProject(R"("version": 1, "sorce": {})");
         QVERIFY(app.message().contains("'sorce'"));

@@ -92,7 +92,7 @@ TEST_F(ProjectFile, NamesWhatIsWrong) {
     const std::string head = R"({"format": "voxkiln-project", "version": 1, )";
     const std::vector<std::pair<std::string, std::string>> cases{
         {"\xEF\xBB\xBF" + head + "\r\n// mine\r\n\"source\": {\"built_in\": \"sample\"}}\r\n", "none"},
-        {R"({"format": "voxkiln-project", "version": 2, "layers": []})", "newer Voxkiln"},
+        {R"({"format": "voxkiln-project", "version": 3, "layers": []})", "newer Voxkiln"},
         {R"({"format": "voxkiln-pipeline", "version": 1, "steps": []})", "not a project"},
         {head + R"("corp": {}})", "unknown field 'corp'"},
         {head + R"("source": {"file": "a.tif", "serie": 1}})", "'serie'; did you mean 'series'"},
@@ -129,7 +129,7 @@ TEST(Presets, BindToAnyStackOrAskForItsVoxelSize) {
                     EXPECT_EQ(graph.notices(), std::vector<std::string>()) << preset.name;
                 } catch (const StepError& error) {
                     // Optics cannot do without lengths.
-                    EXPECT_TRUE(!spacing[kZ] && error.cause().find("--spacing") != std::string::npos)
+                    EXPECT_TRUE(!spacing[kZ] && error.problem().remedy == Remedy::SetVoxelSize)
                         << error.what();
                 }
             }

@@ -114,6 +114,39 @@ TEST_F(SavedFiles, APipelineOfVersion1OpensWholeHoweverItWasSaved) {
     EXPECT_EQ(graph.result().kind, ResultKind::Table);
 }
 
+TEST_F(SavedFiles, APipelineOfVersion2OpensWhole) {
+    const std::vector<Step> expected{
+        {"make_transform", "offset", "", true, {{"shift", "0,0.5,1"}, {"channels", "1"}}},
+        {"apply_transform", "", "", true, {{"transform", "offset"}}},
+        {"wiener", "", "", true, {{"na", "1.2"}}},
+        {"select_channels", "", "", true, {{"keep", "1,0"}}},
+        {"select_objects",
+         "",
+         "",
+         true,
+         {{"table", pathToUtf8(at("objects.csv"))}, {"where", "mean > 100"}}}};
+    EXPECT_TRUE(loadPipeline(registry, saved(fixtureText("v2.pipeline.json"))).steps == expected);
+}
+
+TEST_F(SavedFiles, OpticsThatVersion1LeftToTheDefaultsStaySo) {
+    const std::string text =
+        withAllReplaced(fixtureText("v2.pipeline.json"), R"("version": 2)", R"("version": 1)");
+    const std::map<std::string, std::string> expected{
+        {"na", "1.2"}, {"model", "widefield"}, {"immersion_index", "1.515"}, {"wavelength", "0.52"}};
+    const Pipeline upgraded = loadPipeline(registry, saved(text));
+    EXPECT_EQ(upgraded.steps.at(2).settings, expected);
+    EXPECT_EQ(pipelineFromJson(registry, pipelineToJson(registry, upgraded)).steps.at(2).settings, expected);
+}
+
+TEST_F(SavedFiles, AProjectOfVersion2OpensWhole) {
+    const Project project = loadProject(registry, saved(fixtureText("v2.voxkiln")));
+    EXPECT_EQ(project.stack.file, at("pages.tif"));
+    EXPECT_EQ(project.stack.options.pages, "Z=5,C=2");
+    EXPECT_EQ(project.stack.options.properties,
+              (Properties{{"interval", "2min"}, {"emission@1", "610nm"}, {"na", "1.4"}}));
+    EXPECT_TRUE(project.pipeline.steps == (std::vector<Step>{{"wiener", "sharp"}}));
+}
+
 TEST_F(SavedFiles, AProjectOfVersion1OpensWholeHoweverItWasSaved) {
     const std::vector<Step> expected{
         {"median", "step1", "", true, {{"size", "1,3,3"}}},
@@ -175,8 +208,8 @@ TEST_F(SavedFiles, ASlipIsNamed) {
         {"\"version\"", "\"verison\"", "unknown field 'verison'; did you mean 'version'?"},
         {"\"mode\"", "\"mdoe\"", "step 2: unknown key 'mdoe'"},
         {"\"mode\"", "\"Sigma \"", "'Sigma ' is given twice"},
-        {"\"version\": 1", "\"version\": 1.5", "version 1.5 is from a newer Voxkiln"},
-        {"\"version\": 1", "\"version\": \"2\", \"layers\": 3", "version 2 is from a newer Voxkiln"}};
+        {"\"version\": 1", "\"version\": 2.5", "version 2.5 is from a newer Voxkiln"},
+        {"\"version\": 1", "\"version\": \"3\", \"layers\": 3", "version 3 is from a newer Voxkiln"}};
     for (const auto& [right, wrong, words] : slips) {
         const std::string complaint =
             complaintAbout(withAllReplaced(fixtureText("v1.pipeline.json"), right, wrong));

@@ -6,7 +6,7 @@ import tifffile
 
 pytest.register_assert_rewrite("support")
 
-from support import DATA, SPACING, Voxkiln, noise, write_stack  # noqa: E402
+from support import DATA, SPACING, Voxkiln, noise, read_table, write_stack  # noqa: E402
 
 
 @pytest.fixture
@@ -26,6 +26,19 @@ def apply(voxkiln):
         write_stack("in.tif", voxels, [float(step) for step in spacing])
         result = voxkiln.result("in.tif", *options, steps=steps)
         return result.reshape(result.shape[-voxels.ndim :])
+
+    return run
+
+
+@pytest.fixture
+def table(voxkiln):
+    """Runs steps on an array, and gives the columns of their table."""
+
+    def run(voxels, *steps, spacing=SPACING, options=()):
+        write_stack("in.tif", voxels, spacing)
+        stepping = [word for step in steps for word in ("--step", step)]
+        voxkiln("run", "in.tif", "out.csv", "--overwrite", *stepping, *options)
+        return read_table("out.csv")
 
     return run
 

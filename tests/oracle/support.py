@@ -1,5 +1,6 @@
 """Runs the real program, and makes the inputs that several test files share."""
 
+import csv
 import json
 import os
 import subprocess
@@ -97,6 +98,16 @@ def read_tiff(path):
     with tifffile.TiffFile(path) as file:
         series = file.series[0]
         return as_tczyx(series.asarray(), series.axes)
+
+
+def read_table(path):
+    with open(path, newline="", encoding="utf-8-sig") as file:
+        rows = csv.DictReader(file)
+        cells = list(rows)
+    return {
+        name: np.array([float("nan" if row[name] in ("", "all") else row[name]) for row in cells])
+        for name in rows.fieldnames
+    }
 
 
 def write_stack(path, voxels, spacing=(None, None, None), **options):

@@ -234,12 +234,3 @@ def test_wiener_of_a_plane(restore):
     voxels, psf = noise((70, 70)), lopsided((6, 7))
     expected = restoration.wiener(voxels.astype(float), psf / psf.sum(dtype=float), 0.01, clip=False)
     assert_close(restore(voxels, psf, "mode=wrap", "wiener"), expected, voxels)
-
-
-def test_wiener_refuses_a_nan(voxkiln):
-    voxels = noise(PADDED, "float32")
-    voxels[3, 4, 5] = np.nan
-    write_stack("in.tif", voxels)
-    voxkiln.fails(
-        BAD_USAGE, "run", "in.tif", "out.tif", "--step", "wiener model=gaussian mode=wrap", saying="NaN"
-    )

@@ -1,13 +1,21 @@
 """Labels, distances, spots and measurements, through the command line, against SciPy and scikit-image."""
 
-import csv
-
 import numpy as np
 import pytest
 import tifffile
 from scipy import ndimage
 from skimage import measure, morphology, segmentation
-from support import BAD_USAGE, DATA, FAILED, SPACING, assert_same, assert_spacing, read_tiff, write_stack
+from support import (
+    BAD_USAGE,
+    DATA,
+    FAILED,
+    SPACING,
+    assert_same,
+    assert_spacing,
+    read_table,
+    read_tiff,
+    write_stack,
+)
 
 needs_data = pytest.mark.skipif(DATA is None, reason="VOXKILN_TEST_DATA is not set")
 LITTLE_MEMORY = ("--memory", "1M")
@@ -33,24 +41,6 @@ def balls(shape, centres, radius, spacing):
 
 def in_raster_order(labels):
     return measure.label(labels, connectivity=labels.ndim)
-
-
-def read_table(path):
-    with open(path, newline="", encoding="utf-8-sig") as file:
-        rows = csv.DictReader(file)
-        cells = list(rows)
-    return {name: np.array([float(row[name] or "nan") for row in cells]) for name in rows.fieldnames}
-
-
-@pytest.fixture
-def table(voxkiln):
-    def run(voxels, *steps, spacing=SPACING, options=()):
-        write_stack("in.tif", voxels, spacing)
-        stepping = [word for step in steps for word in ("--step", step)]
-        voxkiln("run", "in.tif", "out.csv", "--overwrite", *stepping, *options)
-        return read_table("out.csv")
-
-    return run
 
 
 def test_local_threshold(apply, stack):
@@ -235,7 +225,7 @@ def test_bad_labels_and_intensities_are_refused(voxkiln):
     for step, words in [
         ("measure", "whole numbers"),
         ("measure intensity=small.tif", "same size"),
-        ("measure intensity=source intensity_channel=1", "no such channel"),
+        ("measure intensity=source intensity_channel=1", "no channel 1"),
     ]:
         voxkiln.fails(BAD_USAGE, "run", "in.tif", "out.csv", "--step", step, saying=words)
 

@@ -42,7 +42,7 @@ Outcome BoundPipeline::evaluate(SharedDevice& device, const JobControl& control)
     Evaluation done = filesReadFor(result()).empty()
                           ? turn.keptEvaluator().evaluate(result(), box_, control)
                           : turn.freshEvaluator().evaluate(result(), box_, control);
-    if (result().kind == ResultKind::Table) {
+    if (result().kind != ResultKind::Volume) {
         return {std::move(done.table), std::move(done.report.notices)};
     }
     return {std::move(done.volume), std::move(done.report.notices)};
@@ -51,10 +51,10 @@ Outcome BoundPipeline::evaluate(SharedDevice& device, const JobControl& control)
 Outcome BoundPipeline::keepOnDevice(const std::shared_ptr<SharedDevice>& device,
                                     const JobControl& control) const {
     const SharedDevice::Turn turn(*device, control);
-    Outcome outcome;
-    outcome.value = SourcePointer(std::make_shared<ResidentSource>(
-        device, result().info, computeResident(turn.context(), result(), control, outcome.notices)));
-    return outcome;
+    std::vector<DeviceArray> frames;
+    Report report = evaluateOnDevice(turn.context(), result(), frames, control);
+    return {SourcePointer(std::make_shared<ResidentSource>(device, result().info, std::move(frames))),
+            std::move(report.notices)};
 }
 
 Outcome BoundPipeline::resolve(SharedDevice& device, const JobControl& control) {
@@ -65,9 +65,6 @@ Outcome BoundPipeline::resolve(SharedDevice& device, const JobControl& control) 
 }
 
 ExportRequest BoundPipeline::completed(ExportRequest request) const {
-    if (request.part) {
-        requireNoBarrier(builtInOperations(), pipeline_, graph_);
-    }
     if (box_ != Box::of(result().info.shape)) {
         request.box = box_;
     }

@@ -270,7 +270,8 @@ void defineBoundPipelines(py::module_& module) {
         .def(py::init(&bind))
         .def("description", &BoundPipeline::resultInfo)
         .def("notices", [](const BoundPipeline& bound) { return textsOf(bound.notices()); })
-        .def("runs_resident", [](const BoundPipeline& bound) { return runsResident(bound.result()); })
+        .def("runs_resident",
+             [](const BoundPipeline& bound) { return bound.result().kind == ResultKind::Volume; })
         .def("evaluate",
              [](const BoundPointer& bound, const DevicePointer& device) {
                  return start([=](Control control) { return bound->evaluate(*device, control); });

@@ -52,7 +52,7 @@ inline py::dict parameterDict(const Parameter& parameter) {
 
 inline py::dict operationDict(const Operation& operation) {
     return py::dict("name"_a = operation.name, "label"_a = operation.label, "family"_a = operation.family,
-                    "help"_a = operation.help, "makes_table"_a = operation.result == ResultKind::Table,
+                    "help"_a = operation.help, "makes_table"_a = operation.result != ResultKind::Volume,
                     "is_generator"_a = operation.isGenerator, "runs_user_code"_a = operation.runsUserCode,
                     "parameters"_a = listOf(operation.parameters, parameterDict));
 }

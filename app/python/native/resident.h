@@ -2,7 +2,7 @@
 
 #include "app/python/native/array_source.h"
 #include "app/python/native/shared_device.h"
-#include "core/pipeline/resident_run.h"
+#include "core/pipeline/source_on_device.h"
 
 namespace voxkiln::python {
 

@@ -12,16 +12,20 @@ DeviceArray convert(Context& context, const DeviceArray& input, const Output& ou
     return applyMap(context, input, {"MAP_CONVERT", input.dtype}, output);
 }
 
-Task conversionTask(const VolumeInfo& input, DType dtype) {
+TiledTask conversionTask(const VolumeInfo& input, DType dtype) {
     if (input.dtype == DType::Complex64 && dtype != input.dtype) {
         refuseComplex();
     }
-    Task task{.result = input};
+    TiledTask task{{input}};
     task.result.dtype = dtype;
     task.run = [](Context& context, const Tile& tile) {
         return convert(context, tile.input(), tile.output());
     };
     return task;
+}
+
+std::string stepToMakePlain(DType special) {
+    return special == DType::Complex64 ? "\"complex part=magnitude\"" : "\"convert dtype=float64\"";
 }
 
 Parameter dtypeParameter() {
@@ -55,10 +59,9 @@ Operation convertOperation() {
         .family = "Arithmetic",
         .help = "Changes the voxel type. Values are rounded and limited to its range, not rescaled.",
         .parameters = {dtype},
-        .prepare =
-            [](const Arguments& arguments) {
-                return conversionTask(arguments.input(), arguments.resultType(DType::Float32));
-            },
+        .prepare = [](const Arguments& arguments) -> Task {
+            return conversionTask(arguments.input(), arguments.resultType(DType::Float32));
+        },
         .knownAnswer = {"dtype=uint8", known::ramp,
                         [](double z, double y, double x) { return std::min(known::ramp(z, y, x), 255.0); }},
         .alsoTakes = {kSpecialDTypes.begin(), kSpecialDTypes.end()}};

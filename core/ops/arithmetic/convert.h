@@ -11,7 +11,9 @@ namespace voxkiln {
 DeviceArray convert(Context& context, const DeviceArray& input, const Output& output);
 
 /// Hands a volume on as `dtype`.
-Task conversionTask(const VolumeInfo& input, DType dtype);
+/// The step that turns one of kSpecialDTypes into a type that all steps take, in quotes.
+std::string stepToMakePlain(DType special);
+TiledTask conversionTask(const VolumeInfo& input, DType dtype);
 /// The dtype= that every step with a volume result takes.
 Parameter dtypeParameter();
 Operation convertOperation();

@@ -31,10 +31,9 @@ Task prepareCustom(const Arguments& arguments) {
     if (filter.parameters.size() > kMostCustomParameters) {
         throw UsageError("parameters= takes " + std::to_string(kMostCustomParameters) + " numbers at most");
     }
-    Task task = windowTask(arguments, DType::Float32, windowOf(filter), filter.border.mode);
-    task.result.content = Content::Intensity;
-    task.narrows = true;
-    task.identity = digest(filter.source);
+    TiledTask task = windowTask(arguments, DType::Float32, windowOf(filter), filter.border.mode);
+    task.computesIntensities();
+    arguments.dependsOn(digest(filter.source));
     task.scratch = [window = windowOf(filter)](const Box3& box) {
         return Scratch{windowsOver(box, window).voxels() * sizeof(float)};
     };

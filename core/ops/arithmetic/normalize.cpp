@@ -1,6 +1,7 @@
 #include "core/ops/arithmetic/normalize.h"
 
 #include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/ops/declare.h"
 #include "core/ops/engine/distribution.h"
 #include "core/ops/engine/formula_map.h"
@@ -18,20 +19,32 @@ Parameter percentParameter(const std::string& name, const std::string& label, co
             .slider = slider};
 }
 
+/// What `rescale` computes, term for term.
+std::string rescalingFormula(double low, double high, bool clips) {
+    const auto number = [](double value) { return "(" + formatNumber(static_cast<float>(value)) + ")"; };
+    const std::string formula = "(a - " + number(low) + " - " + number(low - static_cast<float>(low)) +
+                                ") / " + number(high == low ? 1 : high - low);
+    return clips ? "clip(" + formula + ", 0, 1)" : formula;
+}
+
 Task prepareNormalize(const Arguments& arguments) {
     const std::vector percents{arguments.number("low"), arguments.number("high")};
     if (percents[0] >= percents[1]) {
         throw UsageError("low= must be below high=");
     }
-    Task task = taskOnSameGrid(arguments, DType::Float32);
-    task.result.content = Content::Intensity;
-    task.narrows = true;
-    task.scope = arguments.choice<Scope>("scope");
-    task.measure = [percents, dtype = arguments.input().dtype](Context& context,
-                                                               const std::vector<Scan>& scans) {
+    TiledTask task = taskOnSameGrid(arguments, DType::Float32);
+    task.computesIntensities();
+    const auto measure = [percents, dtype = arguments.input().dtype](Context& context,
+                                                                     const std::vector<Scan>& scans) {
         const std::vector<double> values = percentiles(context, dtype, scans[0], percents);
         return Table{{"low", "high"}, {{values[0], values[1]}}};
     };
+    task.measurement = {Measurement::Scanned{measure}, arguments.choice<Scope>("scope"),
+                        [clip = arguments.flag("clip")](const std::vector<double>& found) {
+                            return Measurement::Fixed{
+                                "expression",
+                                {{"formula", rescalingFormula(found.at(0), found.at(1), clip)}}};
+                        }};
     task.run = [clip = arguments.flag("clip")](Context& context, const Tile& tile) {
         return rescale(context, tile.input(), tile.measuredValue(0), tile.measuredValue(1), clip,
                        tile.output());

@@ -12,9 +12,8 @@ namespace voxkiln {
 namespace {
 
 Task prepareSubtract(const Arguments& arguments) {
-    Task task = taskOnSameGrid(arguments, DType::Float32);
-    task.result.content = Content::Intensity;
-    task.narrows = true;
+    TiledTask task = taskOnSameGrid(arguments, DType::Float32);
+    task.computesIntensities();
     if (arguments.isNumber("other")) {
         task.run = [number = arguments.number("other")](Context& context, const Tile& tile) {
             return subtract(context, tile.input(), number, tile.output());
@@ -62,7 +61,8 @@ Operation subtractOperation() {
                         .kind = ParameterKind::Input,
                         .required = true,
                         .isIntensity = true,
-                        .acceptsNumber = true}},
+                        .acceptsNumber = true,
+                        .isPaired = true}},
         .prepare = prepareSubtract,
         .knownAnswer = {"other=1000", known::ramp,
                         [](double z, double y, double x) { return known::ramp(z, y, x) - 1000; }}};

@@ -24,10 +24,10 @@ bool convolvesByFft(const Arguments& arguments) {
            blocks.cost() < static_cast<double>(weights) * static_cast<double>(product(blocks.grid.size));
 }
 
-Task directConvolutionTask(const Arguments& arguments) {
+TiledTask directConvolutionTask(const Arguments& arguments) {
     const Index3 window = arguments.input(1).shape.space;
     checkDirectKernel(window);
-    Task task = kernelTask(arguments, window);
+    TiledTask task = kernelTask(arguments, window);
     task.scratch = [window](const Box3& box) { return directConvolutionScratch(window, box.size()); };
     task.run = [border = borderOf(arguments)](Context& context, const Tile& tile) {
         return convolve(context, tile.input(), tile.inputs[1].array, border, tile.output());
@@ -35,9 +35,9 @@ Task directConvolutionTask(const Arguments& arguments) {
     return task;
 }
 
-Task fftConvolutionTask(const Arguments& arguments) {
+TiledTask fftConvolutionTask(const Arguments& arguments) {
     const FftBlocks blocks = fftBlocksOf(arguments);
-    Task task = kernelTask(arguments, blocks.kernelSize);
+    TiledTask task = kernelTask(arguments, blocks.kernelSize);
     task.computedBox = [grid = blocks.grid](const Box3& box) { return grid.covering(box); };
     task.scratch = [sizes = blocks.scratch(arguments.input().dtype)](const Box3&) { return sizes; };
     task.run = [blocks, border = borderOf(arguments)](Context& context, const Tile& tile) {
@@ -67,10 +67,9 @@ Parameter kernelParameter(const std::string& help) {
             .expectsFile = true};
 }
 
-Task kernelTask(const Arguments& arguments, const Index3& window) {
-    Task task = windowTask(arguments, DType::Float32, window, borderOf(arguments).mode, true);
-    task.narrows = true;
-    task.result.content = Content::Intensity;
+TiledTask kernelTask(const Arguments& arguments, const Index3& window) {
+    TiledTask task = windowTask(arguments, DType::Float32, window, borderOf(arguments).mode, true);
+    task.computesIntensities();
     task.inputBox = [own = task.inputBox, kernel = Box3::of(arguments.input(1).shape.space)](
                         std::size_t input, const Box3& box) { return input == 0 ? own(0, box) : kernel; };
     return task;
@@ -112,7 +111,8 @@ Operation convolveOperation() {
               .defaultValue = "64,128,128",
               .limits = {1, 65535},
               .slider = {16, 512},
-              .advanced = true},
+              .advanced = true,
+              .isCentred = false},
              fftLibraryParameter()}),
         .prepare = prepareConvolve,
         .knownAnswer = knownShiftByKernel("")};

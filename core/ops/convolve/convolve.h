@@ -14,7 +14,7 @@ DeviceArray convolve(Context& context, const DeviceArray& input, const DeviceArr
 
 Parameter kernelParameter(const std::string& help);
 /// A task that reads a reflected window of its first input and all of its second.
-Task kernelTask(const Arguments& arguments, const Index3& window);
+TiledTask kernelTask(const Arguments& arguments, const Index3& window);
 /// For the self-test: a kernel of 2 x 3 x 5 with one voxel set, which doubles the input and shifts it.
 KnownAnswer knownShiftByKernel(const std::string& settings);
 

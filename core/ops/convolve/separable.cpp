@@ -35,7 +35,7 @@ Parameter axisKernelParameter(const std::string& axis) {
 Task prepareLowRank(const Arguments& arguments) {
     const Index3 window = arguments.input(1).shape.space;
     checkDirectKernel(window);
-    Task task = kernelTask(arguments, window);
+    TiledTask task = kernelTask(arguments, window);
     task.scratch = [window, inputBox = task.inputBox](const Box3& box) {
         Scratch sizes =
             SeparableFilter{.window = window}.scratch(DType::Float32, inputBox(0, box).size(), box.size());
@@ -94,13 +94,12 @@ Operation convolveSeparableOperation() {
             .help = "Convolves with one list of weights along each axis.",
             .parameters = withBorderAndStride(
                 {axisKernelParameter("z"), axisKernelParameter("y"), axisKernelParameter("x")}),
-            .prepare =
-                [](const Arguments& arguments) {
-                    return separableTask(arguments,
-                                         convolutionFilter({arguments.numbers("z"), arguments.numbers("y"),
-                                                            arguments.numbers("x")},
-                                                           borderOf(arguments)));
-                },
+            .prepare = [](const Arguments& arguments) -> Task {
+                return separableTask(
+                    arguments, convolutionFilter(
+                                   {arguments.numbers("z"), arguments.numbers("y"), arguments.numbers("x")},
+                                   borderOf(arguments)));
+            },
             .knownAnswer = {"z=2,0 x=0,0,1 mode=nearest", known::ramp,
                             [](double z, double y, double x) { return 2 * known::ramp(z + 1, y, x - 1); }}};
 }

@@ -132,7 +132,7 @@ Task prepareVarying(const Arguments& arguments) {
     const KernelGrid grid(arguments.input().shape.space, kernels, rounded(counts),
                           arguments.choice<KernelLayout>("layout"),
                           arguments.has("size") ? arguments.sizes("size") : kernels);
-    Task task = kernelTask(arguments, grid.window());
+    TiledTask task = kernelTask(arguments, grid.window());
     task.scratch = [grid](const Box3& box) {
         Scratch sizes = directConvolutionScratch(grid.window(), box.size());
         sizes.insert(sizes.end(), 2, box.voxels() * sizeof(float));

@@ -19,17 +19,17 @@ SeparableFilter noiseFilter(const Index3& size) {
 }
 
 /// Noise grows with the signal, so each voxel counts by its brightness above the darkest.
-void measureNoise(Task& task, const Arguments& arguments, const std::string& strength, double perNoise) {
+Measurement noiseMeasurement(const Arguments& arguments, const std::string& strength, double perNoise) {
+    Measurement::Scanned noise;
     for (const char* formula : {"a", "b * b", "a * b * b"}) {
         Composition steps(arguments.inputs(), BorderMode::Reflect);
-        const Composition::Value signal = addStabilised(steps, arguments.flag("shot_noise"));
+        const Composition::Value signal = steps.gapsAsNan(addStabilised(steps, arguments.flag("shot_noise")));
         // Where either is not finite, all three leave the voxel out.
         steps.formula(std::string(formula) + " + 0 * a * b",
                       {signal, steps.separable(signal, noiseFilter(arguments.input().shape.space))});
-        task.probes.push_back(std::make_shared<const Task>(steps.task()));
+        noise.probes.push_back(std::make_shared<const Task>(steps.task()));
     }
-    task.scope = arguments.choice<Scope>("scope");
-    task.measure = [strength, perNoise](Context& context, const std::vector<Scan>& scans) {
+    noise.measure = [strength, perNoise](Context& context, const std::vector<Scan>& scans) {
         const Summary signal = summarise(context, DType::Float32, scans[0]);
         const double power = summarise(context, DType::Float32, scans[1]).mean;
         const double weighted = summarise(context, DType::Float32, scans[2]).mean - signal.minimum * power;
@@ -37,6 +37,7 @@ void measureNoise(Task& task, const Arguments& arguments, const std::string& str
         return Table{{strength},
                      {{variance > 0 && std::isfinite(variance) ? perNoise * std::sqrt(variance) : 0.0}}};
     };
+    return {noise, arguments.choice<Scope>("scope"), Measurement::asSetting(strength)};
 }
 
 }  // namespace
@@ -64,8 +65,8 @@ std::vector<Parameter> withNoiseModel(std::vector<Parameter> own) {
     return own;
 }
 
-Task denoisingTask(const Arguments& arguments, BorderMode mode, const std::string& strength, double perNoise,
-                   const Denoiser& denoiser) {
+TiledTask denoisingTask(const Arguments& arguments, BorderMode mode, const std::string& strength,
+                        double perNoise, const Denoiser& denoiser) {
     const bool stabilises = arguments.flag("shot_noise");
     const std::optional<double> given =
         arguments.has(strength) ? std::optional(arguments.number(strength)) : std::nullopt;
@@ -75,9 +76,9 @@ Task denoisingTask(const Arguments& arguments, BorderMode mode, const std::strin
     if (stabilises) {
         steps.formula("a * a / 4 - 0.375", {steps.last()});
     }
-    Task task = steps.task(arguments);
+    TiledTask task = steps.task(arguments);
     if (!given) {
-        measureNoise(task, arguments, strength, perNoise);
+        task.measurement = noiseMeasurement(arguments, strength, perNoise);
     }
     return task;
 }

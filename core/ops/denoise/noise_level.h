@@ -16,7 +16,7 @@ Parameter strengthParameter(const std::string& name, const std::string& label, c
 std::vector<Parameter> withNoiseModel(std::vector<Parameter> own);
 
 /// If the parameter `strength` is not given, it is `perNoise` times the measured noise.
-Task denoisingTask(const Arguments& arguments, BorderMode mode, const std::string& strength, double perNoise,
-                   const Denoiser& denoiser);
+TiledTask denoisingTask(const Arguments& arguments, BorderMode mode, const std::string& strength,
+                        double perNoise, const Denoiser& denoiser);
 
 }  // namespace voxkiln

@@ -61,14 +61,13 @@ Operation removeOutliersOperation() {
                                    .kind = ParameterKind::Choice,
                                    .defaultValue = "bright",
                                    .choices = {"bright", "dark", "both"}}}),
-        .prepare =
-            [](const Arguments& arguments) {
-                const Border border = borderOf(arguments);
-                return composeOutliers(Composition(arguments.inputs(), border.mode), arguments.sizes("size"),
-                                       arguments.number("difference"), arguments.choice<Outliers>("which"),
-                                       border)
-                    .task(arguments);
-            },
+        .prepare = [](const Arguments& arguments) -> Task {
+            const Border border = borderOf(arguments);
+            return composeOutliers(Composition(arguments.inputs(), border.mode), arguments.sizes("size"),
+                                   arguments.number("difference"), arguments.choice<Outliers>("which"),
+                                   border)
+                .task(arguments);
+        },
         .knownAnswer = {
             "size=3 difference=50",
             [](double z, double y, double x) { return known::point(z, y, x) + (x == 7 ? 49 : 0); },

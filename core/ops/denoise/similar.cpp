@@ -20,8 +20,8 @@ Parameter radiusParameter(const std::string& name, const std::string& label, con
 }
 
 /// `toSigma` turns the parameter into the engine's sigma.
-Task patchTask(const Arguments& arguments, PatchFilter filter, const std::string& strength, double perNoise,
-               double toSigma) {
+TiledTask patchTask(const Arguments& arguments, PatchFilter filter, const std::string& strength,
+                    double perNoise, double toSigma) {
     filter.check();
     if (arguments.flag("shot_noise")) {
         filter.border.cval = 2 * std::sqrt(std::max(filter.border.cval + 0.375, 0.0));
@@ -68,32 +68,30 @@ DeviceArray bilateral(Context& context, const DeviceArray& input, const Index3& 
 }
 
 Operation nonLocalMeansOperation() {
-    return {.name = "nlm",
-            .label = "Non-local means",
-            .family = "Denoise",
-            .help =
-                "Averages each voxel with those nearby whose surroundings look alike. Removes noise, and "
-                "keeps edges and texture.",
-            .footprint = Footprint::Measured,
-            .parameters = withBorder(
-                withNoiseModel({strengthParameter("sigma", "Strength",
-                                                  "Patches that differ by less than this are averaged."),
-                                radiusParameter("patch_radius", "Patch radius",
-                                                "The surroundings that are compared.", "2", "0,2,2"),
-                                radiusParameter("search_radius", "Search radius",
-                                                "How far similar voxels are looked for.", "3", "1,3,3")}),
-                "nearest"),
-            .prepare =
-                [](const Arguments& arguments) {
-                    return patchTask(arguments,
-                                     {arguments.radii("patch_radius"),
-                                      arguments.radii("search_radius"),
-                                      {},
-                                      borderOf(arguments)},
-                                     "sigma", 1.7, 1);
-                },
-            .knownAnswer = {"sigma=3 patch_radius=1,1,0 search_radius=1", edgeWithRipple,
-                            [](double, double, double x) { return smoothedRipple(x, std::exp(-1)); }, 1e-3}};
+    return {
+        .name = "nlm",
+        .label = "Non-local means",
+        .family = "Denoise",
+        .help =
+            "Averages each voxel with those nearby whose surroundings look alike. Removes noise, and "
+            "keeps edges and texture.",
+        .footprint = Footprint::Measured,
+        .parameters = withBorder(
+            withNoiseModel({strengthParameter("sigma", "Strength",
+                                              "Patches that differ by less than this are averaged."),
+                            radiusParameter("patch_radius", "Patch radius",
+                                            "The surroundings that are compared.", "2", "0,2,2"),
+                            radiusParameter("search_radius", "Search radius",
+                                            "How far similar voxels are looked for.", "3", "1,3,3")}),
+            "nearest"),
+        .prepare = [](const Arguments& arguments) -> Task {
+            return patchTask(
+                arguments,
+                {arguments.radii("patch_radius"), arguments.radii("search_radius"), {}, borderOf(arguments)},
+                "sigma", 1.7, 1);
+        },
+        .knownAnswer = {"sigma=3 patch_radius=1,1,0 search_radius=1", edgeWithRipple,
+                        [](double, double, double x) { return smoothedRipple(x, std::exp(-1)); }, 1e-3}};
 }
 
 Operation bilateralOperation() {
@@ -113,13 +111,12 @@ Operation bilateralOperation() {
                                               "How fast the weight falls with the difference in brightness."),
                             space, radiusParameter("radius", "Radius", "How far the window reaches.", "3")}),
             "nearest"),
-        .prepare =
-            [](const Arguments& arguments) {
-                return patchTask(
-                    arguments,
-                    {{}, arguments.radii("radius"), arguments.lengths("sigma_space"), borderOf(arguments)},
-                    "sigma_intensity", 2, std::numbers::sqrt2);
-            },
+        .prepare = [](const Arguments& arguments) -> Task {
+            return patchTask(
+                arguments,
+                {{}, arguments.radii("radius"), arguments.lengths("sigma_space"), borderOf(arguments)},
+                "sigma_intensity", 2, std::numbers::sqrt2);
+        },
         .knownAnswer = {"sigma_intensity=3 sigma_space=1,1,4096 radius=1", edgeWithRipple,
                         [](double, double, double x) { return smoothedRipple(x, std::exp(-0.5)); }, 1e-3}};
 }

@@ -84,7 +84,8 @@ Task prepareTotalVariation(const Arguments& arguments) {
     const Index3 size = arguments.input().shape.space;
     return denoisingTask(arguments, BorderMode::Nearest, "weight", 1,
                          [&](Composition& steps, Composition::Value input, const auto& weightFor) {
-                             steps.add({{input},
+                             const Composition::Value marked = steps.gapsAsNan(input);
+                             steps.add({{marked},
                                         DType::Float32,
                                         [size, iterations, weightFor](Context& context, const Tile& tile) {
                                             return minimiseVariation(context, tile.input(), size,
@@ -96,6 +97,9 @@ Task prepareTotalVariation(const Arguments& arguments) {
                                         [](const Index3& from, const Index3&) {
                                             return Scratch(5, product(from) * sizeof(float));
                                         }});
+                             if (marked != input) {
+                                 steps.formula("where(isnan(a), b, a)", {steps.last(), input});
+                             }
                          });
 }
 

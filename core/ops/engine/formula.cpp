@@ -4,6 +4,7 @@
 #include <array>
 #include <cfloat>
 #include <cmath>
+#include <functional>
 #include <numbers>
 
 #include "core/base/error.h"
@@ -198,6 +199,14 @@ Formula Formula::parse(std::string_view text, const std::vector<std::string>& va
         throw UsageError("a formula may have " + std::to_string(kLongestFormula) + " characters at most");
     }
     return FormulaParser(text, variables).parse();
+}
+
+std::vector<std::string> Formula::namesIn(std::string_view text) {
+    std::string words = lowercase(text);
+    std::ranges::replace_if(words, std::not_fn(isNameLetter), ' ');
+    std::vector<std::string> names = split(words, ' ');
+    std::erase_if(names, [](const std::string& name) { return name.empty() || isDigit(name.front()); });
+    return names;
 }
 
 bool Formula::uses(std::size_t variable) const {

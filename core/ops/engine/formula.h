@@ -24,6 +24,8 @@ struct Formula {
     /// Throws UsageError, which says where the text is wrong.
     static Formula parse(std::string_view text, const std::vector<std::string>& variables);
 
+    /// The words of the text that may be names, in lower case.
+    static std::vector<std::string> namesIn(std::string_view text);
     bool uses(std::size_t variable) const;
     /// Defines `float NAME(const float* variables, __global const float* numbers)`, after kernels/formula.cl.
     /// Numbers stay out of the code, so that changing one compiles nothing.

@@ -50,7 +50,9 @@ inline void rescaleGrid(VolumeInfo& info, const Vector3& step, const Vector3& fi
             info.spacing[axis] = *spacing * step[axis];
         }
     }
-    info.placement = info.placement.after(Placement::scaling(step, first));
+    const Placement toOld = Placement::scaling(step, first);
+    info.placement = info.placement.after(toOld);
+    info.recorded = info.recorded.seenThrough(toOld);
 }
 
 /// The same, with the corner of the first voxel staying where it is.

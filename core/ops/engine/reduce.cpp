@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <numeric>
+#include <utility>
 
 #include "core/device/kernel_runner.h"
 #include "core/device/memory_pool.h"
@@ -133,6 +134,11 @@ std::optional<std::pair<double, double>> finiteRange(Context& context, DType dty
         return {};
     }
     return std::pair{valueOfKey(totals.lowestKey, dtype), valueOfKey(totals.highestKey, dtype)};
+}
+
+bool isAllFinite(Context& context, const DeviceArray& array) {
+    return isInteger(array.dtype) ||
+           std::cmp_equal(totalsOf(context, scanOf(array), 0).finite(), product(array.size));
 }
 
 Summary summarise(Context& context, DType dtype, const Scan& scan) {

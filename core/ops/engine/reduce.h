@@ -31,6 +31,8 @@ struct Summary {
 
 Summary summarise(Context& context, DType dtype, const Scan& scan);
 
+bool isAllFinite(Context& context, const DeviceArray& array);
+
 /// The lowest and the highest finite voxel, if there is one.
 std::optional<std::pair<double, double>> finiteRange(Context& context, DType dtype, const Scan& scan);
 

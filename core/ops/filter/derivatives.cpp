@@ -88,15 +88,14 @@ Operation differenceOfGaussiansOperation() {
         .help =
             "Subtracts a wide blur from a narrow one. Keeps spots of that size, without noise or background.",
         .parameters = withBorder({sigmaParameter("The narrow blur."), wide}),
-        .prepare =
-            [](const Arguments& arguments) {
-                const Vector3 sigma = arguments.lengths("sigma");
-                const Vector3 wideSigma = arguments.has("wide_sigma")
-                                              ? arguments.lengths("wide_sigma")
-                                              : Vector3{1.6 * sigma[kZ], 1.6 * sigma[kY], 1.6 * sigma[kX]};
-                return composeDifference(compositionFor(arguments), sigma, wideSigma, borderOf(arguments))
-                    .task(arguments);
-            },
+        .prepare = [](const Arguments& arguments) -> Task {
+            const Vector3 sigma = arguments.lengths("sigma");
+            const Vector3 wideSigma = arguments.has("wide_sigma")
+                                          ? arguments.lengths("wide_sigma")
+                                          : Vector3{1.6 * sigma[kZ], 1.6 * sigma[kY], 1.6 * sigma[kX]};
+            return composeDifference(compositionFor(arguments), sigma, wideSigma, borderOf(arguments))
+                .task(arguments);
+        },
         .knownAnswer = {"sigma=1 mode=constant", known::point,
                         [](double z, double y, double x) {
                             return known::blurredPoint(z, y, x, 1) - known::blurredPoint(z, y, x, 1.6);
@@ -147,12 +146,11 @@ Operation unsharpMaskOperation() {
                                        .defaultValue = "1",
                                        .limits = {0, 1000},
                                        .slider = {0, 5}}}),
-            .prepare =
-                [](const Arguments& arguments) {
-                    return composeUnsharp(compositionFor(arguments), arguments.lengths("sigma"),
-                                          arguments.number("amount"), borderOf(arguments))
-                        .task(arguments);
-                },
+            .prepare = [](const Arguments& arguments) -> Task {
+                return composeUnsharp(compositionFor(arguments), arguments.lengths("sigma"),
+                                      arguments.number("amount"), borderOf(arguments))
+                    .task(arguments);
+            },
             .knownAnswer = {"sigma=1 amount=2 mode=constant", known::point,
                             [](double z, double y, double x) {
                                 return 3 * known::point(z, y, x) - 2 * known::blurredPoint(z, y, x, 1);

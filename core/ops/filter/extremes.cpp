@@ -7,20 +7,18 @@ namespace {
 
 template <Fold kFold>
 Operation extremeOperation(const char* name, const char* label, const char* help) {
-    return {
-        .name = name,
-        .label = label,
-        .family = "Morphology",
-        .help = help,
-        .parameters = withBorderAndStride({windowSizeParameter(31)}),
-        .prepare =
-            [](const Arguments& arguments) {
+    return {.name = name,
+            .label = label,
+            .family = "Morphology",
+            .help = help,
+            .parameters = withBorderAndStride({windowSizeParameter(31)}),
+            .prepare = [](const Arguments& arguments) -> Task {
                 return separableTask(arguments, {kFold, arguments.sizes("size"), {}, borderOf(arguments)});
             },
-        .knownAnswer = {"size=3,5,17", known::ramp, [](double z, double y, double x) {
-                            const double towards = kFold == Fold::Maximum ? 1 : -1;
-                            return known::ramp(z + towards, y + 2 * towards, x + 8 * towards);
-                        }}};
+            .knownAnswer = {"size=3,5,17", known::ramp, [](double z, double y, double x) {
+                                const double towards = kFold == Fold::Maximum ? 1 : -1;
+                                return known::ramp(z + towards, y + 2 * towards, x + 8 * towards);
+                            }}};
 }
 
 }  // namespace

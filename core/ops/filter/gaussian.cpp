@@ -3,14 +3,21 @@
 #include <cmath>
 
 #include "core/base/error.h"
+#include "core/ops/composition.h"
 #include "core/ops/declare.h"
 
 namespace voxkiln {
 namespace {
 
 Task prepareGaussian(const Arguments& arguments) {
-    return separableTask(arguments, gaussianFilter(arguments.lengths("sigma"), arguments.number("truncate"),
-                                                   borderOf(arguments)));
+    const SeparableFilter filter =
+        gaussianFilter(arguments.lengths("sigma"), arguments.number("truncate"), borderOf(arguments));
+    if (arguments.text("missing") == "spread") {
+        return separableTask(arguments, filter);
+    }
+    Composition steps(arguments.inputs(), filter.border.mode);
+    steps.averageOfRecorded(0, filter);
+    return withStride(arguments, steps.task(arguments));
 }
 
 }  // namespace
@@ -63,6 +70,14 @@ Operation gaussianOperation() {
               .defaultValue = "4",
               .limits = {0, 12},
               .slider = {2, 6},
+              .advanced = true},
+             {.name = "missing",
+              .label = "Missing voxels",
+              .help = "With spread, NaN and the empty corners of a turned stack are blurred like any voxel. "
+                      "With skip, they are left out of the average.",
+              .kind = ParameterKind::Choice,
+              .defaultValue = "spread",
+              .choices = {"spread", "skip"},
               .advanced = true}}),
         .prepare = prepareGaussian,
         .knownAnswer = {"sigma=1 truncate=6 mode=constant", known::point,

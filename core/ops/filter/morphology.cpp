@@ -102,14 +102,12 @@ Operation topHatOperation() {
                              .kind = ParameterKind::Choice,
                              .defaultValue = "dark",
                              .choices = {"dark", "bright"}}}),
-            .prepare =
-                [](const Arguments& arguments) {
-                    const Border border = borderOf(arguments);
-                    return composeTopHat(Composition(arguments.inputs(), border.mode),
-                                         arguments.sizes("size"), arguments.choice<Background>("background"),
-                                         border)
-                        .task(arguments);
-                },
+            .prepare = [](const Arguments& arguments) -> Task {
+                const Border border = borderOf(arguments);
+                return composeTopHat(Composition(arguments.inputs(), border.mode), arguments.sizes("size"),
+                                     arguments.choice<Background>("background"), border)
+                    .task(arguments);
+            },
             .knownAnswer = {"size=5", known::edgeAndPoint, known::point}};
 }
 

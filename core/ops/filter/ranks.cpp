@@ -33,7 +33,7 @@ Task prepareRankDownscale(const Arguments& arguments) {
     const RankFilter filter{block, rankOf(arguments, product(block))};
     const VolumeInfo& input = arguments.input();
     filter.check(input.dtype);
-    Task task = taskOnSameGrid(arguments, input.dtype);
+    TiledTask task = taskOnSameGrid(arguments, input.dtype);
     for (const Axis axis : kAxes) {
         task.result.shape.space[axis] /= block[axis];
         if (task.result.shape.space[axis] == 0) {
@@ -82,29 +82,26 @@ Operation percentileOperation() {
                                             .defaultValue = "50",
                                             .limits = {-100, 100},
                                             .slider = {0, 100}}}),
-        .prepare =
-            [](const Arguments& arguments) {
-                const Index3 window = arguments.sizes("size");
-                return rankTask(arguments,
-                                {window, rankOfPercentile(arguments.number("percentile"), product(window)),
-                                 borderOf(arguments)});
-            },
+        .prepare = [](const Arguments& arguments) -> Task {
+            const Index3 window = arguments.sizes("size");
+            return rankTask(arguments,
+                            {window, rankOfPercentile(arguments.number("percentile"), product(window)),
+                             borderOf(arguments)});
+        },
         .knownAnswer = {"size=3 percentile=100", known::ramp, brightestAround}};
 }
 
 Operation rankOperation() {
-    return {
-        .name = "rank",
-        .label = "Rank",
-        .family = "Morphology",
-        .help = "Replaces each voxel by the n-th darkest of a box around it.",
-        .parameters = withBorderAndStride({windowSizeParameter(15), rankParameter()}),
-        .prepare =
-            [](const Arguments& arguments) {
+    return {.name = "rank",
+            .label = "Rank",
+            .family = "Morphology",
+            .help = "Replaces each voxel by the n-th darkest of a box around it.",
+            .parameters = withBorderAndStride({windowSizeParameter(15), rankParameter()}),
+            .prepare = [](const Arguments& arguments) -> Task {
                 const Index3 window = arguments.sizes("size");
                 return rankTask(arguments, {window, rankOf(arguments, product(window)), borderOf(arguments)});
             },
-        .knownAnswer = {"size=3 rank=-1", known::ramp, brightestAround}};
+            .knownAnswer = {"size=3 rank=-1", known::ramp, brightestAround}};
 }
 
 Operation sliceMedianOperation() {
@@ -120,11 +117,10 @@ Operation sliceMedianOperation() {
                                    .limits = {1, 511},
                                    .slider = {1, 15},
                                    .isWhole = true}}),
-        .prepare =
-            [](const Arguments& arguments) {
-                const std::int64_t size = std::llround(arguments.number("size"));
-                return rankTask(arguments, {{1, size, size}, size * size / 2, borderOf(arguments)});
-            },
+        .prepare = [](const Arguments& arguments) -> Task {
+            const std::int64_t size = std::llround(arguments.number("size"));
+            return rankTask(arguments, {{1, size, size}, size * size / 2, borderOf(arguments)});
+        },
         .knownAnswer = {"size=3",
                         [](double z, double y, double x) { return known::point(z, y, x) + (z == 4 ? 9 : 0); },
                         [](double z, double, double) { return z == 4 ? 9.0 : 0.0; }}};

@@ -7,9 +7,8 @@ namespace voxkiln {
 namespace {
 
 Task prepareComplexPart(const Arguments& arguments) {
-    Task task = taskOnSameGrid(arguments, DType::Float32);
-    task.result.content = Content::Intensity;
-    task.narrows = true;
+    TiledTask task = taskOnSameGrid(arguments, DType::Float32);
+    task.computesIntensities();
     task.run = [part = arguments.choice<ComplexPart>("part")](Context& context, const Tile& tile) {
         return complexPart(context, tile.input(), part, tile.output());
     };

@@ -75,13 +75,14 @@ void inverseFftInPlace(Context& context, const DeviceArray& array, const FftOpti
     context.attachment<FftPlans>().run(transformOf(array.size, options, true), array, array);
 }
 
-Task fftTask(const Arguments& arguments, bool inverse) {
+TiledTask fftTask(const Arguments& arguments, bool inverse) {
     const FftOptions options{fftAxesOf(arguments), arguments.choice<FftLibrary>("library")};
     requireLibraryTakes(arguments.input().shape.space, options);
     const BlockGrid grid = batchGrid(arguments.input().shape.space, options.axes);
-    Task task{.result = arguments.input(), .narrows = true};
+    TiledTask task{{arguments.input(), Precision::Float32}};
     task.result.dtype = DType::Complex64;
-    task.result.content = Content::Intensity;
+    task.result.content = Content::Complex;
+    task.result.recorded = {};
     task.computedBox = [grid](const Box3& box) { return grid.covering(box); };
     task.scratch = [grid, batch = transformOf(grid.block, options, inverse)](const Box3& box) {
         return Scratch{batch.scratchBytes(), box.size() == grid.block ? 0 : batch.bytes()};
@@ -109,26 +110,27 @@ Operation fftOperation() {
     Parameter dtype = dtypeParameter();
     dtype.help = "The result is always complex64.";
     dtype.choices = {"auto", "complex64"};
-    return {
-        .name = "fft",
-        .label = "Fourier transform",
-        .family = "Fourier",
-        .help = "The discrete Fourier transform, as complex voxels with frequency 0 first.",
-        .footprint = Footprint::Whole,
-        .parameters = {fftAxesParameter(),
-                       {.name = "inverse",
-                        .label = "Inverse",
-                        .help = "From a spectrum back to the image, divided by the number of voxels.",
-                        .kind = ParameterKind::Flag,
-                        .defaultValue = "false"},
-                       fftLibraryParameter(),
-                       dtype},
-        .prepare = [](const Arguments& arguments) { return fftTask(arguments, arguments.flag("inverse")); },
-        .knownAnswer = {.input = known::point,
-                        .result = realPartOfPointSpectrum,
-                        .tolerance = 1e-5 * known::kBright,
-                        .after = {"complex part=real"}},
-        .alsoTakes = {DType::Complex64}};
+    return {.name = "fft",
+            .label = "Fourier transform",
+            .family = "Fourier",
+            .help = "The discrete Fourier transform, as complex voxels with frequency 0 first.",
+            .footprint = Footprint::Whole,
+            .parameters = {fftAxesParameter(),
+                           {.name = "inverse",
+                            .label = "Inverse",
+                            .help = "From a spectrum back to the image, divided by the number of voxels.",
+                            .kind = ParameterKind::Flag,
+                            .defaultValue = "false"},
+                           fftLibraryParameter(),
+                           dtype},
+            .prepare = [](const Arguments& arguments) -> Task {
+                return fftTask(arguments, arguments.flag("inverse"));
+            },
+            .knownAnswer = {.input = known::point,
+                            .result = realPartOfPointSpectrum,
+                            .tolerance = 1e-5 * known::kBright,
+                            .after = {"complex part=real"}},
+            .alsoTakes = {DType::Complex64}};
 }
 
 }  // namespace voxkiln

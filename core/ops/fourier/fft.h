@@ -20,7 +20,7 @@ void fftInPlace(Context& context, const DeviceArray& array, const FftOptions& op
 void inverseFftInPlace(Context& context, const DeviceArray& array, const FftOptions& options = {});
 
 /// A step that gives the transform of its input, as complex64.
-Task fftTask(const Arguments& arguments, bool inverse);
+TiledTask fftTask(const Arguments& arguments, bool inverse);
 Operation fftOperation();
 
 }  // namespace voxkiln

@@ -30,7 +30,8 @@ DeviceArray rolledUp(Context& context, const DeviceArray& input, const Index3& s
 Task prepareFftShift(const Arguments& arguments) {
     const Index3 size = arguments.input().shape.space;
     const Index3 shift = fftShiftOf(size, fftAxesOf(arguments), arguments.flag("inverse"));
-    Task task = taskOnSameGrid(arguments, arguments.input().dtype);
+    TiledTask task = taskOnSameGrid(arguments, arguments.input().dtype);
+    task.result.recorded = {};
     // Past its edge the input repeats, so the evaluator does the moving.
     task.inputBox = [size, shift](std::size_t, const Box3& box) {
         Index3 begin{};

@@ -18,8 +18,9 @@ DeviceArray centredLogPower(Context& context, const DeviceArray& spectrum, const
 }
 
 Task preparePowerSpectrum(const Arguments& arguments) {
-    Task task = fftTask(arguments, false);
+    TiledTask task = fftTask(arguments, false);
     task.result.dtype = arguments.resultType(DType::Float32);
+    task.computesIntensities();
     task.scratch = [ofTransform = task.scratch](const Box3& box) {
         Scratch scratch = ofTransform(box);
         scratch.push_back(box.voxels() * byteSize(DType::Complex64));

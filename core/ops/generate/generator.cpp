@@ -21,9 +21,10 @@ std::vector<Parameter> withSeedAndShape(std::vector<Parameter> own) {
     return own;
 }
 
-Task generatorTask(const Arguments& arguments) {
-    Task task = taskOnSameGrid(arguments, DType::Float32);
+TiledTask generatorTask(const Arguments& arguments) {
+    TiledTask task = taskOnSameGrid(arguments, DType::Float32);
     task.result.content = Content::Intensity;
+    task.result.recorded = {};
     if (arguments.has("shape")) {
         const std::vector<double>& lengths = arguments.numbers("shape");
         task.result.shape.space = {lengths.size() == 3 ? std::llround(lengths[0]) : 1,

@@ -60,8 +60,8 @@ Parameter meanParameter(const std::string& value) {
             .acceptsNumber = true};
 }
 
-Task noiseTask(const Arguments& arguments, const char* law, double sigma) {
-    Task task = generatorTask(arguments);
+TiledTask noiseTask(const Arguments& arguments, const char* law, double sigma) {
+    TiledTask task = generatorTask(arguments);
     const bool isUniform = arguments.isNumber("mean");
     if (!isUniform) {
         requireBroadcast(arguments.withInput(task.result), arguments.input(1));
@@ -111,10 +111,9 @@ Operation gaussianNoiseOperation() {
                                              .defaultValue = "1",
                                              .limits = {0, 1e37},
                                              .slider = {0, 100}}}),
-            .prepare =
-                [](const Arguments& arguments) {
-                    return noiseTask(arguments, "GAUSSIAN", arguments.number("sigma"));
-                },
+            .prepare = [](const Arguments& arguments) -> Task {
+                return noiseTask(arguments, "GAUSSIAN", arguments.number("sigma"));
+            },
             .knownAnswer = {"mean=7 sigma=5", known::point, knownMoments<7, 5>, 0.1, {}, {"statistics"}},
             .isGenerator = true};
 }
@@ -125,13 +124,12 @@ Operation poissonNoiseOperation() {
             .family = "Generate",
             .help = "Makes photon counts: shot noise about a mean.",
             .parameters = withSeedAndShape({meanParameter("10")}),
-            .prepare =
-                [](const Arguments& arguments) {
-                    if (arguments.isNumber("mean") && arguments.number("mean") < 0) {
-                        throw UsageError("mean= is out of range; a count cannot be negative");
-                    }
-                    return noiseTask(arguments, "POISSON", 0);
-                },
+            .prepare = [](const Arguments& arguments) -> Task {
+                if (arguments.isNumber("mean") && arguments.number("mean") < 0) {
+                    throw UsageError("mean= is out of range; a count cannot be negative");
+                }
+                return noiseTask(arguments, "POISSON", 0);
+            },
             .knownAnswer = {"mean=25", known::point, knownMoments<25, 5>, 0.1, {}, {"statistics"}},
             .isGenerator = true};
 }

@@ -29,7 +29,7 @@ std::array<std::array<float, 4>, 16> perlinGradients(bool isFlat) {
 }
 
 Task preparePerlin(const Arguments& arguments) {
-    Task task = generatorTask(arguments);
+    TiledTask task = generatorTask(arguments);
     const Arguments onResult = arguments.withInput(task.result);
     const PerlinNoise noise{onResult.lengths("scale"), onResult.perAxis("shift", 0), seedOf(arguments),
                             task.result.shape.space[kZ] == 1};

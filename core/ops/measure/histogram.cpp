@@ -7,9 +7,8 @@ namespace voxkiln {
 namespace {
 
 Task prepareHistogram(const Arguments& arguments) {
-    Task task{.result = arguments.input(), .scope = arguments.choice<Scope>("scope")};
-    task.measure = [dtype = arguments.input().dtype, bins = std::llround(arguments.number("bins"))](
-                       Context& context, const std::vector<Scan>& scans) {
+    const auto measure = [dtype = arguments.input().dtype, bins = std::llround(arguments.number("bins"))](
+                             Context& context, const std::vector<Scan>& scans) {
         const EvenHistogram found = evenHistogram(context, dtype, scans[0], bins);
         Table table{{"from", "to", "count"}};
         for (std::size_t bin = 0; bin < found.counts.size(); ++bin) {
@@ -18,7 +17,7 @@ Task prepareHistogram(const Arguments& arguments) {
         }
         return table;
     };
-    return task;
+    return tableTask(arguments, {measure});
 }
 
 }  // namespace

@@ -31,9 +31,9 @@ void requireSumsFit(DType dtype, const Index3& size) {
 Task prepareIntegral(const Arguments& arguments) {
     const VolumeInfo& input = arguments.input();
     requireSumsFit(input.dtype, input.shape.space);
-    Task task = taskOnSameGrid(arguments, integralTypeOf(input.dtype));
+    TiledTask task = taskOnSameGrid(arguments, integralTypeOf(input.dtype));
     task.result.content = Content::Intensity;
-    task.narrows = !isInteger(input.dtype);
+    task.precision = isInteger(input.dtype) ? Precision::Integers : Precision::Float32;
     task.computedBox = [whole = Box3::of(input.shape.space)](const Box3&) { return whole; };
     if (byteSize(task.result.dtype) != kRunningSumBytes) {
         task.scratch = [](const Box3& box) { return Scratch{box.voxels() * kRunningSumBytes}; };

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/ops/measure/object_tally.h"
+#include "core/ops/measure/positions.h"
 #include "core/ops/segment/declare.h"
 #include "core/ops/segment/host_labels.h"
 #include "core/ops/segment/known_blocks.h"
@@ -16,13 +17,14 @@ struct ObjectRows {
     bool withIntensities = false;
 
     Table emptyTable() const {
-        const bool isPlane = stack.shape.space[kZ] == 1;
+        const bool isPlane = std::ranges::count(stack.shape.space, 1) > 0;
         Table table{{"label", "voxels", isPlane ? "area_um2" : "volume_um3", "z_um", "y_um", "x_um",
                      "depth_um", "height_um", "width_um", "z", "y", "x", "z0", "z1", "y0", "y1", "x0", "x1",
                      "touches_border"}};
         if (withIntensities) {
             table.columns.insert(table.columns.end(), {"mean", "std", "min", "max", "sum"});
         }
+        appendWorldColumns(table, stack);
         return table;
     }
 
@@ -30,44 +32,39 @@ struct ObjectRows {
         const std::optional<Vector3> step = voxelSizeOf(stack);
         const auto voxels = static_cast<double>(object.voxels);
         const Vector3 centre = object.centroid();
-        const Index3 size = object.bounds.size();
         std::vector<Table::Cell>& row = table.rows.emplace_back();
         row.reserve(table.columns.size());
         row = {std::int64_t{object.label}, object.voxels,
                step ? Table::Cell(voxels * ((*step)[kZ] * (*step)[kY] * (*step)[kX])) : Table::Cell("")};
-        appendInMicrometres(row, centre, stack.spacing);
-        appendInMicrometres(
-            row,
-            {static_cast<double>(size[kZ]), static_cast<double>(size[kY]), static_cast<double>(size[kX])},
-            stack.spacing);
+        appendPosition(row, centre, stack);
+        appendExtent(row, object.bounds.size(), stack);
         row.insert(row.end(), centre.begin(), centre.end());
         for (const Range& range : object.bounds.ranges) {
             row.insert(row.end(), {range.begin, range.end});
         }
         row.emplace_back(std::int64_t{object.touchesEdgeOf(box, stack.shape.space) ? 1 : 0});
-        if (withIntensities) {
-            row.insert(row.end(), {object.sum / voxels, object.standardDeviation(), object.minimum,
-                                   object.maximum, object.sum});
+        if (withIntensities && object.measured == 0) {
+            row.insert(row.end(), 5, std::nan(""));
+        } else if (withIntensities) {
+            row.insert(row.end(), {object.sum / static_cast<double>(object.measured),
+                                   object.standardDeviation(), object.minimum, object.maximum, object.sum});
         }
+        appendWorldPosition(row, centre, stack);
     }
 };
 
 Task prepareMeasureObjects(const Arguments& arguments) {
     requireSameGrid(arguments);
-    Task task{.result = arguments.input()};
+    Geometry geometry{arguments.input()};
     if (arguments.has("intensity_channel")) {
         if (!arguments.has("intensity")) {
             throw UsageError("intensity_channel= needs intensity=, such as intensity=source");
         }
-        const std::int64_t channel = task.fixedChannels[1] =
-            std::llround(arguments.number("intensity_channel"));
-        if (const std::int64_t count = arguments.input(1).shape.c; channel >= count) {
-            throw UsageError("intensity_channel=" + std::to_string(channel) +
-                             ": there is no such channel; the stack has " + std::to_string(count) +
-                             ", counted from 0");
-        }
+        geometry.readings =
+            readingsOf({alongside(arguments, 0),
+                        alongside(arguments, 1, std::llround(arguments.number("intensity_channel")))});
     }
-    task.survey = [stack = arguments.input()](Sweep& sweep) {
+    const auto survey = [stack = arguments.input()](Sweep& sweep) {
         const ObjectRows rows{stack, sweep.box, sweep.inputs.size() > 1};
         Table table = rows.emptyTable();
         forEachObject(sweep, sweep.inputs[0], rows.withIntensities ? &sweep.inputs[1] : nullptr, 1,
@@ -77,7 +74,7 @@ Task prepareMeasureObjects(const Arguments& arguments) {
                       });
         return table;
     };
-    return task;
+    return {geometry, Tabulated{Measurement{survey}}};
 }
 
 double measuresOfBlocks(double /*z*/, double row, double column) {
@@ -121,7 +118,8 @@ Operation measureObjectsOperation() {
             {{.name = "intensity",
               .label = "Intensities from",
               .help = "The source, an earlier step or a file. If it is not given, only shapes are measured.",
-              .kind = ParameterKind::Input},
+              .kind = ParameterKind::Input,
+              .isPaired = true},
              {.name = "intensity_channel",
               .label = "Intensity channel",
               .help = "Its channel, counted from 0. If it is not given, that of the labels.",

@@ -10,12 +10,15 @@ namespace voxkiln {
 namespace {
 
 void addIntensities(TalliedObject& object, std::span<const double> values) {
-    if (object.voxels == std::ssize(values)) {
-        object.first = object.minimum = object.maximum = values.front();
-    }
     for (const double value : values) {
-        object.minimum = value < object.minimum || std::isnan(value) ? value : object.minimum;
-        object.maximum = value > object.maximum || std::isnan(value) ? value : object.maximum;
+        if (std::isnan(value)) {
+            continue;
+        }
+        if (object.measured++ == 0) {
+            object.first = object.minimum = object.maximum = value;
+        }
+        object.minimum = std::min(object.minimum, value);
+        object.maximum = std::max(object.maximum, value);
         object.sum += value;
         object.deviations += value - object.first;
         object.squaredDeviations += (value - object.first) * (value - object.first);
@@ -33,7 +36,7 @@ Vector3 TalliedObject::centroid() const {
 }
 
 double TalliedObject::standardDeviation() const {
-    const auto count = static_cast<double>(voxels);
+    const auto count = static_cast<double>(measured);
     return std::sqrt(std::max(squaredDeviations - deviations * deviations / count, 0.0) / count);
 }
 
@@ -154,13 +157,6 @@ void forEachObject(const Sweep& sweep, const Store& labels, const Store* intensi
             mostObjects *= 2;
             reads = 0;
         }
-    }
-}
-
-void appendInMicrometres(std::vector<Table::Cell>& row, const Vector3& voxels, const Spacing& spacing) {
-    for (const Axis axis : kAxes) {
-        const std::optional<double>& step = spacing[axis];
-        row.push_back(step ? Table::Cell(voxels[axis] * *step) : Table::Cell(""));
     }
 }
 

@@ -12,7 +12,8 @@ struct TalliedObject {
     Index3 indexSums{};
     Box3 bounds;
 
-    // Of the intensities. A NaN spreads to all of them.
+    // Of the intensities that are not NaN.
+    std::int64_t measured = 0;
     double minimum = 0;
     double maximum = 0;
     double sum = 0;
@@ -68,8 +69,5 @@ std::vector<Box3> hostPieces(const Sweep& sweep);
 /// null. `share` is its part of the sweep's work.
 void forEachObject(const Sweep& sweep, const Store& labels, const Store* intensities, double share,
                    const std::function<void(const TalliedObject&)>& visit);
-
-/// Three cells, each empty if the voxel size along its axis is unknown.
-void appendInMicrometres(std::vector<Table::Cell>& row, const Vector3& voxels, const Spacing& spacing);
 
 }  // namespace voxkiln

@@ -25,11 +25,12 @@ std::vector<std::string> listedFormulas(const std::string& text) {
 /// Not by reduceFormulas, whose last digits depend on how the stack is tiled.
 Task prepareReduce(const Arguments& arguments) {
     const std::vector<std::string> formulas = listedFormulas(arguments.text("formulas"));
-    Task task{.result = arguments.input(), .scope = arguments.choice<Scope>("scope")};
+    Measurement::Scanned scanned;
     for (const std::string& formula : formulas) {
-        task.probes.push_back(std::make_shared<const Task>(formulaOverOperands(arguments, formula).task()));
+        scanned.probes.push_back(
+            std::make_shared<const Task>(formulaOverOperands(arguments, formula).task()));
     }
-    task.measure = [formulas](Context& context, const std::vector<Scan>& scans) {
+    scanned.measure = [formulas](Context& context, const std::vector<Scan>& scans) {
         Table table{{"formula", "count", "min", "max", "mean", "sum"}};
         for (std::size_t index = 0; index < formulas.size(); ++index) {
             const Summary of = summarise(context, DType::Float32, scans[index]);
@@ -37,7 +38,7 @@ Task prepareReduce(const Arguments& arguments) {
         }
         return table;
     };
-    return task;
+    return tableTask(arguments, scanned);
 }
 
 double reductionsOfRamp(double /*z*/, double row, double column) {

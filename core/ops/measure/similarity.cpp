@@ -11,6 +11,10 @@ constexpr std::int64_t kSsimWindow = 7;
 
 /// The step's input is a, and the reference b.
 std::shared_ptr<const Task> probeOf(const std::vector<VolumeInfo>& inputs, std::string_view formula) {
+    if (inputs[0].shape.space != inputs[1].shape.space) {
+        throw UsageError("cannot compare a stack of " + formatSize(inputs[0].shape.space) + " with one of " +
+                         formatSize(inputs[1].shape.space));
+    }
     Composition steps(inputs);
     steps.formula(formula, {0, 1});
     return std::make_shared<const Task>(steps.task());
@@ -20,18 +24,14 @@ Summary summaryOf(Context& context, const Scan& scan) {
     return summarise(context, DType::Float32, scan);
 }
 
-Task comparisonTask(const std::vector<VolumeInfo>& inputs) {
-    if (inputs[0].shape.space != inputs[1].shape.space) {
-        throw UsageError("cannot compare a stack of " + formatSize(inputs[0].shape.space) + " with one of " +
-                         formatSize(inputs[1].shape.space));
-    }
-    return {.result = inputs[0], .narrows = true};
+Task comparisonTask(const std::vector<VolumeInfo>& inputs, Measurement::Scanned scanned) {
+    return {{inputs[0], Precision::Float32}, Tabulated{Measurement{std::move(scanned)}}};
 }
 
 Task psnrTask(const std::vector<VolumeInfo>& inputs, std::optional<double> range) {
-    Task task = comparisonTask(inputs);
-    task.probes = {probeOf(inputs, "a - b"), probeOf(inputs, "b")};
-    task.measure = [range](Context& context, const std::vector<Scan>& scans) {
+    Measurement::Scanned errors;
+    errors.probes = {probeOf(inputs, "a - b"), probeOf(inputs, "b")};
+    errors.measure = [range](Context& context, const std::vector<Scan>& scans) {
         const Summary error = summaryOf(context, scans[0]);
         const Summary reference = range ? Summary{.maximum = *range} : summaryOf(context, scans[1]);
         const double span = reference.maximum - reference.minimum;
@@ -39,13 +39,13 @@ Task psnrTask(const std::vector<VolumeInfo>& inputs, std::optional<double> range
         return Table{{"psnr_db", "mse", "range"},
                      {{10 * std::log10(span * span / meanSquare), meanSquare, span}}};
     };
-    return task;
+    return comparisonTask(inputs, errors);
 }
 
 enum SsimFact { kReferenceMean, kInputMean, kGain, kFittedMean, kSpan };
 
 /// The similarity around each voxel, and NaN where its window passes the edge.
-Task ssimMap(const std::vector<VolumeInfo>& inputs, std::optional<double> range, bool scaled) {
+TiledTask ssimMap(const std::vector<VolumeInfo>& inputs, std::optional<double> range, bool scaled) {
     Index3 window{};
     std::string inside = "1";
     for (const Axis axis : kAxes) {
@@ -82,9 +82,9 @@ Task ssimMap(const std::vector<VolumeInfo>& inputs, std::optional<double> range,
             return std::array{tile.measuredValue(kReferenceMean), tile.measuredValue(kFittedMean),
                               tile.measuredValue(kSpan), count / (count - 1)};
         }));
-    Task task = steps.task();
-    task.probes = {probeOf(inputs, "b"), probeOf(inputs, "a"), probeOf(inputs, "a - b")};
-    task.measure = [range, scaled](Context& context, const std::vector<Scan>& scans) {
+    Measurement::Scanned fit;
+    fit.probes = {probeOf(inputs, "b"), probeOf(inputs, "a"), probeOf(inputs, "a - b")};
+    fit.measure = [range, scaled](Context& context, const std::vector<Scan>& scans) {
         const Summary reference = summaryOf(context, scans[0]);
         const Summary input = summaryOf(context, scans[1]);
         const auto variance = [](const Summary& of) { return of.deviation * of.deviation; };
@@ -98,28 +98,31 @@ Task ssimMap(const std::vector<VolumeInfo>& inputs, std::optional<double> range,
                      {{reference.mean, input.mean, gain, scaled ? reference.mean : input.mean,
                        range.value_or(reference.maximum - reference.minimum)}}};
     };
+    TiledTask task = steps.task();
+    task.measurement = {fit};
     return task;
 }
 
 Task ssimTask(const std::vector<VolumeInfo>& inputs, std::optional<double> range, bool scaled) {
-    Task task = comparisonTask(inputs);
-    task.probes = {std::make_shared<const Task>(ssimMap(inputs, range, scaled))};
-    task.measure = [](Context& context, const std::vector<Scan>& scans) {
+    Measurement::Scanned mean;
+    mean.probes = {std::make_shared<const Task>(ssimMap(inputs, range, scaled))};
+    mean.measure = [](Context& context, const std::vector<Scan>& scans) {
         const Summary similarity = summaryOf(context, scans[0]);
         return Table{{"ssim", "count"}, {{similarity.mean, similarity.count}}};
     };
-    return task;
+    return comparisonTask(inputs, mean);
 }
 
 /// What the evaluator does with probes, for arrays that are on the device already.
 Table measureResident(Context& context, const Task& task, const std::vector<Patch>& inputs) {
     std::vector<Scan> scans;
-    for (const auto& probe : task.probes) {
-        const Table facts = probe->measure ? measureResident(context, *probe, inputs) : Table{};
+    const Measurement::Scanned& scanned = *task.measurement()->scanned();
+    for (const auto& probe : scanned.probes) {
+        const Table facts = probe->measures() ? measureResident(context, *probe, inputs) : Table{};
         scans.push_back(
-            scanOf(probe->run(context, {inputs, inputs[0].box, DType::Float32, nullptr, &facts})));
+            scanOf(probe->tiled()->run(context, {inputs, inputs[0].box, DType::Float32, nullptr, &facts})));
     }
-    return task.measure(context, scans);
+    return scanned.measure(context, scans);
 }
 
 double compareResident(Context& context, const DeviceArray& input, const DeviceArray& reference,
@@ -135,7 +138,8 @@ std::vector<Parameter> comparisonParameters() {
              .label = "Reference",
              .help = "The true stack: a file, a step's id or source.",
              .kind = ParameterKind::Input,
-             .required = true},
+             .required = true,
+             .isPaired = true},
             {.name = "range",
              .label = "Data range",
              .help = "The span of possible values. If it is not given, that of the reference.",
@@ -172,8 +176,9 @@ Operation psnrOperation() {
         .footprint = Footprint::Measured,
         .result = ResultKind::Table,
         .parameters = comparisonParameters(),
-        .prepare =
-            [](const Arguments& arguments) { return psnrTask(arguments.inputs(), rangeOf(arguments)); },
+        .prepare = [](const Arguments& arguments) -> Task {
+            return psnrTask(arguments.inputs(), rangeOf(arguments));
+        },
         .knownAnswer = {
             "other=source",
             known::edge,
@@ -201,10 +206,9 @@ Operation ssimOperation() {
             .footprint = Footprint::Measured,
             .result = ResultKind::Table,
             .parameters = parameters,
-            .prepare =
-                [](const Arguments& arguments) {
-                    return ssimTask(arguments.inputs(), rangeOf(arguments), arguments.flag("scaled"));
-                },
+            .prepare = [](const Arguments& arguments) -> Task {
+                return ssimTask(arguments.inputs(), rangeOf(arguments), arguments.flag("scaled"));
+            },
             // Flat stacks of 100 and 50 differ in brightness alone.
             .knownAnswer = {"other=source range=1000",
                             [](double, double, double) { return 100.0; },

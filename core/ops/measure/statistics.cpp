@@ -6,13 +6,12 @@ namespace voxkiln {
 namespace {
 
 Task prepareStatistics(const Arguments& arguments) {
-    Task task{.result = arguments.input(), .scope = arguments.choice<Scope>("scope")};
-    task.measure = [dtype = arguments.input().dtype](Context& context, const std::vector<Scan>& scans) {
+    const auto measure = [dtype = arguments.input().dtype](Context& context, const std::vector<Scan>& scans) {
         const Summary of = summarise(context, dtype, scans[0]);
         return Table{{"count", "min", "max", "mean", "std", "sum", "nan_count"},
                      {{of.count, of.minimum, of.maximum, of.mean, of.deviation, of.sum, of.nans}}};
     };
-    return task;
+    return tableTask(arguments, {measure});
 }
 
 double statisticsOfRamp(double /*z*/, double /*row*/, double column) {

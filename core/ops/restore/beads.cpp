@@ -1,6 +1,7 @@
 #include "core/ops/restore/beads.h"
 
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
 #include <map>
 
@@ -164,7 +165,9 @@ Bead BeadField::measure(const Peak& peak) const {
     bead.centre = voxels.centroidAbove(bead.height / 3, core).value_or(bead.centre);
     findWidths();
     forEachVoxelOf(core, [&](const Index3& index) {
-        if (isInteger(dtype_) && voxels[index] >= static_cast<float>(highestValue(dtype_) - background_)) {
+        if (voxels[index] >=
+            static_cast<float>(std::min({search_.saturation, highestValue(dtype_), double{FLT_MAX}}) -
+                               background_)) {
             bead.status = Bead::Status::Saturated;
         }
     });

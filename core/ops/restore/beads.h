@@ -1,13 +1,16 @@
 #pragma once
 
+#include <cmath>
+
 #include "core/ops/restore/psf.h"
 #include "core/ops/sweep.h"
 
 namespace voxkiln {
 
 struct BeadSearch {
-    Index3 window{31, 31, 31};  ///< around each bead
-    double threshold = 0.25;    ///< the least height, as a share of the brightest bead's
+    Index3 window{31, 31, 31};     ///< around each bead
+    double threshold = 0.25;       ///< the least height, as a share of the brightest bead's
+    double saturation = HUGE_VAL;  ///< if it is below the highest value of the type
 };
 
 /// In voxels.

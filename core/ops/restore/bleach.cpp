@@ -49,14 +49,13 @@ Task prepareBleach(const Arguments& arguments) {
     }
     const BleachCorrection correction{arguments.choice<BleachCorrection::Method>("method"),
                                       arguments.number("background")};
-    Task task = taskOnSameGrid(arguments, DType::Float32);
-    task.result.content = Content::Intensity;
-    task.narrows = true;
-    task.scope = overTime ? Scope::Channel : Scope::Frame;
+    TiledTask task = taskOnSameGrid(arguments, DType::Float32);
+    task.computesIntensities();
     if (along == "auto" && !overTime && shape.space[kZ] > 1) {
-        task.notices.emplace_back("the stack has one time point, so its planes are taken as the series.");
+        arguments.tell("the stack has one time point, so its planes are taken as the series.");
     }
-    task.survey = [overTime](Sweep& sweep) { return surveyMeans(sweep, overTime); };
+    task.measurement = {[overTime](Sweep& sweep) { return surveyMeans(sweep, overTime); },
+                        overTime ? Scope::Channel : Scope::Frame};
     task.scratch = [](const Box3& box) { return Scratch{box[kZ].size() * sizeof(float)}; };
     task.run = [=, count = overTime ? shape.t : shape.space[kZ]](Context& context, const Tile& tile) {
         // The estimate for a preview has measured only some.

@@ -5,6 +5,7 @@
 #include "core/device/transfers.h"
 #include "core/fft/plans.h"
 #include "core/ops/declare.h"
+#include "core/ops/engine/gaps.h"
 #include "core/ops/fourier/complex_part.h"
 #include "core/ops/fourier/parameters.h"
 #include "core/ops/fourier/real_fft.h"
@@ -14,16 +15,23 @@
 namespace voxkiln {
 namespace {
 
-Task laidOutIn(const OverlappingBlocks& blocks, const Task& bare, const Index3& psfSize, const Box3& psfImage,
-               const FieldCount& fields) {
-    Task task = bare;
+TiledTask laidOutIn(const OverlappingBlocks& blocks, const TiledTask& bare, const Index3& psfSize,
+                    const Box3& psfImage, const FieldCount& fields) {
+    TiledTask task = bare;
     task.computedBox = [grid = blocks.grid()](const Box3& box) { return grid.covering(box); };
     task.inputBox = [blocks, psfImage](std::size_t input, const Box3& box) {
         return input == 0 ? blocks.inputBox(box) : psfImage;
     };
     Scratch sizes = Deconvolver::scratch(blocks, psfSize, fields(blocks));
     sizes.push_back(psfImage.voxels() * sizeof(float));
-    task.scratch = [sizes](const Box3&) { return sizes; };
+    task.scratch = [sizes, blocks, hasGaps = !bare.result.recorded.isAll()](const Box3&) {
+        Scratch all = sizes;
+        if (hasGaps) {
+            std::ranges::copy(scratchToFillGaps(blocks.windowOf(Box3::of(blocks.grid().block)).size()),
+                              std::back_inserter(all));
+        }
+        return all;
+    };
     if (const auto smaller = blocks.smaller()) {
         task.inSmallerBlocks = [=, next = *smaller] {
             const Index3& block = next.grid().block;
@@ -200,7 +208,8 @@ std::vector<Parameter> withBlocks(std::vector<Parameter> own) {
                    .kind = ParameterKind::Sizes,
                    .limits = {1, 65535},
                    .slider = {32, 1024},
-                   .advanced = true});
+                   .advanced = true,
+                   .isCentred = false});
     own.push_back({.name = "margin",
                    .label = "Margin",
                    .help =
@@ -220,11 +229,10 @@ BlockWishes blockWishesOf(const Arguments& arguments) {
             arguments.choice<FftLibrary>("library")};
 }
 
-Task deconvolutionTask(const Arguments& arguments, const OverlappingBlocks& blocks, const PsfChoice& psf,
-                       const FieldCount& fields) {
-    Task task = taskOnSameGrid(arguments, DType::Float32);
-    task.result.content = Content::Intensity;
-    task.narrows = true;
+TiledTask deconvolutionTask(const Arguments& arguments, const OverlappingBlocks& blocks, const PsfChoice& psf,
+                            const FieldCount& fields) {
+    TiledTask task = taskOnSameGrid(arguments, DType::Float32);
+    task.computesIntensities();
     return laidOutIn(blocks, task, psf.size, psf.imageBox, fields);
 }
 

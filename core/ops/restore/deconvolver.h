@@ -79,7 +79,7 @@ BlockWishes blockWishesOf(const Arguments& arguments);
 /// How many fields a solver holds.
 using FieldCount = std::function<int(const OverlappingBlocks&)>;
 /// All but `run`.
-Task deconvolutionTask(const Arguments& arguments, const OverlappingBlocks& blocks, const PsfChoice& psf,
-                       const FieldCount& fields);
+TiledTask deconvolutionTask(const Arguments& arguments, const OverlappingBlocks& blocks, const PsfChoice& psf,
+                            const FieldCount& fields);
 
 }  // namespace voxkiln

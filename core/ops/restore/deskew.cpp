@@ -53,17 +53,17 @@ Task prepareDeskew(const Arguments& arguments) {
         return warpTask(arguments, input.shape.space, {}, samplingOf(arguments));
     }
     if (!spacing[geometry.axis]) {
-        throw UsageError("the voxel size along " + axisName(geometry.axis) +
-                         " is unknown; set it (--spacing z,y,x)");
+        throw UsageError("the voxel size along " + axisName(geometry.axis) + " is unknown",
+                         Remedy::SetVoxelSize);
     }
     if (!spacing[kZ]) {
-        throw UsageError("the stage's step is unknown; give step=, or set the voxel size (--spacing z,y,x)");
+        throw UsageError("the stage's step is unknown", Remedy::SetVoxelSize, "give step=");
     }
     for (const Axis axis : kAxes) {
         geometry.spacing[axis] = spacing[axis].value_or(spacing[geometry.axis].value_or(1));
     }
     const Index3 size = geometry.resultSize(input.shape.space);
-    Task task = warpTask(arguments, size, geometry.matrix(input.shape.space), samplingOf(arguments));
+    TiledTask task = warpTask(arguments, size, geometry.matrix(input.shape.space), samplingOf(arguments));
     task.result.spacing[kZ] = geometry.resultSpacing()[kZ];
     // It is the specimen that changes its shape; its middle stays where it was.
     task.result.placement = translation(input.placement.apply(middleOf(input.shape.space)))

@@ -56,7 +56,7 @@ Task prepareFlatField(const Arguments& arguments) {
     correction.formula(formulas.corrected(), operands, Composition::Constants([level](const Tile& tile) {
                            return std::array<double, 4>{level, tile.measuredValue()};
                        }));
-    Task task = correction.task(arguments);
+    TiledTask task = correction.task(arguments);
     if (span[kZ].size() == 1 && inputs[0].shape.space[kZ] > 1) {
         // To average one plane for each tile costs less than a pass over the stack beforehand.
         task.inputBox = [inputs](std::size_t input, const Box3& box) {
@@ -70,10 +70,10 @@ Task prepareFlatField(const Arguments& arguments) {
     }
     Composition gain(inputs);
     gain.formula(formulas.gain(), operands, std::array<double, 4>{level});
-    task.probes.push_back(std::make_shared<const Task>(gain.task()));
-    task.measure = [](Context& context, const std::vector<Scan>& scans) {
+    const auto measure = [](Context& context, const std::vector<Scan>& scans) {
         return Table{{"mean_flat"}, {{checkedMeanGain(context, scans[0])}}};
     };
+    task.measurement = {Measurement::Scanned{measure, {std::make_shared<const Task>(gain.task())}}};
     return task;
 }
 

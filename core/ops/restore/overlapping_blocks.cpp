@@ -116,8 +116,11 @@ Box3 OverlappingBlocks::inputBox(const Box3& covered) const {
     for (const Axis axis : kAxes) {
         last[axis].begin = (covered[axis].end - 1) / grid_.block[axis] * grid_.block[axis];
     }
-    return boxReadBy(hull(windowOf(covered), windowOf(last)), grid_.size,
-                     edges_.mode.value_or(BorderMode::Nearest));
+    return boxReadFor(hull(windowOf(covered), windowOf(last)));
+}
+
+Box3 OverlappingBlocks::boxReadFor(const Box3& window) const {
+    return boxReadBy(window, grid_.size, edges_.mode.value_or(BorderMode::Nearest));
 }
 
 std::vector<std::int32_t> OverlappingBlocks::indexTable(const Box3& window, const Box3& patch,

@@ -33,6 +33,8 @@ public:
     Box3 windowOf(const Box3& block) const;
     /// The part of the stack that the blocks of `covered` read.
     Box3 inputBox(const Box3& covered) const;
+    /// The part of the stack that a window reads.
+    Box3 boxReadFor(const Box3& window) const;
     /// The voxel of `patch` at each position of a window along this axis, or kOutside.
     std::vector<std::int32_t> indexTable(const Box3& window, const Box3& patch, Axis axis) const;
     /// Whether a window fills its transform, so that its far sides meet.

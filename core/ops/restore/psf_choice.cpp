@@ -11,6 +11,9 @@
 namespace voxkiln {
 namespace {
 
+/// Of the emitted wavelength, where that of the laser is not given.
+constexpr double kExcitationShare = 0.94;
+
 /// A single plane is deconvolved with the PSF's plane of focus.
 Index3 largestPsfSize(const Arguments& arguments) {
     Index3 most{kLongestAxis, kLongestAxis, kLongestAxis};
@@ -73,15 +76,18 @@ PsfChoice psfFromSigma(const Arguments& arguments) {
 
 PsfChoice psfFromOptics(const Arguments& arguments) {
     if (!arguments.has("na")) {
-        throw UsageError("it needs a PSF: choose a file (psf=), or give the objective's NA (na=)");
+        throw UsageError(
+            "it needs a PSF, and the file does not give the objective's NA; choose a file (psf=), or give "
+            "the NA (na=)");
     }
     const VolumeInfo& input = arguments.input();
     const Microscope optics = microscopeOf(arguments);
     Vector3 spacing{};
     for (const Axis axis : kAxes) {
         if (!input.spacing[axis] && input.shape.space[axis] > 1) {
-            throw UsageError("the voxel size along " + axisName(axis) +
-                             " is unknown, and a PSF from optics needs it; set it (--spacing z,y,x)");
+            throw UsageError(
+                "the voxel size along " + axisName(axis) + " is unknown, and a PSF from optics needs it",
+                Remedy::SetVoxelSize);
         }
         spacing[axis] = input.spacing[axis].value_or(1);
     }
@@ -94,6 +100,30 @@ PsfChoice psfFromOptics(const Arguments& arguments) {
     return {size, {}, [=](Context&, const Tile&) { return optics.psf(spacing, size); }};
 }
 
+std::string textWithin(const std::optional<double>& value, double least, double most) {
+    return value && *value >= least && *value <= most ? formatNumber(*value, 6) : "";
+}
+
+/// Such a PSF is the square of the laser's focus, as is that of a closed pinhole with light of one
+/// wavelength.
+bool isMultiphoton(const Optics& optics) {
+    return optics.modality == Modality::Multiphoton;
+}
+
+std::string modelFromOptics(const Optics& optics) {
+    return !optics.modality                          ? ""
+           : optics.modality == Modality::Widefield  ? "widefield"
+           : optics.modality == Modality::LightSheet ? "light_sheet"
+                                                     : "confocal";
+}
+
+std::string pinholeFromOptics(const Optics& optics) {
+    constexpr double kWideOpen = 10;
+    return isMultiphoton(optics) ? "0"
+           : optics.pinhole      ? formatNumber(std::min(*optics.pinhole, kWideOpen), 6)
+                                 : "";
+}
+
 }  // namespace
 
 std::vector<Parameter> microscopeParameters() {
@@ -103,38 +133,47 @@ std::vector<Parameter> microscopeParameters() {
          .help = "The kind of microscope that the PSF is computed for.",
          .kind = ParameterKind::Choice,
          .defaultValue = "widefield",
-         .choices = {"widefield", "confocal", "light_sheet"}},
+         .choices = {"widefield", "confocal", "light_sheet"},
+         .fromOptics = modelFromOptics},
         {.name = "na",
          .label = "NA",
          .help = "The numerical aperture, which is written on the objective.",
          .limits = {0.02, 1.8},
-         .slider = {0.2, 1.5}},
+         .slider = {0.2, 1.5},
+         .fromOptics = [](const Optics& optics) { return textWithin(optics.na, 0.02, 1.8); }},
         {.name = "immersion_index",
          .label = "Immersion index",
          .help =
              "The refractive index in front of the objective: air 1, water 1.33, silicone 1.41, oil 1.515.",
          .defaultValue = "1.515",
          .limits = {1, 2},
-         .slider = {1, 1.6}},
+         .slider = {1, 1.6},
+         .fromOptics = [](const Optics& optics) { return textWithin(optics.immersionIndex, 1, 2); }},
         {.name = "wavelength",
          .label = "Emission (um)",
          .help = "The wavelength of the emitted light, in micrometres.",
          .defaultValue = "0.52",
          .limits = {0.2, 2},
-         .slider = {0.4, 0.8}},
+         .slider = {0.4, 0.8},
+         .fromOptics =
+             [](const Optics& optics) {
+                 return textWithin(isMultiphoton(optics) ? optics.excitation : optics.emission, 0.2, 2);
+             }},
         {.name = "excitation",
          .label = "Excitation (um)",
          .help = "The wavelength of the laser, in micrometres; 0.94 of the emission if not given.",
          .limits = {0.2, 2},
          .slider = {0.35, 0.75},
-         .onlyWith = "model=confocal"},
+         .onlyWith = "model=confocal",
+         .fromOptics = [](const Optics& optics) { return textWithin(optics.excitation, 0.2, 2); }},
         {.name = "pinhole",
          .label = "Pinhole (AU)",
          .help = "Its diameter, in Airy units.",
          .defaultValue = "1",
          .limits = {0, 10},
          .slider = {0, 3},
-         .onlyWith = "model=confocal"},
+         .onlyWith = "model=confocal",
+         .fromOptics = pinholeFromOptics},
         {.name = "sheet_width",
          .label = "Sheet width (um)",
          .help = "The full width at half maximum of the light sheet, in micrometres.",
@@ -168,19 +207,40 @@ std::vector<Parameter> microscopeParameters() {
 
 Microscope microscopeOf(const Arguments& arguments) {
     const double wavelength = arguments.number("wavelength");
-    const Microscope optics{
-        .kind = arguments.choice<Microscope::Kind>("model"),
-        .na = arguments.number("na"),
-        .wavelength = wavelength,
-        .immersionIndex = arguments.number("immersion_index"),
-        .sampleIndex = arguments.number("sample_index"),
-        .depth = arguments.number("depth"),
-        .excitation = arguments.has("excitation") ? arguments.number("excitation") : 0.94 * wavelength,
-        .pinhole = arguments.number("pinhole"),
-        .sheetWidth = arguments.number("sheet_width"),
-        .isVectorial = arguments.flag("vectorial")};
+    const Microscope optics{.kind = arguments.choice<Microscope::Kind>("model"),
+                            .na = arguments.number("na"),
+                            .wavelength = wavelength,
+                            .immersionIndex = arguments.number("immersion_index"),
+                            .sampleIndex = arguments.number("sample_index"),
+                            .depth = arguments.number("depth"),
+                            .excitation = arguments.has("excitation") ? arguments.number("excitation")
+                                                                      : kExcitationShare * wavelength,
+                            .pinhole = arguments.number("pinhole"),
+                            .sheetWidth = arguments.number("sheet_width"),
+                            .isVectorial = arguments.flag("vectorial")};
     optics.check();
     return optics;
+}
+
+void keepEarlierOptics(std::map<std::string, std::string>& settings, int version) {
+    if (version > 1 || settings.contains("psf") ||
+        (settings.contains("model") && settings["model"] == "gaussian")) {
+        return;
+    }
+    settings.insert({{"model", "widefield"}, {"immersion_index", "1.515"}, {"wavelength", "0.52"}});
+    if (std::ranges::none_of(settings, [](const auto& setting) { return setting.second == "confocal"; })) {
+        return;
+    }
+    settings.emplace("pinhole", "1");
+    if (!settings.contains("excitation")) {
+        for (const auto& [key, text] : std::map(settings)) {
+            if (const std::string_view name = "wavelength"; key.starts_with(name)) {
+                settings.emplace(
+                    "excitation" + key.substr(name.size()),
+                    formatNumber(std::max(kExcitationShare * parseNumber(text).value_or(0), 0.2)));
+            }
+        }
+    }
 }
 
 std::vector<Parameter> withPsf(const std::vector<Parameter>& own) {
@@ -235,12 +295,7 @@ PsfChoice PsfChoice::of(const Arguments& arguments) {
 }
 
 std::shared_ptr<const Psf> PsfChoice::forTile(Context& context, const Tile& tile) const {
-    std::any unkept;
-    std::any& memo = tile.memo != nullptr ? *tile.memo : unkept;
-    if (!memo.has_value()) {
-        memo = std::make_shared<const Psf>(make(context, tile));
-    }
-    return std::any_cast<std::shared_ptr<const Psf>>(memo);
+    return tile.remembered([&] { return make(context, tile); });
 }
 
 }  // namespace voxkiln

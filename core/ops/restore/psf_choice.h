@@ -10,6 +10,8 @@ namespace voxkiln {
 
 /// model=, na= and the other settings of the optics.
 std::vector<Parameter> microscopeParameters();
+/// For Operation::upgrade. Version 1 took nothing from the optics of a file.
+void keepEarlierOptics(std::map<std::string, std::string>& settings, int version);
 Microscope microscopeOf(const Arguments& arguments);
 
 /// psf=, the settings of the optics, `own`, and then the settings that are seldom needed.

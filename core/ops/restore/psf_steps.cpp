@@ -10,14 +10,17 @@ namespace voxkiln {
 namespace {
 
 /// A PSF is made whole, and lies at the origin.
-Task psfTask(const Arguments& arguments, const Index3& size, const Spacing& spacing) {
-    Task task = taskOnSameGrid(arguments, DType::Float32);
+TiledTask psfTask(const Arguments& arguments, const Index3& size, const Spacing& spacing) {
+    TiledTask task = taskOnSameGrid(arguments, DType::Float32);
     task.result.content = Content::Intensity;
     task.result.shape.space = resampledPsfSize(size, {1, 1, 1}, size);
     task.result.spacing = spacing;
     task.result.placement = Placement::of(spacing);
+    task.result.world.reset();
+    task.result.isPlacedWithoutUnit = false;
+    task.result.recorded = {};
     task.computedBox = [size](const Box3&) { return Box3::of(size); };
-    task.narrows = true;
+    task.precision = Precision::Float32;
     return task;
 }
 
@@ -28,9 +31,9 @@ Task prepareOpticalPsf(const Arguments& arguments) {
         step[axis] = arguments.has("voxel_size") ? arguments.numbers("voxel_size")[axis]
                                                  : arguments.input().spacing[axis].value_or(step[axis]);
     }
-    const Task shaped = generatorTask(arguments);
+    const TiledTask shaped = generatorTask(arguments);
     const Index3 size = arguments.has("shape") ? shaped.result.shape.space : optics.psfSize(step);
-    Task task = psfTask(arguments, size, {step[kZ], step[kY], step[kX]});
+    TiledTask task = psfTask(arguments, size, {step[kZ], step[kY], step[kX]});
     task.inputBox = shaped.inputBox;
     task.scratch = [size](const Box3&) { return Scratch{product(size) * sizeof(float)}; };
     task.run = [=](Context& context, const Tile& tile) {
@@ -72,6 +75,7 @@ std::vector<Parameter> beadParameters() {
 
 BeadSearch beadSearchOf(const Arguments& arguments) {
     BeadSearch search{.threshold = arguments.number("threshold")};
+    search.saturation = arguments.input().saturationOf(0);
     search.window = arguments.has("size") ? arguments.sizes("size") : search.window;
     for (const Axis axis : kAxes) {
         search.window[axis] = arguments.input().shape.space[axis] == 1 ? 1 : search.window[axis];
@@ -82,13 +86,13 @@ BeadSearch beadSearchOf(const Arguments& arguments) {
 Task prepareBeadPsf(const Arguments& arguments) {
     const BeadSearch search = beadSearchOf(arguments);
     const Box3 stack = Box3::of(arguments.input().shape.space);
-    Task task = psfTask(arguments, search.window, arguments.input().spacing);
+    TiledTask task = psfTask(arguments, search.window, arguments.input().spacing);
     task.inputBox = [stack](std::size_t, const Box3&) { return stack; };
-    task.sweep = [search, stack](Sweep& sweep) {
+    const auto average = [search, stack](Sweep& sweep) {
         const DeviceArray mean = BeadField(sweep, stack, search).average().weights.upload(sweep.context);
         sweep.result.save(sweep.context, convert(sweep.context, mean, sweep.output()), sweep.box);
     };
-    return task;
+    return {task, Swept{average}};
 }
 
 Task prepareBeadWidths(const Arguments& arguments) {
@@ -102,24 +106,22 @@ Task prepareBeadWidths(const Arguments& arguments) {
         }
     }
     empty.columns.insert(empty.columns.end(), {"height", "status"});
-    Task task{.result = input};
-    task.survey = [empty, search = beadSearchOf(arguments),
-                   spacing = isCalibrated ? input.spacing : Spacing{}](Sweep& sweep) {
+    const auto survey = [empty, search = beadSearchOf(arguments),
+                         toUnits = isCalibrated ? input.placement : Placement{}](Sweep& sweep) {
         Table table = empty;
         const BeadField field(sweep, sweep.box, search);
         for (const Bead& bead : field.beads()) {
             std::vector<Table::Cell> row{std::int64_t{std::ssize(table.rows) + 1}};
-            for (const Vector3& voxels : {bead.centre, bead.width}) {
-                for (const Axis axis : kAxes) {
-                    row.emplace_back(voxels[axis] * spacing[axis].value_or(1));
-                }
+            std::ranges::copy(toUnits.apply(bead.centre), std::back_inserter(row));
+            for (const Axis axis : kAxes) {
+                row.emplace_back(bead.width[axis] * toUnits.steps()[axis]);
             }
             row.insert(row.end(), {bead.height, bead.statusName()});
             table.rows.push_back(std::move(row));
         }
         return table;
     };
-    return task;
+    return {{input}, Tabulated{Measurement{survey}}};
 }
 
 /// 2 x 4 x 4 voxels at half its height of 1.
@@ -167,7 +169,13 @@ Operation psfOperation() {
                             1e-4,
                             {},
                             {"project axis=x method=max", "expression input=step1 formula=a/b b=step2"}},
-            .isGenerator = true};
+            .isGenerator = true,
+            .upgrade = [](std::map<std::string, std::string>& settings, int version) {
+                keepEarlierOptics(settings, version);
+                if (version == 1) {
+                    settings.emplace("na", "1.4");
+                }
+            }};
 }
 
 Operation beadPsfOperation() {

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/base/error.h"
+#include "core/ops/engine/region.h"
 #include "core/ops/restore/deconvolver.h"
 
 namespace voxkiln {
@@ -139,10 +140,14 @@ private:
 };
 
 DeviceArray lucyInBlocks(Context& context, const Patch& input, const OverlappingBlocks& blocks,
-                         const Psf& psf, const RichardsonLucy& settings, const Output& output) {
+                         const Psf& psf, const RichardsonLucy& settings, const Output& output,
+                         const Region& region = {{}, {}}) {
     const Deconvolver engine(context, blocks, psf);
     LucySolver solver(engine, blocks, psf, settings);
-    return engine.eachBlock(output, [&](const Box3& window) { return solver.solve(input, window); });
+    return engine.eachBlock(output, [&](const Box3& window) {
+        const Box3 read = blocks.boxReadFor(window);
+        return solver.solve(region.holds(read) ? input : withGapsAsNan(context, input, read, region), window);
+    });
 }
 
 Task prepareRichardsonLucy(const Arguments& arguments) {
@@ -158,13 +163,14 @@ Task prepareRichardsonLucy(const Arguments& arguments) {
         .blocks = blockWishesOf(arguments)};
     const PsfChoice psf = PsfChoice::of(arguments);
     const OverlappingBlocks blocks = lucyBlocks(input.shape.space, psf.size, settings);
-    Task task = deconvolutionTask(arguments, blocks, psf, [settings](const OverlappingBlocks& chosen) {
+    TiledTask task = deconvolutionTask(arguments, blocks, psf, [settings](const OverlappingBlocks& chosen) {
         return LucySolver::fieldsFor(chosen, settings);
     });
-    task.run = [=](Context& context, const Tile& tile) {
+    task.run = [=, recorded = input.recorded](Context& context, const Tile& tile) {
         return lucyInBlocks(context, tile.inputs[0], blocks, *psf.forTile(context, tile), settings,
-                            {tile.box, tile.dtype, tile.clipFlag});
+                            {tile.box, tile.dtype, tile.clipFlag}, {recorded, tile.frame});
     };
+    clearOutsideRecorded(task);
     return task;
 }
 
@@ -235,7 +241,8 @@ Operation richardsonLucyOperation() {
               .defaultValue = "false",
               .advanced = true}})),
         .prepare = prepareRichardsonLucy,
-        .knownAnswer = {"model=gaussian sigma=0,0,2 iterations=4", known::point, pointAfterFourSteps, 0.5}};
+        .knownAnswer = {"model=gaussian sigma=0,0,2 iterations=4", known::point, pointAfterFourSteps, 0.5},
+        .upgrade = keepEarlierOptics};
 }
 
 }  // namespace voxkiln

@@ -5,6 +5,8 @@
 
 #include "core/base/error.h"
 #include "core/ops/declare.h"
+#include "core/ops/engine/gaps.h"
+#include "core/ops/engine/reduce.h"
 #include "core/ops/restore/deconvolver.h"
 
 namespace voxkiln {
@@ -15,7 +17,8 @@ OverlappingBlocks wienerBlocks(const Index3& size, const Index3& psfSize, const 
 }
 
 DeviceArray wienerInBlocks(Context& context, const Patch& input, const OverlappingBlocks& blocks,
-                           const Psf& psf, const WienerFilter& filter, const Output& output) {
+                           const Psf& psf, const WienerFilter& filter, const Output& output,
+                           const Region& region = {{}, {}}) {
     const auto term = [&](Axis axis, double frequency) {
         const double identity = axis == kZ ? 1 : 0;
         return filter.regularizer == WienerFilter::Regularizer::Identity
@@ -25,12 +28,11 @@ DeviceArray wienerInBlocks(Context& context, const Patch& input, const Overlappi
     const Deconvolver engine(context, blocks, psf);
     DeviceArray field = engine.newField();
     return engine.eachBlock(output, [&](const Box3& window) {
-        engine.load(input, window, {static_cast<float>(filter.border.cval)}, field);
-        if (!isInteger(input.array.dtype) && std::llround(engine.sums(field)[1]) != product(engine.size())) {
-            throw UsageError(
-                "wiener cannot work where there is a NaN or an infinity; replace those voxels first, or use "
-                "richardson_lucy, which fills them in");
-        }
+        const Box3 read = blocks.boxReadFor(window);
+        const bool isWhole =
+            region.holds(read) && (isInteger(input.array.dtype) || isAllFinite(context, input.array));
+        engine.load(isWhole ? input : withGapsFilled(context, input, read, region), window,
+                    {static_cast<float>(filter.border.cval)}, field);
         engine.unblur(field, {filter.weight, false, term});
         return field;
     });
@@ -42,11 +44,12 @@ Task prepareWiener(const Arguments& arguments) {
                               blockWishesOf(arguments)};
     const PsfChoice psf = PsfChoice::of(arguments);
     const OverlappingBlocks blocks = wienerBlocks(arguments.input().shape.space, psf.size, filter);
-    Task task = deconvolutionTask(arguments, blocks, psf, [](const OverlappingBlocks&) { return 1; });
-    task.run = [=](Context& context, const Tile& tile) {
+    TiledTask task = deconvolutionTask(arguments, blocks, psf, [](const OverlappingBlocks&) { return 1; });
+    task.run = [=, recorded = arguments.input().recorded](Context& context, const Tile& tile) {
         return wienerInBlocks(context, tile.inputs[0], blocks, *psf.forTile(context, tile), filter,
-                              {tile.box, tile.dtype, tile.clipFlag});
+                              {tile.box, tile.dtype, tile.clipFlag}, {recorded, tile.frame});
     };
+    clearOutsideRecorded(task);
     return task;
 }
 
@@ -86,7 +89,8 @@ Operation wienerOperation() {
                             known::point,
                             known::point,
                             0.5,
-                            {"gaussian sigma=0,0,0.6"}}};
+                            {"gaussian sigma=0,0,0.6"}},
+            .upgrade = keepEarlierOptics};
 }
 
 }  // namespace voxkiln

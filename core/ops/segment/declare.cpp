@@ -29,11 +29,17 @@ int connectivityOf(const Arguments& arguments) {
 }
 
 std::optional<Vector3> voxelSizeOf(const VolumeInfo& info) {
-    const std::optional<double> depth = info.shape.space[kZ] == 1 ? 1 : info.spacing[kZ];
-    if (!depth || !info.spacing[kY] || !info.spacing[kX]) {
+    Spacing size = info.spacing;
+    for (const Axis axis : kAxes) {
+        if (info.shape.space[axis] == 1) {
+            size[axis] = 1;
+            break;
+        }
+    }
+    if (!size[kZ] || !size[kY] || !size[kX]) {
         return {};
     }
-    return Vector3{*depth, *info.spacing[kY], *info.spacing[kX]};
+    return Vector3{*size[kZ], *size[kY], *size[kX]};
 }
 
 Parameter unitsParameter(const std::string& help) {
@@ -49,18 +55,16 @@ Parameter unitsParameter(const std::string& help) {
 Vector3 voxelSizeInUnits(const Arguments& arguments) {
     const std::optional<Vector3> known = voxelSizeOf(arguments.input());
     if (!known && unitsOf(arguments) == "um") {
-        throw UsageError(
-            "units=um: the voxel size is unknown; set it (--spacing z,y,x), or use units=voxels");
+        throw UsageError("units=um: the voxel size is unknown", Remedy::SetVoxelSize, "use units=voxels");
     }
     return known && unitsOf(arguments) != "voxels" ? *known : Vector3{1, 1, 1};
 }
 
-std::vector<std::string> noticesOnUnits(const Arguments& arguments) {
+void tellAboutUnits(const Arguments& arguments) {
     const VolumeInfo& input = arguments.input();
     if (unitsOf(arguments) == "auto" && !voxelSizeOf(input) && input.spacing != Spacing{}) {
-        return {"the voxel size is not known along every axis, so it works in voxels."};
+        arguments.tell("the voxel size is not known along every axis, so it works in voxels.");
     }
-    return {};
 }
 
 Axis finestAxis(const Vector3& step, const Index3& size) {
@@ -77,12 +81,13 @@ void requireSameGrid(const Arguments& arguments) {
     }
 }
 
-Task wholeStackTask(const Arguments& arguments, DType own, Content content, WholeStackFunction function,
-                    std::function<Scratch(const Index3&)> scratch) {
+TiledTask wholeStackTask(const Arguments& arguments, DType own, Content content, WholeStackFunction function,
+                         std::function<Scratch(const Index3&)> scratch) {
     requireSameGrid(arguments);
-    Task task = taskOnSameGrid(arguments, own);
+    TiledTask task = taskOnSameGrid(arguments, own);
     task.result.content = content;
-    task.isEstimable = task.mayClip = true;
+    task.precision = Precision::Integers;
+    task.isEstimable = true;
     task.computedBox = [whole = Box3::of(task.result.shape.space)](const Box3&) { return whole; };
     task.scratch = [scratch = std::move(scratch), own, converts = task.result.dtype != own](const Box3& box) {
         Scratch arrays = scratch(box.size());
@@ -99,6 +104,10 @@ Task wholeStackTask(const Arguments& arguments, DType own, Content content, Whol
         return shapedAs(context, function(context, inputs), {{}, tile.dtype, tile.clipFlag});
     };
     return task;
+}
+
+Task sweptUnlessItFits(const TiledTask& atOnce, std::function<void(Sweep&)> sweep) {
+    return {atOnce, Swept{std::move(sweep), static_cast<const Tiled&>(atOnce)}};
 }
 
 DeviceArray shapedAs(Context& context, const DeviceArray& array, const Output& output) {

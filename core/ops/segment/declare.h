@@ -9,14 +9,15 @@ namespace voxkiln {
 Parameter connectivityParameter(const std::string& defaultValue);
 int connectivityOf(const Arguments& arguments);
 
-/// In micrometres, if it is known. A single plane counts as 1 thick, so that its volumes are areas.
+/// In micrometres, if it is known. A single plane, along any axis, counts as 1 thick, so that its volumes are
+/// areas.
 std::optional<Vector3> voxelSizeOf(const VolumeInfo& info);
 /// units=auto|um|voxels.
 Parameter unitsParameter(const std::string& help);
 /// The voxel size, or 1 on each axis, as units= says.
 Vector3 voxelSizeInUnits(const Arguments& arguments);
 /// Says so if a voxel size that is known in part goes unused.
-std::vector<std::string> noticesOnUnits(const Arguments& arguments);
+void tellAboutUnits(const Arguments& arguments);
 /// The axis with the smallest step, among those that are longer than 1.
 Axis finestAxis(const Vector3& step, const Index3& size);
 
@@ -26,9 +27,10 @@ void requireSameGrid(const Arguments& arguments);
 /// What a step computes from the whole of each input, as `own`.
 using WholeStackFunction = std::function<DeviceArray(Context&, const std::vector<DeviceArray>& inputs)>;
 /// `scratch` leaves out the function's result.
-Task wholeStackTask(const Arguments& arguments, DType own, Content content, WholeStackFunction function,
-                    std::function<Scratch(const Index3& size)> scratch);
+TiledTask wholeStackTask(const Arguments& arguments, DType own, Content content, WholeStackFunction function,
+                         std::function<Scratch(const Index3& size)> scratch);
 
+Task sweptUnlessItFits(const TiledTask& atOnce, std::function<void(Sweep&)> sweep);
 /// `array` itself, unless `output` asks for a part or for another type.
 DeviceArray shapedAs(Context& context, const DeviceArray& array, const Output& output);
 

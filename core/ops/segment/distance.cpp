@@ -102,15 +102,15 @@ private:
 
 Task prepareDistance(const Arguments& arguments) {
     const Vector3 step = voxelSizeInUnits(arguments);
-    Task task = wholeStackTask(
+    TiledTask task = wholeStackTask(
         arguments, DType::Float32, Content::Intensity,
         [step](Context& context, const std::vector<DeviceArray>& inputs) {
             return distanceTransform(context, inputs.front(), step);
         },
         distanceScratch);
-    task.notices = noticesOnUnits(arguments);
-    task.sweep = [step](Sweep& sweep) { distanceInPieces(sweep, DistanceTo::Zero, step, sweep.result, 1); };
-    return task;
+    tellAboutUnits(arguments);
+    return sweptUnlessItFits(
+        task, [step](Sweep& sweep) { distanceInPieces(sweep, DistanceTo::Zero, step, sweep.result, 1); });
 }
 
 }  // namespace

@@ -69,16 +69,15 @@ Task prepareFilterObjects(const Arguments& arguments) {
     if (filter.leastVoxels > filter.mostVoxels) {
         throw UsageError("min_size= is above max_size=, which would leave no object");
     }
-    Task task = wholeStackTask(
+    TiledTask task = wholeStackTask(
         arguments, DType::UInt32, Content::Labels,
         [filter](Context& context, const std::vector<DeviceArray>& inputs) {
             return filterObjects(context, inputs.front(), filter);
         },
         [](const Index3&) { return Scratch{}; });
-    task.notices = noticesOnUnits(arguments);
+    tellAboutUnits(arguments);
     task.hostBytesPerVoxel = sizeof(std::uint32_t) + byteSize(arguments.input().dtype);
-    task.sweep = [filter](Sweep& sweep) { filterInPieces(sweep, filter); };
-    return task;
+    return sweptUnlessItFits(task, [filter](Sweep& sweep) { filterInPieces(sweep, filter); });
 }
 
 }  // namespace

@@ -45,9 +45,9 @@ std::vector<ObjectGroup> groupObjects(const Sweep& sweep, const Store& objects, 
         const Box3& box = object.bounds;
         if (const std::uint64_t needed = kFloodBytesPerVoxel * box.voxels(); needed > available) {
             throw DoesNotFit(sweep.stepName + " needs " + formatBytes(needed) +
-                             " of RAM for a connected object that spans " + formatSize(box.size()) +
-                             " voxels, and " + formatBytes(available) +
-                             " are available; raise the memory limit, or put a crop step before it");
+                                 " of RAM for a connected object that spans " + formatSize(box.size()) +
+                                 " voxels, and " + formatBytes(available) + " are available",
+                             Remedy::RaiseMemory, "put a crop step before it");
         }
         const ObjectGroup own{object.label, object.label, box, box.voxels() + kCostOfABox};
         if (!groups.empty()) {

@@ -194,14 +194,13 @@ void joinAcross(const Store& labels, const Box3& whole, Box3 piece, Axis axis, i
 
 Task prepareLabel(const Arguments& arguments) {
     const int connectivity = connectivityOf(arguments);
-    Task task = wholeStackTask(
+    TiledTask task = wholeStackTask(
         arguments, DType::UInt32, Content::Labels,
         [connectivity](Context& context, const std::vector<DeviceArray>& inputs) {
             return labelObjects(context, inputs.front(), connectivity);
         },
         labelScratch);
-    task.sweep = [connectivity](Sweep& sweep) { labelInPieces(sweep, connectivity); };
-    return task;
+    return sweptUnlessItFits(task, [connectivity](Sweep& sweep) { labelInPieces(sweep, connectivity); });
 }
 
 }  // namespace

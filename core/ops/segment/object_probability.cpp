@@ -44,7 +44,7 @@ void probabilityInPieces(Sweep& sweep, const Vector3& step) {
 
 Task prepareObjectProbability(const Arguments& arguments) {
     const Vector3 step = voxelSizeInUnits(arguments);
-    Task task = wholeStackTask(
+    TiledTask task = wholeStackTask(
         arguments, DType::Float32, Content::Intensity,
         [step](Context& context, const std::vector<DeviceArray>& inputs) {
             return objectProbability(context, inputs.front(), step);
@@ -54,10 +54,9 @@ Task prepareObjectProbability(const Arguments& arguments) {
             arrays.push_back(product(size) * sizeof(std::uint32_t));
             return arrays;
         });
-    task.notices = noticesOnUnits(arguments);
+    tellAboutUnits(arguments);
     task.hostBytesPerVoxel = 2 * sizeof(float) + byteSize(arguments.input().dtype);
-    task.sweep = [step](Sweep& sweep) { probabilityInPieces(sweep, step); };
-    return task;
+    return sweptUnlessItFits(task, [step](Sweep& sweep) { probabilityInPieces(sweep, step); });
 }
 
 }  // namespace

@@ -69,15 +69,15 @@ Task prepareSplit(const Arguments& arguments) {
     const Axis finest = finestAxis(step, size);
     const double prominence = arguments.lengths("prominence")[finest] * step[finest];
     const int connectivity = connectivityOf(arguments);
-    Task task = wholeStackTask(
+    TiledTask task = wholeStackTask(
         arguments, DType::UInt32, Content::Labels,
         [=](Context& context, const std::vector<DeviceArray>& inputs) {
             return splitObjects(context, inputs.front(), prominence, step, connectivity);
         },
         distanceScratch);
     task.hostBytesPerVoxel = kFloodBytesPerVoxel;
-    task.sweep = [=](Sweep& sweep) { splitInPieces(sweep, prominence, step, connectivity); };
-    return task;
+    return sweptUnlessItFits(task,
+                             [=](Sweep& sweep) { splitInPieces(sweep, prominence, step, connectivity); });
 }
 
 }  // namespace

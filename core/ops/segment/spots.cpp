@@ -7,7 +7,7 @@
 #include "core/ops/engine/distribution.h"
 #include "core/ops/engine/specimen.h"
 #include "core/ops/filter/gaussian.h"
-#include "core/ops/measure/object_tally.h"
+#include "core/ops/measure/positions.h"
 #include "core/ops/segment/host_labels.h"
 
 namespace voxkiln {
@@ -24,8 +24,8 @@ struct ListedPeak {
 Composition spotResponse(Composition steps, const Vector3& sigma) {
     constexpr double kWider = 1.6;
     const Vector3 wide{kWider * sigma[kZ], kWider * sigma[kY], kWider * sigma[kX]};
-    steps.formula("a - b", {steps.separable(0, gaussianFilter(sigma, 4, {})),
-                            steps.separable(0, gaussianFilter(wide, 4, {}))});
+    steps.gapsAsNan(steps.formula("a - b", {steps.averageOfRecorded(0, gaussianFilter(sigma, 4, {})),
+                                            steps.averageOfRecorded(0, gaussianFilter(wide, 4, {}))}));
     return steps;
 }
 
@@ -87,7 +87,7 @@ void tryListing(Context& context, const KernelSpec& /*kernel*/) {
 /// The step, over one frame.
 struct SpotSearch {
     VolumeInfo input;
-    Task filter;
+    TiledTask filter;
     Index3 separation{};
     std::optional<double> threshold;
     double signalToNoise = 0;
@@ -107,7 +107,12 @@ struct SpotSearch {
 
     Patch response(const Sweep& sweep, const Box3& box) const {
         const Box3 read = filter.inputBox(0, box);
-        return {filter.run(sweep.context, {{{sweep.inputs.front().load(sweep.context, read), read}}, box}),
+        return {filter.run(sweep.context, {{{sweep.inputs.front().load(sweep.context, read), read}},
+                                           box,
+                                           DType::Float32,
+                                           {},
+                                           {},
+                                           sweep.frame}),
                 box};
     }
 
@@ -132,10 +137,11 @@ struct SpotSearch {
         const Volume voxels = sweep.inputs.front().read(box);
         for (const Spot& spot : spots) {
             std::vector<Table::Cell>& row = table.rows.emplace_back(1, ++number);
-            appendInMicrometres(row, spot.position, input.spacing);
+            appendPosition(row, spot.position, input);
             row.insert(row.end(), spot.position.begin(), spot.position.end());
             row.emplace_back(voxels.at({}, Box3::at(spot.voxel, {}).relativeTo(box).begin()));
             row.emplace_back(spot.strength);
+            appendWorldPosition(row, spot.position, input);
             sweep.passOnIfLong(table);
         }
     }
@@ -143,6 +149,7 @@ struct SpotSearch {
     Table operator()(Sweep& sweep) const {
         const double limit = threshold ? *threshold : thresholdFromNoise(sweep);
         Table points{{"spot", "z_um", "y_um", "x_um", "z", "y", "x", "intensity", "strength"}};
+        appendWorldColumns(points, input);
         std::int64_t count = 0;
         for (const Box3& piece : pieces(sweep, sweep.box)) {
             const std::vector<Spot> spots =
@@ -171,11 +178,11 @@ Task prepareSpots(const Arguments& arguments) {
         arguments.has("threshold") ? std::optional(arguments.number("threshold")) : std::nullopt,
         arguments.number("snr"),
         arguments.text("table") == "counts"};
-    Task task{.result = arguments.input(), .narrows = true, .survey = search};
-    task.inputBox = [search](std::size_t, const Box3& box) {
+    Geometry geometry{arguments.input(), Precision::Float32};
+    geometry.inputBox = [search](std::size_t, const Box3& box) {
         return search.threshold ? search.filter.inputBox(0, search.around(box)) : search.whole();
     };
-    return task;
+    return {geometry, Tabulated{Measurement{search}}};
 }
 
 double spotOfPoint(double /*z*/, double /*row*/, double column) {

@@ -134,8 +134,8 @@ Task prepareStarDistances(const Arguments& arguments) {
     const Index3 stack = input.shape.space;
     const Index3 grid = rounded(arguments.factors("grid"));
     const std::vector<Vector3> rays = raysOf(arguments);
-    Task task = taskOnSameGrid(arguments, DType::Float32);
-    task.mayClip = true;
+    TiledTask task = taskOnSameGrid(arguments, DType::Float32);
+    task.precision = Precision::Integers;
     VolumeInfo& result = task.result;
     result.content = Content::Intensity;
     result.shape = {input.shape.t, input.shape.c * std::ssize(rays), sizeOnGrid(stack, grid)};
@@ -145,6 +145,7 @@ Task prepareStarDistances(const Arguments& arguments) {
                          " channels, and the limit is " + std::to_string(kMostChannels));
     }
     rescaleGrid(result, arguments.factors("grid"), {});
+    result.recorded = {};
     result.channelColours.clear();
     result.channelNames.clear();
     for (std::int64_t c = 0; c < result.shape.c; ++c) {
@@ -152,7 +153,7 @@ Task prepareStarDistances(const Arguments& arguments) {
         result.channelNames.push_back("ray " + std::to_string(c % std::ssize(rays)) + of);
     }
     if (stack[kZ] == 1 && arguments.factors("anisotropy") != Vector3{1, 1, 1}) {
-        task.notices.emplace_back("anisotropy= has no effect on a single plane.");
+        arguments.tell("anisotropy= has no effect on a single plane.");
     }
     const auto rayOf = [=](Frame frame) { return StarRay(rays[frame.c % std::ssize(rays)], stack, grid); };
     task.inputBox = [stack](std::size_t, const Box3&) { return Box3::of(stack); };
@@ -164,8 +165,8 @@ Task prepareStarDistances(const Arguments& arguments) {
         return shapedAs(context, rayOf(tile.frame).follow(context, tile.inputs.front(), tile.box).value(),
                         {{}, tile.dtype, tile.clipFlag});
     };
-    task.sweep = [rayOf](Sweep& sweep) { followInPieces(sweep, rayOf(sweep.frame), sweep.box, 16); };
-    return task;
+    return sweptUnlessItFits(
+        task, [rayOf](Sweep& sweep) { followInPieces(sweep, rayOf(sweep.frame), sweep.box, 16); });
 }
 
 }  // namespace

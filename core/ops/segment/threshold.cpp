@@ -28,34 +28,39 @@ std::pair<std::uint64_t, std::uint64_t> keysAbove(double value, DType dtype) {
 }
 
 Composition aboveSurroundings(Composition steps, const Vector3& sigma, double offset) {
-    steps.formula("a - b > p", {0, steps.separable(0, gaussianFilter(sigma, 4, {}))},
+    steps.formula("a - b > p", {0, steps.averageOfRecorded(0, gaussianFilter(sigma, 4, {}))},
                   std::array<double, 4>{offset});
     return steps;
 }
 
-Task prepareThreshold(const Arguments& arguments) {
+TiledTask thresholdTask(const Arguments& arguments) {
     if (!arguments.has("value") && arguments.text("method") == "local") {
-        Task local = aboveSurroundings(Composition(arguments.inputs(), BorderMode::Reflect),
-                                       arguments.lengths("sigma"), arguments.number("offset"))
-                         .task(arguments.resultType(DType::UInt8));
-        local.result.content = Content::Labels;
-        return local;
+        return aboveSurroundings(Composition(arguments.inputs(), BorderMode::Reflect),
+                                 arguments.lengths("sigma"), arguments.number("offset"))
+            .task(arguments.resultType(DType::UInt8));
     }
-    Task task = taskOnSameGrid(arguments, DType::UInt8);
-    task.result.content = Content::Labels;
+    TiledTask task = taskOnSameGrid(arguments, DType::UInt8);
     if (arguments.has("value")) {
         task.run = [value = arguments.number("value")](Context& context, const Tile& tile) {
             return threshold(context, tile.input(), value, tile.output());
         };
         return task;
     }
-    task.scope = arguments.choice<Scope>("scope");
-    task.measure = [dtype = arguments.input().dtype](Context& context, const std::vector<Scan>& scans) {
+    const auto measure = [dtype = arguments.input().dtype](Context& context, const std::vector<Scan>& scans) {
         return Table{{"threshold"}, {{otsuThreshold(histogram(context, dtype, scans[0]))}}};
     };
+    task.measurement = {Measurement::Scanned{measure}, arguments.choice<Scope>("scope"),
+                        Measurement::asSetting("value")};
     task.run = [](Context& context, const Tile& tile) {
         return threshold(context, tile.input(), tile.measuredValue(), tile.output());
     };
+    return task;
+}
+
+Task prepareThreshold(const Arguments& arguments) {
+    TiledTask task = thresholdTask(arguments);
+    task.result.content = Content::Mask;
+    clearOutsideRecorded(task);
     return task;
 }
 

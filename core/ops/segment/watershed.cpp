@@ -66,7 +66,7 @@ void watershedInPieces(Sweep& sweep, const Watershed& settings) {
 Task prepareWatershed(const Arguments& arguments) {
     requireFloodable(arguments.input().shape.space);
     const Watershed settings{.connectivity = connectivityOf(arguments), .invert = arguments.flag("invert")};
-    Task task = wholeStackTask(
+    TiledTask task = wholeStackTask(
         arguments, DType::UInt32, Content::Labels,
         [settings](Context& context, const std::vector<DeviceArray>& inputs) {
             Watershed own = settings;
@@ -74,10 +74,10 @@ Task prepareWatershed(const Arguments& arguments) {
             return watershed(context, inputs[0], inputs[1], own);
         },
         [](const Index3&) { return Scratch{}; });
-    task.narrows = true;
+    task.precision = Precision::Float32;
     task.hostBytesPerVoxel = kFloodBytesPerVoxel;
     if (arguments.inputs().size() > 2) {
-        task.sweep = [settings](Sweep& sweep) { watershedInPieces(sweep, settings); };
+        return sweptUnlessItFits(task, [settings](Sweep& sweep) { watershedInPieces(sweep, settings); });
     }
     return task;
 }
@@ -109,11 +109,13 @@ Operation watershedOperation() {
                         .label = "Seeds",
                         .help = "The labels to grow: an earlier step or a file.",
                         .kind = ParameterKind::Input,
-                        .required = true},
+                        .required = true,
+                        .isPaired = true},
                        {.name = "mask",
                         .label = "Mask",
                         .help = "Labels stay where this is not 0. If it is not given, they fill the stack.",
-                        .kind = ParameterKind::Input},
+                        .kind = ParameterKind::Input,
+                        .isPaired = true},
                        {.name = "invert",
                         .label = "Bright first",
                         .help = "Grows from bright to dark, as suits bright objects or a distance map.",

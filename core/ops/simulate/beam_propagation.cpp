@@ -52,13 +52,13 @@ Propagation beamSettingsOf(const Arguments& arguments) {
 
 Task prepareBeamPropagation(const Arguments& arguments) {
     const Propagator propagator(arguments.input().shape.space, beamSettingsOf(arguments));
-    Task task =
+    TiledTask task =
         taskOnSameGrid(arguments, arguments.text("output") == "field" ? DType::Complex64 : DType::Float32);
     if (arguments.text("output") != "field" && task.result.dtype == DType::Complex64) {
         throw UsageError("an intensity is not complex; leave out dtype=, or use output=field");
     }
-    task.narrows = true;
-    task.result.content = Content::Intensity;
+    task.computesIntensities();
+    task.result.recorded = {};
     Box whole = Box::of(task.result.shape);
     if (arguments.text("planes") == "last") {
         whole.space[kZ].begin = whole.space[kZ].end - 1;

@@ -39,7 +39,7 @@ void catchUp(Context& context, const Propagator& propagator, const Tile& tile, W
     while (light.plane < std::min(plane, own.box[kZ].begin)) {
         const std::int64_t last = std::min({light.plane + kPlanesPerFetch, plane, own.box[kZ].begin});
         const Box3 box = mediumFor(propagator, {light.plane + 1, last + 1});
-        propagator.advance(context, light, {tile.fetch(box), box}, last);
+        propagator.advance(context, light, {tile.fetch(0, box), box}, last);
     }
     propagator.advance(context, light, own, plane);
 }
@@ -137,8 +137,8 @@ Propagation propagationOf(const Arguments& arguments) {
     for (const Axis axis : kAxes) {
         const std::optional<double> step = arguments.input().spacing[axis];
         if (!step && arguments.input().shape.space[axis] > 1) {
-            throw UsageError("the voxel size along " + axisName(axis) +
-                             " is unknown, and light needs it; set it (--spacing z,y,x)");
+            throw UsageError("the voxel size along " + axisName(axis) + " is unknown, and light needs it",
+                             Remedy::SetVoxelSize);
         }
         settings.spacing[axis] = step.value_or(1);
         if (axis != kZ && arguments.has("grid")) {

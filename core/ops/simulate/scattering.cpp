@@ -45,14 +45,14 @@ Table scatteringTable(Sweep& sweep, const Propagator& propagator, double planeSt
 Task prepareScattering(const Arguments& arguments) {
     const Propagation settings = propagationOf(arguments);
     const Propagator propagator(arguments.input().shape.space, settings);
-    Task task{.result = arguments.input(), .narrows = true};
-    task.inputBox = [propagator](std::size_t, const Box3& box) {
+    Geometry geometry{arguments.input(), Precision::Float32};
+    geometry.inputBox = [propagator](std::size_t, const Box3& box) {
         return mediumFor(propagator, {0, box[kZ].end});
     };
-    task.survey = [propagator, step = settings.spacing[kZ]](Sweep& sweep) {
+    const auto survey = [propagator, step = settings.spacing[kZ]](Sweep& sweep) {
         return scatteringTable(sweep, propagator, step);
     };
-    return task;
+    return {geometry, Tabulated{Measurement{survey}}};
 }
 
 /// A uniform slab only turns the phase, so all that it scatters goes straight on.

@@ -81,19 +81,35 @@ DeviceArray binBox(Context& context, const Patch& input, const Box3& box, const 
     });
 }
 
+TiledTask middleOfBlocks(const Arguments& arguments, const Index3& block) {
+    const Placement matrix =
+        Placement::scaling(toVector(block), toVector({block[kZ] / 2, block[kY] / 2, block[kX] / 2}));
+    TiledTask task =
+        warpTask(arguments, binnedSize(arguments.input().shape.space, block), matrix, kCopyVoxels);
+    task.result.recorded = arguments.input().recorded;
+    rescaleGrid(task.result, toVector(block));
+    return task;
+}
+
 Task prepareBin(const Arguments& arguments) {
     const Index3 block = arguments.sizes("size");
     const DType type = arguments.input().dtype;
-    Task task = taskOnSameGrid(arguments, interpolatedType(type));
-    task.narrows = true;
-    task.result.content = Content::Intensity;
+    const auto method = arguments.choice<Binning>("method");
+    // The sum of a mask counts its voxels, which means something.
+    if (arguments.content() == Content::Labels ||
+        (arguments.content() == Content::Mask && method == Binning::Mean)) {
+        return middleOfBlocks(arguments, block);
+    }
+    TiledTask task = taskOnSameGrid(arguments, interpolatedType(type));
+    task.computesIntensities();
     task.result.shape.space = binnedSize(task.result.shape.space, block);
+    task.result.recorded = task.result.recorded.shrunk(middleOf(block));
     rescaleGrid(task.result, toVector(block));
     task.inputBox = [block](std::size_t, const Box3& box) { return blocksOf(box, block); };
     task.scratch = [block, type](const Box3& box) {
         return withBothParts({}, type, blocksOf(box, block), box);
     };
-    task.run = [block, method = arguments.choice<Binning>("method")](Context& context, const Tile& tile) {
+    task.run = [block, method](Context& context, const Tile& tile) {
         return binBox(context, tile.inputs[0], tile.box, block, method, tile.output());
     };
     return task;
@@ -109,7 +125,8 @@ DeviceArray bin(Context& context, const DeviceArray& input, const Index3& block,
 
 Operation binOperation() {
     Parameter size = windowSizeParameter(8);
-    size.help = "The width of a block. One in micrometres becomes the nearest odd number of voxels.";
+    size.help = "The width of a block. One in micrometres becomes the nearest number of voxels.";
+    size.isCentred = false;
     size.defaultValue = "2";
     return {
         .name = "bin",

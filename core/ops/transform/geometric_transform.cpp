@@ -155,7 +155,7 @@ Task prepareGeometricTransform(const Arguments& arguments) {
     const auto plan = std::make_shared<const FormulaWarp>(
         std::array{arguments.text("z"), arguments.text("y"), arguments.text("x")},
         arguments.input().shape.space, size, samplingOf(arguments));
-    Task task = warpTask(arguments, size, plan->warp());
+    TiledTask task = warpTask(arguments, size, plan->warp());
     task.scratch = [plan, input = arguments.input().dtype](const Box3& box) {
         return plan->scratch(box, input);
     };

@@ -15,8 +15,7 @@ Vector3 isotropicFactors(const Index3& size, const Spacing& spacing, const std::
     double finest = std::numeric_limits<double>::infinity();
     for (const Axis axis : kAxes) {
         if (size[axis] > 1 && !spacing[axis]) {
-            throw UsageError("the voxel size along " + axisName(axis) +
-                             " is unknown; set it (--spacing z,y,x)");
+            throw UsageError("the voxel size along " + axisName(axis) + " is unknown", Remedy::SetVoxelSize);
         }
         finest = size[axis] > 1 ? std::min(finest, spacing[axis].value_or(0)) : finest;
     }

@@ -63,7 +63,7 @@ Task prepareMapCoordinates(const Arguments& arguments) {
     const bool relative = arguments.flag("relative");
     const Index3 size = mappedSize(shape.space, sizes, relative);
     const Warp warp(shape.space, size, unboundedMap(sizes, relative), samplingOf(arguments));
-    Task task = warpTask(arguments, size, warp);
+    TiledTask task = warpTask(arguments, size, warp);
     task.inputBox = [warp, given](std::size_t input, const Box3& box) {
         return input == 0 ? warp.inputBox(box) : broadcastBox(box, given[input - 1].second);
     };

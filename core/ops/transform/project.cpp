@@ -2,6 +2,7 @@
 
 #include "core/ops/declare.h"
 #include "core/ops/engine/grids.h"
+#include "core/ops/frames/time_projection.h"
 
 namespace voxkiln {
 namespace {
@@ -16,14 +17,19 @@ SeparableFilter filterFor(Projection method, Axis axis, std::int64_t length) {
 
 Task prepareProject(const Arguments& arguments) {
     const VolumeInfo& input = arguments.input();
-    const auto axis = arguments.choice<Axis>("axis");
     const auto method = arguments.choice<Projection>("method");
+    if (arguments.text("axis") == "t") {
+        return timeProjectionTask(arguments, filterFor(method, kZ, 1).fold);
+    }
+    const auto axis = arguments.choice<Axis>("axis");
     const std::int64_t length = input.shape.space[axis];
     const SeparableFilter filter = filterFor(method, axis, length);
 
-    Task task = taskOnSameGrid(arguments, filter.resultType(input.dtype));
-    task.narrows = !filter.copiesVoxels();
-    task.result.content = filter.copiesVoxels() ? input.content : Content::Intensity;
+    TiledTask task = taskOnSameGrid(arguments, filter.resultType(input.dtype));
+    if (!filter.copiesVoxels()) {
+        task.computesIntensities();
+    }
+    task.result.recorded = input.recorded.projected(axis, Box3::of(input.shape.space));
     task.result.shape.space[axis] = 1;
     // The result is one voxel as thick as the stack.
     Vector3 step{1, 1, 1};
@@ -67,10 +73,10 @@ Operation projectOperation() {
                             .choices = {"max", "min", "mean", "sum"}},
                            {.name = "axis",
                             .label = "Axis",
-                            .help = "The axis to collapse.",
+                            .help = "The axis to collapse; t is time.",
                             .kind = ParameterKind::Choice,
                             .defaultValue = "z",
-                            .choices = {"z", "y", "x"}}},
+                            .choices = {"z", "y", "x", "t"}}},
             .prepare = prepareProject,
             .knownAnswer = {"method=max", known::ramp,
                             [](double, double y, double x) { return known::ramp(known::kLast[kZ], y, x); }}};

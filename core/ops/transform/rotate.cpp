@@ -42,8 +42,9 @@ Vector3 spacingForTurn(const Spacing& spacing, const Rotation& rotation) {
         for (const Axis other : kAxes) {
             if (!spacing[unknown] && spacing[other] &&
                 (turn.rows[unknown][other] != 0 || turn.rows[other][unknown] != 0)) {
-                throw UsageError("the voxel size along " + axisName(unknown) +
-                                 " is unknown, and this turn needs it; set it (--spacing z,y,x)");
+                throw UsageError(
+                    "the voxel size along " + axisName(unknown) + " is unknown, and this turn needs it",
+                    Remedy::SetVoxelSize);
             }
         }
     }
@@ -73,7 +74,7 @@ Task prepareRotate(const Arguments& arguments) {
         rotation.spacing = input.placement.steps();  // cubes in the source, which a zoom may have stretched
     }
     const Index3 size = rotation.resultSize(input.shape.space);
-    Task task = warpTask(arguments, size, rotation.matrix(input.shape.space), samplingOf(arguments));
+    TiledTask task = warpTask(arguments, size, rotation.matrix(input.shape.space), samplingOf(arguments));
     task.result.placement = input.placement.after(translation(middleOf(input.shape.space)))
                                 .after(translation(middleOf(size)).inverse());
     // Exactly, so that channels that pass through and later steps see the same grid.

@@ -29,7 +29,7 @@ Task prepareTranspose(const Arguments& arguments) {
         order.at(arguments.text("order").find(axisName(axis))) = axis;
     }
     const Index3 size = inAxisOrder(input.shape.space, order);
-    Task task = warpTask(arguments, size, transposeMatrix(order), kCopyVoxels);
+    TiledTask task = warpTask(arguments, size, transposeMatrix(order), kCopyVoxels);
     task.result.spacing = inAxisOrder(input.spacing, order);
     // The specimen turns about its middle, and takes its voxel sizes along.
     task.result.placement = Placement::scaling(inAxisOrder(input.placement.steps(), order),

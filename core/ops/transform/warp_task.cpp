@@ -22,7 +22,8 @@ Parameter resultShapeParameter() {
             .kind = ParameterKind::Sizes,
             .limits = {1, kLongestAxis},
             .slider = {1, 2048},
-            .advanced = true};
+            .advanced = true,
+            .isCentred = false};
 }
 
 Parameter axesParameter(const std::string& defaultValue, const std::string& help) {
@@ -47,8 +48,19 @@ std::vector<Parameter> withSampling(std::vector<Parameter> own) {
     return withOutside(std::move(own));
 }
 
+Interpolation interpolationOf(const Arguments& arguments) {
+    const auto wanted = arguments.choice<Interpolation>("interpolation");
+    if (!isDiscrete(arguments.content())) {
+        return wanted;
+    }
+    if (wanted != Interpolation::Nearest && arguments.isTyped("interpolation")) {
+        arguments.tell("masks and labels take the nearest voxel, whatever interpolation= says.");
+    }
+    return Interpolation::Nearest;
+}
+
 Sampling samplingOf(const Arguments& arguments) {
-    return {arguments.choice<Interpolation>("interpolation"), borderOf(arguments)};
+    return {interpolationOf(arguments), borderOf(arguments)};
 }
 
 Index3 resultSizeOf(const Arguments& arguments) {
@@ -57,6 +69,15 @@ Index3 resultSizeOf(const Arguments& arguments) {
 
 Placement translation(const Vector3& offset) {
     return Placement::scaling({1, 1, 1}, offset);
+}
+
+Placement snappedToVoxels(Placement matrix) {
+    for (auto& row : matrix.rows) {
+        for (double& term : row) {
+            term = std::abs(term - std::round(term)) < 1e-7 ? std::round(term) : term;
+        }
+    }
+    return matrix;
 }
 
 Vector3 toVector(const Index3& index) {
@@ -68,13 +89,32 @@ Vector3 middleOf(const Index3& size) {
     return {(length[kZ] - 1) / 2, (length[kY] - 1) / 2, (length[kX] - 1) / 2};
 }
 
-Task warpTask(const Arguments& arguments, const Index3& size, const Warp& warp) {
+Recorded recordedAfterWarp(const VolumeInfo& input, const Placement& matrix, const Sampling& sampling) {
+    // A position halfway to the next voxel may round either way.
+    constexpr double kTie = 1e-4;
+    Vector3 reach{kTie, kTie, kTie};
+    for (const Axis axis : kAxes) {
+        const bool isOnGrid =
+            std::ranges::all_of(matrix.rows[axis], [](double term) { return term == std::round(term); });
+        reach[axis] = isOnGrid || sampling.copiesVoxels() ? kTie : 0.5;
+    }
+    Recorded recorded =
+        input.recorded.shrunk({2 * reach[kZ] - 2 * kTie, 2 * reach[kY] - 2 * kTie, 2 * reach[kX] - 2 * kTie});
+    // The other border rules continue the stack with its own voxels.
+    if (sampling.border.mode == BorderMode::Constant) {
+        recorded = recorded.sharedWith(Recorded{}.within(Box3::of(input.shape.space)).shrunk(reach));
+    }
+    return recorded.seenThrough(matrix);
+}
+
+TiledTask warpTask(const Arguments& arguments, const Index3& size, const Warp& warp) {
     const DType input = arguments.input().dtype;
-    Task task = taskOnSameGrid(arguments, warp.sampling().copiesVoxels() ? input : interpolatedType(input));
+    TiledTask task =
+        taskOnSameGrid(arguments, warp.sampling().copiesVoxels() ? input : interpolatedType(input));
     task.result.shape.space = size;
+    task.result.recorded = {};
     if (!warp.sampling().copiesVoxels()) {
-        task.narrows = true;
-        task.result.content = Content::Intensity;
+        task.computesIntensities();
     } else if (input != DType::Complex64) {
         keyOfCval(warp.sampling().border.cval, input);
     }
@@ -86,14 +126,16 @@ Task warpTask(const Arguments& arguments, const Index3& size, const Warp& warp) 
     return task;
 }
 
-Task warpTask(const Arguments& arguments, const Index3& size, const Placement& matrix,
-              const Sampling& sampling) {
-    return warpTask(arguments, size, Warp(arguments.input().shape.space, size, {matrix}, sampling));
+TiledTask warpTask(const Arguments& arguments, const Index3& size, const Placement& matrix,
+                   const Sampling& sampling) {
+    TiledTask task = warpTask(arguments, size, Warp(arguments.input().shape.space, size, {matrix}, sampling));
+    task.result.recorded = recordedAfterWarp(arguments.input(), matrix, sampling).simplified(Box3::of(size));
+    return task;
 }
 
-Task boxTask(const Arguments& arguments, const Box3& box, const Border& border) {
+TiledTask boxTask(const Arguments& arguments, const Box3& box, const Border& border) {
     const Placement matrix = translation(toVector(box.begin()));
-    Task task = warpTask(arguments, box.size(), matrix, {Interpolation::Nearest, border});
+    TiledTask task = warpTask(arguments, box.size(), matrix, {Interpolation::Nearest, border});
     task.result.placement = task.result.placement.after(matrix);
     return task;
 }

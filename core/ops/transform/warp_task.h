@@ -20,19 +20,26 @@ bool namesAxis(const std::string& axes, Axis axis);
 std::vector<Parameter> withOutside(std::vector<Parameter> own);
 /// `own`, followed by interpolation, mode and cval.
 std::vector<Parameter> withSampling(std::vector<Parameter> own);
+/// The nearest voxel for masks and labels.
+Interpolation interpolationOf(const Arguments& arguments);
 Sampling samplingOf(const Arguments& arguments);
 /// shape= if it is given, else the input's size.
 Index3 resultSizeOf(const Arguments& arguments);
 Placement translation(const Vector3& offset);
+/// With terms that are all but whole made whole, so that rounding turns no copy into an interpolation.
+Placement snappedToVoxels(Placement matrix);
 Vector3 toVector(const Index3& index);
 /// The point halfway between the first voxel and the last.
 Vector3 middleOf(const Index3& size);
 
+/// In the indices that `matrix` takes. Voxels that blend in the outside value are not part of it.
+Recorded recordedAfterWarp(const VolumeInfo& input, const Placement& matrix, const Sampling& sampling);
+
 /// The result has the input's spacing and origin, so it is the specimen that moves.
-Task warpTask(const Arguments& arguments, const Index3& size, const Warp& warp);
-Task warpTask(const Arguments& arguments, const Index3& size, const Placement& matrix,
-              const Sampling& sampling);
+TiledTask warpTask(const Arguments& arguments, const Index3& size, const Warp& warp);
+TiledTask warpTask(const Arguments& arguments, const Index3& size, const Placement& matrix,
+                   const Sampling& sampling);
 /// The result is `box` of the input, which may pass the edge, and lies where that box lay.
-Task boxTask(const Arguments& arguments, const Box3& box, const Border& border);
+TiledTask boxTask(const Arguments& arguments, const Box3& box, const Border& border);
 
 }  // namespace voxkiln

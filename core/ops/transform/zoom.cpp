@@ -139,16 +139,22 @@ Parameter antialiasParameter() {
             .advanced = true};
 }
 
-Task zoomTask(const Arguments& arguments, const Vector3& factor) {
+TiledTask zoomTask(const Arguments& arguments, const Vector3& factor) {
     const VolumeInfo& input = arguments.input();
-    const auto interpolation = arguments.choice<Interpolation>("interpolation");
+    const Interpolation interpolation = interpolationOf(arguments);
     const bool copies = interpolation == Interpolation::Nearest;
-    Task task{.result = zoomedInfo(input, factor), .narrows = !copies};
-    task.result.dtype = arguments.resultType(copies ? input.dtype : interpolatedType(input.dtype));
-    task.result.content = copies ? input.content : Content::Intensity;
-    const auto plan =
-        std::make_shared<const Zoom>(input.shape.space, task.result.shape.space, interpolation,
-                                     arguments.flag("antialias") && input.content != Content::Labels);
+    TiledTask task = taskOnSameGrid(arguments, copies ? input.dtype : interpolatedType(input.dtype));
+    if (!copies) {
+        Vector3 reach{};
+        for (const Axis axis : kAxes) {
+            reach[axis] = factor[axis] == 1 ? 0 : std::max(1.0, 1 / factor[axis]);
+        }
+        task.result.recorded = input.recorded.shrunk(reach);
+        task.computesIntensities();
+    }
+    task.result = zoomedInfo(task.result, factor);
+    const auto plan = std::make_shared<const Zoom>(input.shape.space, task.result.shape.space, interpolation,
+                                                   arguments.flag("antialias"));
     task.inputBox = [plan](std::size_t, const Box3& box) { return plan->inputBox(box); };
     task.scratch = [plan, type = input.dtype](const Box3& box) {
         return withBothParts(plan->scratch(box), type, plan->inputBox(box), box);

@@ -14,7 +14,7 @@ DeviceArray zoom(Context& context, const DeviceArray& input, const Index3& size,
 
 Parameter antialiasParameter();
 /// For an operation that has interpolation= and antialias=.
-Task zoomTask(const Arguments& arguments, const Vector3& factor);
+TiledTask zoomTask(const Arguments& arguments, const Vector3& factor);
 Operation zoomOperation();
 
 }  // namespace voxkiln

@@ -4,6 +4,7 @@
 
 #include "core/base/files.h"
 #include "core/formats/sample.h"
+#include "core/formats/table_file.h"
 #include "core/pipeline/pipeline_json.h"
 #include "core/volume/blank_source.h"
 #include "gui/model/document/crop.h"
@@ -346,7 +347,7 @@ std::shared_ptr<const Source> Document::resolve(const std::string& name) {
     if (!stepFileOpener_.busy() || stepFileBeingOpened_ != name) {
         stepFileBeingOpened_ = name;
         stepFileOpener_.replace([this, name, options = openOptions().allowances()](const Worker::Link&) {
-            return [this, name, source = openSource(pathFromUtf8(name), options)] {
+            return [this, name, source = openStepFile(pathFromUtf8(name), options)] {
                 stepFiles_[name].source = source;
                 bindPipeline();
                 emit pipelineChanged();

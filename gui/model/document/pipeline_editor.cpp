@@ -106,12 +106,10 @@ void PipelineEditor::removeChannelOverrides(std::size_t index) {
 
 StepSurroundings PipelineEditor::surroundings(std::size_t index) const {
     const Node& input = document_.inputOf(index);
-    StepSurroundings result{input.info, valuesOf_(input), {std::string(kSourceId)}};
+    StepSurroundings result{input.info, valuesOf_(input), {{ResultKind::Volume, {std::string(kSourceId)}}}};
     for (std::size_t earlier = 0; earlier < index; ++earlier) {
         const Step& step = document_.pipeline().steps[earlier];
-        if (document_.registry().get(step.operation).result == ResultKind::Volume) {
-            result.earlierVolumes.push_back(step.id);
-        }
+        result.earlierResults[document_.registry().get(step.operation).result].push_back(step.id);
     }
     return result;
 }

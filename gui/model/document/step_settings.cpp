@@ -27,7 +27,12 @@ std::string startingValue(const Parameter& parameter, const StepSurroundings& su
         case ParameterKind::Numbers:
         case ParameterKind::Text:
         case ParameterKind::File: return "";
-        case ParameterKind::Input: return parameter.acceptsNumber ? "0" : std::string(kSourceId);
+        case ParameterKind::Input:
+            if (parameter.takes != ResultKind::Volume) {
+                const std::vector<std::string> ids = surroundings.earlier(parameter.takes);
+                return ids.empty() ? "" : ids.back();
+            }
+            return parameter.acceptsNumber ? "0" : std::string(kSourceId);
         default: break;
     }
     if (parameter.isIntensity) {
@@ -70,19 +75,23 @@ void propose(Step& step, const Parameter& parameter, const StepSurroundings& sur
 
 }  // namespace
 
-std::string settingText(const Step& step, const Parameter& parameter) {
-    const auto found = step.settings.find(parameter.name);
-    return found == step.settings.end() ? parameter.defaultValue : found->second;
+std::string settingText(const Step& step, const Parameter& parameter, const Optics& optics) {
+    if (const auto found = step.settings.find(parameter.name); found != step.settings.end()) {
+        return found->second;
+    }
+    const std::string optical = parameter.fromOptics != nullptr ? parameter.fromOptics(optics) : "";
+    return optical.empty() ? parameter.defaultValue : optical;
 }
 
-bool hasEffect(const Operation& operation, const Step& step, const Parameter& parameter) {
+bool hasEffect(const Operation& operation, const Step& step, const Parameter& parameter,
+               const Optics& optics) {
     const std::vector<std::string> condition = split(parameter.onlyWith, '=');
     const Parameter* other = condition.size() == 2 ? operation.findParameter(condition.front()) : nullptr;
     if (other == nullptr) {
         return true;
     }
     return condition.back().empty() ? !step.settings.contains(other->name)
-                                    : settingText(step, *other) == condition.back();
+                                    : settingText(step, *other, optics) == condition.back();
 }
 
 Interval usefulRange(const Parameter& parameter, const StepSurroundings& surroundings) {
@@ -96,7 +105,7 @@ Interval usefulRange(const Parameter& parameter, const StepSurroundings& surroun
 Step proposedStep(const Operation& operation, const StepSurroundings& surroundings) {
     Step step{.operation = operation.name};
     for (const Parameter& parameter : operation.parameters) {
-        if (hasEffect(operation, step, parameter)) {
+        if (hasEffect(operation, step, parameter, surroundings.input.optics[0])) {
             propose(step, parameter, surroundings);
         }
     }
@@ -115,7 +124,7 @@ Step withSetting(const Operation& operation, Step step, const Parameter& paramet
         if (&other == &parameter) {
             continue;
         }
-        if (!hasEffect(operation, step, other)) {
+        if (!hasEffect(operation, step, other, surroundings.input.optics[0])) {
             step.settings.erase(other.name);
         } else if (other.required && !step.settings.contains(other.name)) {
             propose(step, other, surroundings);

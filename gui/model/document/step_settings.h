@@ -14,12 +14,18 @@ namespace voxkiln {
 struct StepSurroundings {
     VolumeInfo input;
     Interval intensities;
-    std::vector<std::string> earlierVolumes;  ///< the ids that it may name as an input, "source" first
+    /// The ids that it may name as an input, in order and with "source" first.
+    std::map<ResultKind, std::vector<std::string>> earlierResults;
+
+    std::vector<std::string> earlier(ResultKind kind) const {
+        return earlierResults.contains(kind) ? earlierResults.at(kind) : std::vector<std::string>();
+    }
 };
 
-/// The step's own value, or else the default. Empty if there is neither.
-std::string settingText(const Step& step, const Parameter& parameter);
-bool hasEffect(const Operation& operation, const Step& step, const Parameter& parameter);
+/// The step's own value, or else what the optics give, or else the default. Empty if there is none.
+std::string settingText(const Step& step, const Parameter& parameter, const Optics& optics = {});
+bool hasEffect(const Operation& operation, const Step& step, const Parameter& parameter,
+               const Optics& optics = {});
 
 /// For the slider of a plain number.
 Interval usefulRange(const Parameter& parameter, const StepSurroundings& surroundings);

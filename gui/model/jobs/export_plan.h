@@ -9,18 +9,6 @@
 
 namespace voxkiln {
 
-// TEMP(
-struct ExportItem {
-    const Node* node;
-    ExportRequest request;
-};
-inline Report exportResults(Evaluator* e, const std::vector<ExportItem>& items, const JobControl& c) {
-    Report r;
-    for (auto& i : items)
-        r = exportResult(e, *i.node, i.request, c);
-    return r;
-}
-// )TEMP
 enum class ExportRegion { Whole, Crop };
 
 /// The result of an earlier step, written by the same run.

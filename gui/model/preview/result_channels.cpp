@@ -7,9 +7,7 @@ namespace voxkiln {
 ResultChannels::ResultChannels(const Node& node, const Graph& graph) : sources_(node.info.shape.c) {
     for (std::int64_t channel = 0; channel < count(); ++channel) {
         // It may come from another file, which has more channels.
-        sources_[channel] = std::clamp<std::int64_t>(
-            channel / std::max<std::int64_t>(1, count() / graph.source().info.shape.c), 0,
-            graph.source().info.shape.c - 1);
+        sources_[channel] = std::min(sourceChannelOf(node, channel), graph.source().info.shape.c - 1);
     }
 }
 

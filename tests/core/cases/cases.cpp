@@ -74,6 +74,7 @@ Cases conformanceCases(const std::string& operation) {
         measureCaseMakers(),
         generatorCaseMakers(),
         fourierCaseMakers(), simulateCaseMakers(), segmentCaseMakers(), restoreCaseMakers(),
+             frameCaseMakers(),
     }) {
         // clang-format on
         if (makers.contains(operation)) {

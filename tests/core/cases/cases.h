@@ -56,6 +56,7 @@ CaseMakers fourierCaseMakers();
 CaseMakers simulateCaseMakers();
 CaseMakers segmentCaseMakers();
 CaseMakers restoreCaseMakers();
+CaseMakers frameCaseMakers();
 
 inline constexpr Index3 kOdd{19, 23, 37};
 inline constexpr Index3 kLittle{5, 7, 11};

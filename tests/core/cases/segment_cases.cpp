@@ -118,6 +118,55 @@ Cases filterObjectsCases() {
             make("max_size=0.5 border=remove", kPlane, 0, 4, false)};
 }
 
+/// `voxelFor` gets each voxel's label, and the size of its object.
+Cases casesWithTable(const std::string& settings, DType result,
+                     double (*voxelFor)(double label, double voxels)) {
+    const auto make = [&](const Index3& size) {
+        Case made = onLabels(settings, size, 0.25, result, kExact, [=](const ref::Array& labels) {
+            std::map<double, double> voxels;
+            for (const double label : labels.values) {
+                ++voxels[label];
+            }
+            return ref::map(labels,
+                            [&](double label) { return label == 0 ? 0 : voxelFor(label, voxels[label]); });
+        });
+        made.before.emplace_back("measure id=objects");
+        return made;
+    };
+    return {small(make(kLittle)), make(kOdd), make(kPlane)};
+}
+
+Cases selectObjectsCases() {
+    return casesWithTable("table=objects where=voxels>2", UInt32,
+                          [](double label, double voxels) { return voxels > 2 ? label : 0; });
+}
+
+Cases paintObjectsCases() {
+    return casesWithTable("table=objects value=voxels/4", Float32,
+                          [](double, double voxels) { return voxels / 4; });
+}
+
+/// Each voxel above a limit is an object of its own in these, and so its own centroid.
+Cases drawPointsCases() {
+    const auto make = [](const Index3& size) {
+        const auto sparse = [](const ref::Array& input) {
+            return ref::Array::from(input.size, [&](const Index3& at) {
+                return input.at(at) > 40000 && (at[kZ] + at[kY] + at[kX]) % 2 == 0 ? 1 : 0;
+            });
+        };
+        return Case{.settings = "table=points",
+                    .size = size,
+                    .input = UInt16,
+                    .result = UInt32,
+                    .match = kExact,
+                    .expected = [=](const ref::Array& input) { return ref::components(sparse(input), 1); },
+                    .before = {"expression formula='a > 40000 and floor((z+y+x)/2) == (z+y+x)/2'", "label",
+                               "measure id=points"},
+                    .spacing = {kVoxelSize[kZ], kVoxelSize[kY], kVoxelSize[kX]}};
+    };
+    return {small(make(kLittle)), make(kOdd), make(kPlane)};
+}
+
 Cases objectProbabilityCases() {
     const auto make = [](const Index3& size, double share) {
         return onLabels("", size, share, Float32, kOfResult,
@@ -174,6 +223,9 @@ CaseMakers segmentCaseMakers() {
             {"watershed", watershedCases},
             {"split", splitCases},
             {"filter_objects", filterObjectsCases},
+            {"select_objects", selectObjectsCases},
+            {"paint_objects", paintObjectsCases},
+            {"draw_points", drawPointsCases},
             {"object_probability", objectProbabilityCases},
             {"star_distances", starDistancesCases},
             {"measure", measureObjectsCases},

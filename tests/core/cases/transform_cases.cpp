@@ -117,6 +117,43 @@ ref::Mapping movedBy(const Vector3& by) {
     return [by](double z, double y, double x) { return Vector3{z - by[0], y - by[1], x - by[2]}; };
 }
 
+Cases applyTransformCases() {
+    const auto make = [](const Vector3& by, const Index3& size, int order, const ref::Edge& edge) {
+        Case made = warpCase("transform=step1", size, size, movedBy(by), order, edge);
+        made.before = {"make_transform shift=" + listOf(by)};
+        made.spacing = {2, 0.5, 0.25};
+        return made;
+    };
+    return {small(make({0.5, -1.25, 3}, kLittle, 1, {"nearest"})),
+            make({2, 0.25, -7.5}, kOdd, 3, {"reflect"}), make({0, 3, -17}, kPlane, 0, {"constant", 17})};
+}
+
+Cases makeTransformCases() {
+    // Twice the size about the middle of 5 x 7 x 11 voxels, and then shifted.
+    const auto row = [](const ref::Array&) {
+        return ref::Array{{1, 1, 12},
+                          {(1 - 2) * 2, (2 - 3) * 0.5, (8 - 5) * 0.25, 2, 0, 0, 0, 2, 0, 0, 0, 2}};
+    };
+    return {small({.settings = "scale=2 shift=1,2,8",
+                   .size = kLittle,
+                   .input = UInt16,
+                   .result = UInt16,
+                   .match = kExact,
+                   .expected = row,
+                   .spacing = {2, 0.5, 0.25}})};
+}
+
+Cases resampleCases() {
+    const auto make = [](const Index3& size, int order) {
+        const auto centres = [](double z, double y, double x) { return Vector3{z, 2 * y + 0.5, 3 * x + 1}; };
+        Case made = warpCase("input=source like=step1", size, {size[kZ], size[kY] / 2, size[kX] / 3}, centres,
+                             order, {"nearest"});
+        made.before = {"bin size=1,2,3"};
+        return made;
+    };
+    return {small(make({5, 8, 12}, 1)), make({19, 24, 36}, 3), make({1, 40, 300}, 1)};
+}
+
 Cases shiftCases() {
     const auto make = [](const Vector3& by, const Index3& size, int order, const ref::Edge& edge) {
         return warpCase("offset=" + listOf(by), size, size, movedBy(by), order, edge);
@@ -366,6 +403,9 @@ CaseMakers transformCaseMakers() {
     return {{"zoom", zoomCases},
             {"project", projectCases},
             {"shift", shiftCases},
+            {"resample", resampleCases},
+            {"make_transform", makeTransformCases},
+            {"apply_transform", applyTransformCases},
             {"affine", affineCases},
             {"rotate", rotateCases},
             {"isotropic", isotropicCases},

@@ -50,6 +50,14 @@ const Registry& registry() {
     return builtIn;
 }
 
+std::vector<std::string> operationNames() {
+    std::vector<std::string> names;
+    for (const Operation& operation : registry().operations()) {
+        names.push_back(operation.name);
+    }
+    return names;
+}
+
 Pipeline pipelineOf(const std::vector<std::string>& steps) {
     Pipeline pipeline;
     for (const std::string& step : steps) {

@@ -14,6 +14,7 @@ DeviceInfo chosenDevice();
 Context& contextFor(DeviceKind kind);
 Context& nativeContext();
 const Registry& registry();
+std::vector<std::string> operationNames();
 
 Pipeline pipelineOf(const std::vector<std::string>& steps);
 Graph graphOf(const Volume& input, const std::vector<std::string>& steps);

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "core/formats/open.h"
+
+namespace voxkiln {
+
+/// A file that a step names: a TableSource if its name ends in .csv or .tsv, and else a stack.
+std::shared_ptr<const Source> openStepFile(const std::filesystem::path& path,
+                                           const OpenOptions& options = {});
+
+}  // namespace voxkiln

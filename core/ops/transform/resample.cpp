@@ -1,0 +1,60 @@
+#include "core/ops/transform/resample.h"
+
+#include "core/base/error.h"
+#include "core/ops/transform/warp_task.h"
+
+namespace voxkiln {
+namespace {
+
+Task prepareResample(const Arguments& arguments) {
+    const VolumeInfo& input = arguments.input();
+    const VolumeInfo& like = arguments.input(1);
+    for (const Axis axis : kAxes) {
+        if (input.shape.space[axis] > 1 && like.shape.space[axis] > 1 &&
+            input.spacing[axis].has_value() != like.spacing[axis].has_value()) {
+            throw UsageError(
+                "the voxel size along " + axisName(axis) + " is known for only one of the two stacks",
+                Remedy::SetVoxelSize);
+        }
+    }
+    const bool sharesWorld = input.world && like.world;
+    if (!sharesWorld && (input.world || like.world)) {
+        arguments.tell(
+            "only one of the stacks says where it lies, so their first voxels are taken to coincide.");
+    }
+    const Placement matrix = sharesWorld ? input.toWorld().inverse().after(like.toWorld())
+                                         : input.placement.inverse().after(like.placement);
+    TiledTask task = warpTask(arguments, like.shape.space, snappedToVoxels(matrix), samplingOf(arguments));
+    task.result.spacing = like.spacing;
+    task.result.placement = like.placement;
+    task.result.world = like.world;
+    task.result.isPlacedWithoutUnit = like.isPlacedWithoutUnit;
+    task.readings = readingsOf({alongside(arguments, 0)});
+    return task;
+}
+
+}  // namespace
+
+Operation resampleOperation() {
+    return {
+        .name = "resample",
+        .label = "Resample onto a stack",
+        .family = "Transform",
+        .help = "Puts the specimen on the voxels of another stack, by where the two lie.",
+        .footprint = Footprint::Mapped,
+        .parameters = withSampling(
+            {{.name = "like",
+              .label = "Onto",
+              .help = "The stack whose voxels the result is to have: a file, an earlier step's id or source.",
+              .kind = ParameterKind::Input,
+              .required = true}}),
+        .prepare = prepareResample,
+        .knownAnswer = {"input=source like=step1",
+                        known::ramp,
+                        [](double z, double y, double x) { return known::ramp(2 * z + 0.5, y, 2 * x + 0.5); },
+                        0.01,
+                        {"bin size=2,1,2"}},
+        .alsoTakes = {DType::Complex64}};
+}
+
+}  // namespace voxkiln

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "core/ops/operation.h"
+
+namespace voxkiln {
+
+// Transforms as values: tables whose rows say where the points of a frame go. docs/geometry.md has the
+// columns.
+
+Operation makeTransformOperation();
+Operation applyTransformOperation();
+
+}  // namespace voxkiln

@@ -1,0 +1,362 @@
+#include "core/pipeline/step_binder.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/ops/arguments.h"
+#include "core/ops/arithmetic/convert.h"
+#include "core/ops/task.h"
+#include "core/pipeline/same_grid.h"
+
+namespace voxkiln {
+namespace {
+
+Content contentAs(DType dtype, Content content) {
+    return dtype == DType::Complex64     ? Content::Complex
+           : content == Content::Complex ? Content::Intensity
+                                         : content;
+}
+
+class StepBinder {
+public:
+    StepBinder(const Operation& operation, const Step& step, Node named, const NodePointer& input,
+               const NodeFinder& find)
+        : operation_(operation), step_(step), node_(std::move(named)), input_(input), find_(find) {}
+
+    BoundStep bind() {
+        node_.kind = operation_.result;
+        node_.needsWholeInput = operation_.footprint == Footprint::Whole && !operation_.isGenerator;
+        bindChannels();
+        if (const std::optional<DType> wider = typeForAllChannels()) {
+            widened_ = wider;
+            bindChannels();
+        }
+        if (firstTask().mixesChannels) {
+            describeMixed();
+        } else {
+            describeByChannel();
+        }
+        node_.key = currentKey();
+        if (firstTask().knownRows() != nullptr) {
+            joinKnownRows();
+        }
+        return {std::move(node_), std::move(remarks_.notices)};
+    }
+
+private:
+    const Node::Channel& firstChannel() const {
+        return *std::ranges::find_if(node_.channels,
+                                     [](const Node::Channel& each) { return each.task != nullptr; });
+    }
+    const Task& firstTask() const { return *firstChannel().task; }
+
+    std::int64_t checkedChannel(std::int64_t channel) const {
+        if (channel >= input_->info.shape.c) {
+            throw UsageError("there is no channel " + std::to_string(channel) + "; the stack has " +
+                             std::to_string(input_->info.shape.c) + ", counted from 0");
+        }
+        return channel;
+    }
+
+    std::vector<bool> selectedChannels() const {
+        const auto setting = step_.settings.find("channels");
+        std::vector<bool> selected(input_->info.shape.c, setting == step_.settings.end());
+        if (setting != step_.settings.end()) {
+            const Value channels = parseValue(*operation_.findParameter("channels"), setting->second);
+            for (const int channel : std::get<std::vector<int>>(channels)) {
+                selected[checkedChannel(channel)] = true;
+            }
+        }
+        return selected;
+    }
+
+    std::set<std::int64_t> overriddenChannels() const {
+        std::set<std::int64_t> overridden;
+        for (const auto& setting : step_.settings) {
+            if (const auto channel = SettingKey::parse(setting.first).channel) {
+                overridden.insert(checkedChannel(*channel));
+            }
+        }
+        return overridden;
+    }
+
+    /// Channels that are alike in all that the step can see share a task.
+    void bindChannels() {
+        const std::vector<bool> selected = selectedChannels();
+        const std::set<std::int64_t> overridden = overriddenChannels();
+        std::map<std::string, Node::Channel> bound;
+        node_.channels.assign(selected.size(), {});
+        for (std::int64_t c = 0; c < std::ssize(selected); ++c) {
+            if (!selected[c]) {
+                continue;
+            }
+            const std::string likeness =
+                join({overridden.contains(c) ? std::to_string(c) : "", contentName(input_->info.content[c]),
+                      formatNumber(input_->info.saturationOf(c)), takenFromOptics(c)},
+                     " ");
+            if (!bound.contains(likeness)) {
+                bound.emplace(likeness, bindChannel(c));
+            }
+            node_.channels[c] = bound[likeness];
+        }
+    }
+
+    /// Nothing if all have one already, or if the user has chosen the type.
+    std::optional<DType> typeForAllChannels() const {
+        const std::string typed = settingFor(step_, "dtype", 0);
+        if (node_.kind != ResultKind::Volume || firstTask().mixesChannels ||
+            !(typed.empty() || typed == "auto")) {
+            return {};
+        }
+        DType common = firstTask().result.dtype;
+        for (const Node::Channel& channel : node_.channels) {
+            common = commonType(common, channel.task ? channel.task->result.dtype : input_->info.dtype);
+        }
+        const bool isWider = std::ranges::any_of(node_.channels, [&](const Node::Channel& channel) {
+            return channel.task && channel.task->result.dtype != common;
+        });
+        return isWider && common != DType::Complex64 ? std::optional(common) : std::nullopt;
+    }
+
+    bool hasEffect(const Parameter& parameter, std::int64_t channel) const {
+        if (parameter.onlyWith.empty()) {
+            return true;
+        }
+        const std::vector<std::string> condition = split(parameter.onlyWith, '=');
+        return valueOf(*operation_.findParameter(condition[0]), channel) == condition[1];
+    }
+
+    /// Empty unless the channel's optics give the setting, and the step does not.
+    std::string opticalValue(const Parameter& parameter, std::int64_t channel) const {
+        return parameter.fromOptics != nullptr && settingFor(step_, parameter.name, channel).empty() &&
+                       hasEffect(parameter, channel)
+                   ? parameter.fromOptics(input_->info.optics[channel])
+                   : "";
+    }
+
+    std::string takenFromOptics(std::int64_t channel) const {
+        std::vector<std::string> taken;
+        for (const Parameter& parameter : operation_.parameters) {
+            if (const std::string value = opticalValue(parameter, channel); !value.empty()) {
+                taken.push_back(parameter.name + "=" + value);
+            }
+        }
+        return join(taken, " ");
+    }
+
+    std::string valueOf(const Parameter& parameter, std::int64_t channel) const {
+        std::string value = settingFor(step_, parameter.name, channel);
+        value = value.empty() ? opticalValue(parameter, channel) : value;
+        return value.empty() ? parameter.defaultValue : value;
+    }
+
+    void noteIfWithoutEffect(const Parameter& parameter, std::int64_t channel) {
+        if (valueOf(parameter, channel) != parameter.defaultValue && !hasEffect(parameter, channel)) {
+            remarks_.notices.insert(parameter.name + "= has no effect " +
+                                    (parameter.onlyWith.ends_with('=') ? "with " : "without ") +
+                                    parameter.onlyWith + ".");
+        }
+    }
+
+    void requireTaken(const Node& input) const {
+        const DType dtype = input.info.dtype;
+        if (std::ranges::count(kSpecialDTypes, dtype) > std::ranges::count(operation_.alsoTakes, dtype)) {
+            throw UsageError("it does not take the " + dtypeName(dtype) + " voxels of " + input.name +
+                             "; put " + stepToMakePlain(dtype) + " before it");
+        }
+    }
+
+    static void requireMatchingFrames(const Shape& own, const Node& other) {
+        const Shape& shape = other.info.shape;
+        if ((shape.t != 1 && shape.t != own.t) || (shape.c != 1 && shape.c != own.c)) {
+            throw UsageError(quote(other.id) + " has " + std::to_string(shape.t) + " time points and " +
+                             std::to_string(shape.c) + " channels; it must have " + std::to_string(own.t) +
+                             " and " + std::to_string(own.c) + ", or one for all");
+        }
+    }
+
+    void addInput(const Parameter& parameter, const NodePointer& other, Node::Channel& bound,
+                  Arguments::Given& given) {
+        remarks_.identity += " " + other->key;
+        if (parameter.takes != ResultKind::Volume) {
+            bound.tables.push_back(other);
+            given.tables[parameter.name] = other->known;
+            return;
+        }
+        requireTaken(*other);
+        if (parameter.isPaired) {
+            VolumeInfo& own = given.inputs.front();
+            if (settingFor(step_, "align", given.channel) != "index") {
+                requireSamePlace(*input_, *other);
+            }
+            // One time point serves all of the other's, as labels do that are measured in a time-lapse.
+            if (own.shape.t == 1 && other->info.shape.t > 1) {
+                own.shape.t = other->info.shape.t;
+                own.timing = other->info.timing;
+            }
+            given.paired.push_back(given.inputs.size());
+        }
+        bound.inputs.push_back(other);
+        given.inputs.push_back(other->info);
+    }
+
+    Node::Channel bindChannel(std::int64_t channel) {
+        Node::Channel bound{.inputs = {input_}};
+        Arguments::Given given{.inputs = {input_->info}, .channel = channel};
+        requireTaken(*input_);
+        for (const Parameter& parameter : operation_.parameters) {
+            if (const std::string text = valueOf(parameter, channel); !text.empty()) {
+                const Value& value = given.values[parameter.name] = parseValue(parameter, text);
+                if (parameter.kind == ParameterKind::Input && std::holds_alternative<std::string>(value)) {
+                    addInput(parameter, find_(text, parameter.takes), bound, given);
+                }
+                noteIfWithoutEffect(parameter, channel);
+            }
+            if (!settingFor(step_, parameter.name, channel).empty()) {
+                given.typed.insert(parameter.name);
+            }
+        }
+        if (widened_) {
+            given.values["dtype"] = dtypeName(*widened_);
+        }
+        if (const std::string taken = takenFromOptics(channel); !taken.empty()) {
+            const bool differs = !input_->info.optics.isUniform();
+            remarks_.notices.insert("the stack's optics give " + taken +
+                                    (differs ? " for channel " + std::to_string(channel) : "") + ".");
+            remarks_.identity += join({"", std::to_string(channel), taken}, " ");
+        }
+        const Shape shape = given.inputs.front().shape;
+        bound.task = std::make_shared<const Task>(
+            operation_.prepare(Arguments(operation_, std::move(given), remarks_)));
+        for (const NodePointer& input : bound.inputs) {
+            if (!bound.task->readings) {
+                requireMatchingFrames(shape, *input);
+            }
+            if (bound.task->precision == Precision::Float32 && input->info.dtype == DType::Float64) {
+                remarks_.notices.insert("it computes in float32, so float64 voxels keep about 7 digits.");
+            }
+        }
+        if (!isValidShape(bound.task->result.shape)) {
+            throw UsageError("a result of " + formatSize(bound.task->result.shape.space) +
+                             " voxels is too large");
+        }
+        return withProbes(bound, currentKey() + " " + std::to_string(channel));
+    }
+
+    std::string currentKey() const {
+        return digest(formatStep({.operation = step_.operation, .settings = step_.settings}) + input_->key +
+                      remarks_.identity);
+    }
+
+    Node::Channel withProbes(Node::Channel channel, const std::string& key) const {
+        const Measurement* measurement = channel.task->measurement();
+        if (measurement == nullptr || measurement->scanned() == nullptr) {
+            return channel;
+        }
+        for (const auto& probe : measurement->scanned()->probes) {
+            Node node{node_.id, node_.name, key + " " + std::to_string(channel.probes.size()),
+                      ResultKind::Volume, probe->result};
+            node.channels.assign(node.info.shape.c, withProbes({probe, channel.inputs}, node.key));
+            channel.probes.push_back(std::make_shared<const Node>(std::move(node)));
+        }
+        return channel;
+    }
+
+    void describeMixed() {
+        if (step_.settings.contains("channels") || !overriddenChannels().empty()) {
+            throw UsageError(
+                "it works across the channels, so it takes neither channels= nor a setting for one channel");
+        }
+        const Node::Channel shared = firstChannel();
+        node_.info = shared.task->result;
+        node_.channels.assign(node_.info.shape.c, shared);
+    }
+
+    void passOthersThrough() {
+        if (node_.info.shape != input_->info.shape) {
+            throw UsageError("channels= cannot be used on a step that changes the shape");
+        }
+        const auto conversion = std::make_shared<const Task>(conversionTask(input_->info, node_.info.dtype));
+        for (Node::Channel& channel : node_.channels) {
+            channel = channel.task ? channel : Node::Channel{conversion, {input_}};
+        }
+    }
+
+    void describeByChannel() {
+        node_.info = firstTask().result;
+        for (const Node::Channel& channel : node_.channels) {
+            const VolumeInfo& own = channel.task ? channel.task->result : node_.info;
+            if (own.shape != node_.info.shape || own.dtype != node_.info.dtype ||
+                own.placement != node_.info.placement || (channel.task && channel.task->mixesChannels)) {
+                throw UsageError(
+                    "its settings give channels of different shapes or types; set dtype=, or use the same "
+                    "settings for all");
+            }
+        }
+        if (node_.kind != ResultKind::Volume) {
+            node_.info.content = input_->info.content;
+            node_.info.optics = input_->info.optics;
+            return;
+        }
+        const std::vector<bool> selected = selectedChannels();
+        if (step_.settings.contains("channels")) {
+            passOthersThrough();
+        }
+        const std::int64_t repeats = node_.info.shape.c / std::ssize(selected);
+        std::vector<Content> contents;
+        std::vector<Optics> optics;
+        std::vector<std::pair<const Recorded*, std::int64_t>> regions;
+        const std::vector<Node::Channel> bound = std::exchange(node_.channels, {});
+        for (std::int64_t c = 0; c < std::ssize(bound); ++c) {
+            const Task& task = *bound[c].task;
+            const Content before = input_->info.content[c];
+            const Content content =
+                contentAs(node_.info.dtype, selected[c] ? task.result.content[0] : before);
+            Optics own = input_->info.optics[c];
+            if (task.precision != Precision::Copies || content != before ||
+                !canHold(node_.info.dtype, input_->info.saturationOf(c))) {
+                own.significantBits.reset();
+            }
+            node_.channels.insert(node_.channels.end(), repeats, bound[c]);
+            contents.insert(contents.end(), repeats, content);
+            optics.insert(optics.end(), repeats, own);
+            regions.insert(regions.end(), repeats, {&task.result.recorded, c});
+        }
+        node_.info.content = PerChannel(contents);
+        node_.info.optics = PerChannel(optics);
+        node_.info.recorded = Recorded::ofChannels(regions);
+    }
+
+    void joinKnownRows() {
+        ColumnTable joined;
+        Table framed;
+        for (std::int64_t c = 0; c < std::ssize(node_.channels); ++c) {
+            if (node_.channels[c].task) {
+                // What is made for a stack with one channel serves any stack.
+                frameRows(framed, *node_.channels[c].task->knownRows(), node_, {},
+                          node_.channels.size() > 1 ? std::optional(c) : std::nullopt);
+                joined.append(framed);
+            }
+        }
+        node_.known = std::make_shared<const FramedTable>(std::move(joined));
+    }
+
+    const Operation& operation_;
+    const Step& step_;
+    Node node_;
+    const NodePointer& input_;
+    const NodeFinder& find_;
+    Remarks remarks_;
+    std::optional<DType> widened_;
+};
+
+}  // namespace
+
+BoundStep bindStep(const Operation& operation, const Step& step, Node named, const NodePointer& input,
+                   const NodeFinder& find) {
+    return StepBinder(operation, step, std::move(named), input, find).bind();
+}
+
+}  // namespace voxkiln

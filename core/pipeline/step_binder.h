@@ -1,0 +1,23 @@
+#pragma once
+
+#include <functional>
+#include <set>
+
+#include "core/pipeline/node.h"
+#include "core/pipeline/pipeline.h"
+
+namespace voxkiln {
+
+struct BoundStep {
+    Node node;
+    std::set<std::string> notices;
+};
+
+/// The node that a setting names. Throws UsageError unless it is of that kind.
+using NodeFinder = std::function<NodePointer(const std::string& name, ResultKind)>;
+
+/// Binds a checked step to its inputs, channel by channel. `named` has the node's id and name.
+BoundStep bindStep(const Operation& operation, const Step& step, Node named, const NodePointer& input,
+                   const NodeFinder& find);
+
+}  // namespace voxkiln
