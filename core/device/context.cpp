@@ -1,6 +1,8 @@
 #include "core/device/context.h"
 
 #include <algorithm>
+#include <set>
+#include <utility>
 
 #include "core/base/error.h"
 #include "core/device/images.h"
@@ -68,6 +70,7 @@ struct Context::Parts {
     KernelRunner kernels;
     std::map<std::type_index, std::shared_ptr<void>> attachments;
     Images images;
+    std::set<std::string> told;
 };
 
 Context::Context(DeviceInfo device, const ContextOptions& options)
@@ -110,9 +113,14 @@ Images& Context::images() {
     return parts_->images;
 }
 
+void Context::tell(const std::string& notice) {
+    parts_->told.insert(notice);
+}
+
 std::vector<std::string> Context::concludeJob() {
     std::vector<std::string> notices = parts_->images.takeNotices();
     std::ranges::move(parts_->kernels.proofs().confirm(), std::back_inserter(notices));
+    std::ranges::copy(std::exchange(parts_->told, {}), std::back_inserter(notices));
     return notices;
 }
 

@@ -48,6 +48,8 @@ public:
     Transfers& transfers();
     KernelRunner& kernels();
     Images& images();
+    /// A sentence for concludeJob, about something that shows only in the voxels.
+    void tell(const std::string& notice);
     /// What the user should know of how a job has run, a sentence each. Call it once the job has succeeded.
     std::vector<std::string> concludeJob();
     /// Waits for all queued work.

@@ -44,6 +44,7 @@ public:
     const std::vector<VolumeInfo>& inputs() const { return inputs_; }
     /// With those of each channel.
     const VolumeInfo& wholeInput(std::size_t position = 0) const { return wholeInputs_.at(position); }
+    const std::string& operationName() const { return operation_.name; }
     Content content() const { return input().content[0]; }
     /// Null if its rows must first be measured.
     std::shared_ptr<const FramedTable> knownTable(const std::string& name) const { return tables_.at(name); }

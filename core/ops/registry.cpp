@@ -30,6 +30,8 @@
 #include "core/ops/frames/time_filters.h"
 #include "core/ops/generate/noise.h"
 #include "core/ops/generate/perlin.h"
+#include "core/ops/measure/colocalize.h"
+#include "core/ops/measure/compare_labels.h"
 #include "core/ops/measure/histogram.h"
 #include "core/ops/measure/integral.h"
 #include "core/ops/measure/measure_objects.h"
@@ -43,10 +45,13 @@
 #include "core/ops/restore/richardson_lucy.h"
 #include "core/ops/restore/wiener.h"
 #include "core/ops/segment/distance.h"
+#include "core/ops/segment/fill_holes.h"
 #include "core/ops/segment/filter_objects.h"
 #include "core/ops/segment/from_tables.h"
 #include "core/ops/segment/label.h"
+#include "core/ops/segment/maxima.h"
 #include "core/ops/segment/object_probability.h"
+#include "core/ops/segment/object_thresholds.h"
 #include "core/ops/segment/split.h"
 #include "core/ops/segment/spots.h"
 #include "core/ops/segment/star_distances.h"
@@ -152,6 +157,9 @@ constexpr std::array kBuiltIn{
     complexOperation,
 
     thresholdOperation,
+    hysteresisOperation,
+    thresholdObjectsOperation,
+    fillHolesOperation,
     labelOperation,
     splitOperation,
     filterObjectsOperation,
@@ -159,12 +167,15 @@ constexpr std::array kBuiltIn{
     paintObjectsOperation,
     drawPointsOperation,
     distanceOperation,
+    maximaOperation,
     watershedOperation,
     starDistancesOperation,
     objectProbabilityOperation,
 
     measureObjectsOperation,
     spotsOperation,
+    colocalizeOperation,
+    compareLabelsOperation,
     statisticsOperation,
     histogramOperation,
     reduceOperation,

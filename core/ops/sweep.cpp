@@ -11,6 +11,8 @@ namespace {
 
 /// Larger pieces are no faster, and a step may hold a copy of one on the host.
 constexpr std::int64_t kMostPieceVoxels = std::int64_t{1} << 26;
+/// Kernels on objects count voxels in an int, halos included.
+constexpr std::int64_t kMostResidentVoxels = std::int64_t{1} << 29;
 constexpr std::size_t kRowsInBlock = 512;
 constexpr double kMostPieces = 1 << 22;
 
@@ -40,7 +42,7 @@ void refuseDeviceMemory(const std::string& stepName, std::uint64_t needed, std::
                      Remedy::RaiseMemory, otherRemedy);
 }
 
-void Sweep::advanceBy(const Box3& piece, double passes) const {
+void Sweep::advanceBy(const Box3& piece) const {
     advance(static_cast<double>(piece.voxels()) / static_cast<double>(box.voxels()) / passes);
 }
 
@@ -60,7 +62,8 @@ std::vector<Box3> Sweep::pieces(const Box3& region, const Needs& needs,
                                 const std::vector<Axis>& uncut) const {
     Index3 size = region.size();
     const auto isSmallEnough = [&] {
-        return product(size) <= kMostPieceVoxels && fits(needs(middlePiece(region, size)));
+        return product(size) <= (isResident ? kMostResidentVoxels : kMostPieceVoxels) &&
+               fits(needs(middlePiece(region, size)));
     };
     double count = 1;
     for (const Axis axis : kAxes) {
@@ -85,8 +88,13 @@ std::vector<Box3> Sweep::pieces(const Box3& region, const Needs& needs,
     return found;
 }
 
-Scan Sweep::scan() const {
-    return [this, &store = inputs.front()](const auto& visit) {
+std::vector<Box3> Sweep::pieces(std::size_t arrays) const {
+    return pieces(
+        box, [&](const Box3& piece) { return Scratch(arrays, withHalo(piece).voxels() * sizeof(float)); });
+}
+
+Scan Sweep::scan(const Store& store) const {
+    return [this, store](const auto& visit) {
         const auto needs = [&](const Box3& piece) {
             return Scratch{piece.voxels() * byteSize(store.dtype())};
         };

@@ -6,6 +6,7 @@
 #include "core/ops/engine/output.h"
 #include "core/ops/engine/reduce.h"
 #include "core/ops/store.h"
+#include "core/volume/framed_table.h"
 #include "core/volume/table.h"
 
 namespace voxkiln {
@@ -25,31 +26,32 @@ struct Sweep {
     std::uint64_t hostBytes = 0;  ///< the budget of RAM, which the stores use too
     /// Room for passing results. Throws OutOfMemory if neither RAM nor the temporary folder has it.
     std::function<Store(DType, const Box3&)> makeStore;
-    /// Reports a finished piece and its share of the sweep; the shares add up to 1. Throws Cancelled.
+    /// Reports a finished piece and its share of the sweep. Throws Cancelled.
     std::function<void(double share)> advance;
+    double passes = 1;        ///< about how often the step goes through `box`, for the progress bar
+    bool isResident = false;  ///< whether the inputs are on the device
 
-    // For Swept only.
-    Store result;  ///< all of `box` must be written
-    DeviceBuffer clipFlag;
-
-    const Recorded* recorded = nullptr;  ///< of the first input
+    const Recorded* recorded = nullptr;      ///< of the first input
+    std::vector<const FramedTable*> tables;  ///< as in Tile
+    const Table* measured = nullptr;
 
     /// For a survey only: passes the rows on, and leaves the table without any.
     std::function<void(Table&)> takeRows;
 
     /// Call it after each row of a table that may get long.
     void passOnIfLong(Table& table) const;
-    /// What to make for `result`.
-    Output output() const { return {{}, result.dtype(), clipFlag}; }
-    /// For a step that goes through `box` so many times.
-    void advanceBy(const Box3& piece, double passes = 1) const;
+    void advanceBy(const Box3& piece) const;
+    /// `piece` and the voxels that touch it, within `box`.
+    Box3 withHalo(const Box3& piece) const { return intersection(piece.grown({1, 1, 1}, {1, 1, 1}), box); }
     bool fits(const Scratch& arrays) const;
     /// `region` in the largest pieces that fit, in raster order: slabs of planes, or else bands of rows, or
     /// else parts of a row. `uncut` axes stay whole. Throws the OutOfMemory that names the memory needed.
     std::vector<Box3> pieces(const Box3& region, const Needs& needs,
                              const std::vector<Axis>& uncut = {}) const;
-    /// What the first input has recorded in `box`, for the reductions. It does not call `advance`.
-    Scan scan() const;
+    /// Those of `box`, for so many arrays of four bytes a voxel, which may have a halo.
+    std::vector<Box3> pieces(std::size_t arrays) const;
+    /// What is recorded in `box`, for the reductions. It does not call `advance`.
+    Scan scan(const Store& store) const;
 };
 
 /// Unlike a failed allocation, it would only come again with smaller pieces.

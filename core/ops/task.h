@@ -8,6 +8,7 @@
 
 namespace voxkiln {
 
+struct Store;
 struct Sweep;
 struct TiledTask;
 class Task;
@@ -83,8 +84,6 @@ struct Measurement {
 struct Tiled {
     std::function<DeviceArray(Context&, const Tile&)> run;
     std::function<Scratch(const Box3& box)> scratch = [](const Box3&) { return Scratch{}; };
-    /// The RAM that `run` takes, for each voxel of its box.
-    std::uint64_t hostBytesPerVoxel = 0;
     /// Whether `run` takes any box as if it were the whole stack, so that a preview can estimate from a crop.
     bool isEstimable = false;
     /// Whether a tile holds the first reading only, and `run` fetches the others in turn.
@@ -96,7 +95,8 @@ struct Tiled {
 
 /// The step walks through its inputs in its own order, piece by piece.
 struct Swept {
-    std::function<void(Sweep&)> sweep;
+    /// Returns the sweep's box, in any type.
+    std::function<Store(Sweep&)> sweep;
     /// A quicker way to the same bits, for a box that fits the device.
     std::optional<Tiled> atOnce;
 };
@@ -117,7 +117,8 @@ class Task : public Geometry {
 public:
     Task(const TiledTask& task)  // NOLINT(*-explicit-*)
         : Geometry(task), way_(static_cast<const Tiled&>(task)), before_(task.measurement) {}
-    Task(Geometry geometry, Swept swept) : Geometry(std::move(geometry)), way_(std::move(swept)) {}
+    Task(Geometry geometry, Swept swept, std::optional<Measurement> before = {})
+        : Geometry(std::move(geometry)), way_(std::move(swept)), before_(std::move(before)) {}
     Task(Geometry geometry, Tabulated table) : Geometry(std::move(geometry)), way_(std::move(table)) {}
 
     // Each is null for a task that has none.

@@ -114,11 +114,7 @@ bool Crew::retileForAll(TileRequest& request, std::size_t frames) {
         return false;
     }
     const Plan::Shortcuts shortcuts = first().shortcuts();
-    for (const auto& [step, box] : Plan::make(request.of, request.box, shortcuts).stepsComputed()) {
-        if (step.task()->tiled()->hostBytesPerVoxel > 0) {
-            return false;  // the RAM has been checked for one
-        }
-    }
+
     DeviceInfo least = members_.front().station.context.device();
     TileLimits limits{.budget = members_.front().station.budget.device,
                       .leastTiles = (kTilesPerDevice * members_.size() + frames - 1) / frames};

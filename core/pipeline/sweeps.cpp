@@ -3,20 +3,13 @@
 #include <chrono>
 
 #include "core/base/text.h"
+#include "core/ops/pieces.h"
 #include "core/ops/sweep.h"
 #include "core/pipeline/source_on_device.h"
+#include "core/device/memory_pool.h"
 
 namespace voxkiln {
 namespace {
-
-void requireHostMemory(const NodeFrame& step, const Box3& box, std::uint64_t available) {
-    if (const std::uint64_t needed = step.task()->tiled()->hostBytesPerVoxel * box.voxels();
-        needed > available) {
-        throw DoesNotFit(step.node->name + " needs " + formatBytes(needed) + " of RAM, and " +
-                             formatBytes(available) + " are available",
-                         Remedy::RaiseMemory, "put a crop step before it");
-    }
-}
 
 /// Computing it takes half of `progress`.
 Store putOnHost(TileRunner& runner, const NodeFrame& of, const Box3& box, bool caching, double& progress) {
@@ -40,26 +33,49 @@ Store putOnHost(TileRunner& runner, const NodeFrame& of, const Box3& box, bool c
     return store;
 }
 
-/// Computed inputs are put on the host first, so that the sweep has the device to itself.
-Sweep sweepOver(TileRunner& runner, const NodeFrame& of, const Box3& box, bool caching, double progress) {
+/// Without its inputs. It tells `progress` at most, however often it advances.
+Sweep sweepOver(TileRunner& runner, const NodeFrame& of, const Box3& box, double& progress) {
     const TileRunner::Surroundings& with = runner.surroundings();
     Sweep sweep{with.context, of.node->name, of.frame, box, {}, with.budget, with.stages.hostBytes()};
     sweep.makeStore = [&with, of](DType dtype, const Box3& held) {
         return with.stages.makeStore(dtype, held, of.node->name);
     };
-    for (const NodeFrame& input : of.inputs()) {
-        const Box3 needed = intersection(of.task()->inputBox(sweep.inputs.size(), box),
-                                         Box3::of(input.node->info.shape.space));
-        sweep.inputs.push_back(needed.empty() ? Store{}
-                                              : putOnHost(runner, input, needed, caching, progress));
-    }
     sweep.recorded = &of.inputs().front().node->info.recorded;
-    sweep.advance = [&runner, &with, progress](double share) {
+    sweep.tables = runner.tablesOf(of);
+    sweep.advance = [&runner, &with, &progress, told = std::make_shared<double>()](double share) {
         with.control.throwIfCancelled();
         ++runner.tally().tiles;
-        with.onProgress(share * progress);
+        const double before = std::exchange(*told, std::min(*told + share, 1.0));
+        with.onProgress((*told - before) * progress);
     };
     return sweep;
+}
+
+/// So that the sweep has the device to itself.
+std::vector<Store> inputsOnHost(TileRunner& runner, const NodeFrame& of, const Box3& box, bool caching,
+                                double& progress) {
+    std::vector<Store> stores;
+    for (const NodeFrame& input : of.inputs()) {
+        const Box3 needed =
+            intersection(of.task()->inputBox(stores.size(), box), Box3::of(input.node->info.shape.space));
+        stores.push_back(needed.empty() ? Store{} : putOnHost(runner, input, needed, caching, progress));
+    }
+    return stores;
+}
+
+/// Nothing if the inputs do not fit the device together.
+std::optional<Sweep> withInputsOnDevice(TileRunner& runner, const NodeFrame& of, Sweep sweep, bool caching) {
+    for (const Patch& input : runner.inputsAtOnce(of, sweep.box, caching)) {
+        sweep.inputs.push_back(Store::onDevice(sweep.context, input.array, input.box));
+    }
+    sweep.isResident = true;
+    sweep.deviceBytes /= 4;
+    sweep.makeStore = [&context = sweep.context, onHost = sweep.makeStore, most = sweep.deviceBytes / 4](
+                          DType dtype, const Box3& box) {
+        const DeviceArray array{{}, dtype, box.size()};
+        return array.bytes() <= most ? Store::onDevice(context, array, box) : onHost(dtype, box);
+    };
+    return sweep.inputs.empty() ? std::nullopt : std::optional(sweep);
 }
 
 /// After a failed allocation, starts again with half the memory.
@@ -76,13 +92,16 @@ void finishSweep(TileRunner& runner, Sweep& sweep, const std::function<void()>& 
 void stageBySweep(TileRunner& runner, const NodeFrame& step, const Box3& box, bool caching, double progress) {
     const TileRunner::Surroundings& with = runner.surroundings();
     const Task& task = *step.task();
-    Sweep sweep = sweepOver(runner, step, box, caching, progress);
-    sweep.result = sweep.makeStore(step.node->info.dtype, box);
+    Sweep sweep = sweepOver(runner, step, box, progress);
+    sweep.inputs = inputsOnHost(runner, step, box, caching, progress);
+    sweep.measured = task.measures() ? &with.measurements.get(step) : nullptr;
     const auto start = std::chrono::steady_clock::now();
+    Store result;
     finishSweep(runner, sweep, [&] {
-        sweep.clipFlag = runner.clipFlagFor(step, step.inputs().front().node->info.dtype);
-        task.swept()->sweep(sweep);
+        const DeviceBuffer clipFlag = runner.clipFlagFor(step, step.inputs().front().node->info.dtype);
+        result = converted(sweep, task.swept()->sweep(sweep), step.node->info.dtype, clipFlag);
     });
+    sweep.advance(1);
     TileRunner::Tally& tally = runner.tally();
     ++tally.stepsComputed;
     if (with.timesSteps) {
@@ -91,38 +110,27 @@ void stageBySweep(TileRunner& runner, const NodeFrame& step, const Box3& box, bo
     }
     tally.hasEstimated = tally.hasEstimated ||
                          (runner.shortcuts().estimates && task.isEstimable() && task.computedBox(box) != box);
-    with.stages.keep(step, box, sweep.result);
+    with.stages.keep(step, box, result);
 }
 
 }  // namespace
 
 void sweepWhatMust(TileRunner& runner, const TileRequest& request, double& progress, bool afterFailure) {
     const TileRunner::Surroundings& with = runner.surroundings();
-    const DeviceInfo& device = with.context.device();
+    const Plan::Shortcuts alone{.lastStepAlone = true, .estimates = runner.shortcuts().estimates};
     for (const auto& [step, box] : Plan::make(request.of, request.box, runner.shortcuts()).stepsComputed()) {
-        const Task& task = *step.task();
-        const Tiled* tiled = task.tiled();
-        if (task.swept() == nullptr && tiled->hostBytesPerVoxel == 0) {
-            continue;
-        }
-        const Tiling alone =
-            chooseTiling(step, box, {.lastStepAlone = true, .estimates = runner.shortcuts().estimates},
-                         device, {with.budget, false});
-        const std::uint64_t shared =
-            device.sharesHostMemory && alone.fits() ? with.budget - alone.bytesNeeded : 0;
-        const std::uint64_t host = with.stages.hostBytes() + shared;
-        if (task.swept() == nullptr) {
-            alone.requireFit(step, device, with.budget);
-            requireHostMemory(step, box, host);
-        } else if (afterFailure || tiled == nullptr || alone.waste > kWasteWorthAStage ||
-                   tiled->hostBytesPerVoxel * box.voxels() > host) {
+        if (step.task()->swept() != nullptr &&
+            (afterFailure || step.task()->tiled() == nullptr ||
+             chooseTiling(step, box, alone, with.context.device(), {with.budget, false}).waste >
+                 kWasteWorthAStage)) {
             stageBySweep(runner, step, box, request.caching, progress /= 2);
         }
     }
 }
 
 void surveyBox(TileRunner& runner, const NodeFrame& of, const Box3& box, bool caching, const RowSink& sink) {
-    Sweep sweep = sweepOver(runner, of, box, caching, static_cast<double>(box.voxels()));
+    auto progress = static_cast<double>(box.voxels());
+    Sweep sweep = sweepOver(runner, of, box, progress);
     std::int64_t passedOn = 0;
     std::int64_t made = 0;
     // A second attempt makes the same rows from the start.
@@ -134,11 +142,21 @@ void surveyBox(TileRunner& runner, const NodeFrame& of, const Box3& box, bool ca
         passedOn = std::max(passedOn, made);
         block.rows.clear();
     };
-    finishSweep(runner, sweep, [&] {
+    const auto survey = [&](Sweep& over) {
         made = 0;
-        Table rest = std::get<Measurement::Survey>(of.task()->measurement()->how)(sweep);
-        sweep.takeRows(rest);
-    });
+        Table rest = std::get<Measurement::Survey>(of.task()->measurement()->how)(over);
+        over.takeRows(rest);
+    };
+    try {
+        if (std::optional<Sweep> resident = withInputsOnDevice(runner, of, sweep, caching)) {
+            survey(*resident);
+            return;
+        }
+    } catch (const OutOfMemory&) {
+        sweep.context.memory().trim();
+    }
+    sweep.inputs = inputsOnHost(runner, of, box, caching, progress);
+    finishSweep(runner, sweep, [&] { survey(sweep); });
 }
 
 }  // namespace voxkiln

@@ -6,8 +6,8 @@
 
 namespace voxkiln {
 
-/// Stages the steps of `request` that cannot run as a tile, and checks the RAM of those that work on the
-/// host. Each takes half of `progress`. `afterFailure` stages every step that can be swept.
+/// Stages the steps of `request` that cannot run as a tile. Each takes half of `progress`. `afterFailure`
+/// stages every step that can be swept.
 void sweepWhatMust(TileRunner& runner, const TileRequest& request, double& progress, bool afterFailure);
 
 /// What a survey finds in `box`.

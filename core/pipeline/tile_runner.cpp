@@ -35,8 +35,7 @@ std::optional<std::size_t> overlapping(const Plan::Job& job, const Plan& previou
 
 /// Whether a job needs nothing but room on the device.
 bool isPlain(const Plan::Job& job) {
-    return !job.isComputed() ||
-           (job.of.task()->tiled() != nullptr && job.of.task()->tiled()->hostBytesPerVoxel == 0);
+    return !job.isComputed() || job.of.task()->tiled() != nullptr;
 }
 
 std::ptrdiff_t jobsToDo(const Plan& plan) {
@@ -303,11 +302,36 @@ void TileRunner::copyOverlaps(const Loaded& loaded, const Loaded& previous) cons
     }
 }
 
-DeviceArray TileRunner::compute(const Loaded& loaded, const Box3& tile, bool caching) {
+std::vector<Patch> TileRunner::inputsAtOnce(const NodeFrame& of, const Box3& box, bool caching) {
+    Plan plan = Plan::make(of, box, shortcuts(caching));
+    // The other half is for the step's own work.
+    if (!std::all_of(plan.jobs.begin(), plan.jobs.end() - 1, isPlain) ||
+        !fitsAlone(plan, with_.context.device(), {with_.budget / 2})) {
+        return {};
+    }
+    const Nesting nesting(depth_);
+    const Loaded loaded = load(std::move(plan), {});
+    const std::vector<Patch> patches = runJobs(loaded, loaded.plan.jobs.size() - 1, caching);
+    std::vector<Patch> inputs;
+    for (const Plan::Input& input : loaded.plan.jobs.back().inputs) {
+        inputs.push_back(gather(input, patches));
+    }
+    return inputs;
+}
+
+std::vector<const FramedTable*> TileRunner::tablesOf(const NodeFrame& of) const {
+    std::vector<const FramedTable*> tables;
+    for (const NodePointer& table : of.node->channels[of.frame.c].tables) {
+        tables.push_back(with_.measurements.rowsOf(*table));
+    }
+    return tables;
+}
+
+std::vector<Patch> TileRunner::runJobs(const Loaded& loaded, std::size_t count, bool caching) {
     const std::vector<Plan::Job>& jobs = loaded.plan.jobs;
     std::vector<Patch> patches = loaded.patches;
     std::vector<bool> estimated(jobs.size());
-    for (std::size_t index = 0; index < jobs.size(); ++index) {
+    for (std::size_t index = 0; index < count; ++index) {
         const Plan::Job& job = jobs[index];
         tally_.hasEstimated = tally_.hasEstimated || job.isEstimate;
         const bool isStaged = job.isRead && !job.of.node->source;
@@ -321,9 +345,7 @@ DeviceArray TileRunner::compute(const Loaded& loaded, const Box3& tile, bool cac
             work.fetch = [this, inputs = job.of.inputs()](std::size_t reading, const Box3& box) {
                 return fetch(inputs.at(reading), box);
             };
-            for (const NodePointer& table : job.of.node->channels[job.of.frame.c].tables) {
-                work.tables.push_back(with_.measurements.rowsOf(*table));
-            }
+            work.tables = tablesOf(job.of);
             work.memo = &memoOf(job.of);
             work.clipFlag = clipFlagFor(job.of, work.input().dtype);
             if (job.of.task()->measures()) {
@@ -343,7 +365,11 @@ DeviceArray TileRunner::compute(const Loaded& loaded, const Box3& tile, bool cac
             with_.cache.keep(job.of, patches[index]);
         }
     }
-    const Patch& result = patches.back();
+    return patches;
+}
+
+DeviceArray TileRunner::compute(const Loaded& loaded, const Box3& tile, bool caching) {
+    const Patch result = runJobs(loaded, loaded.plan.jobs.size(), caching).back();
     if (result.box == tile) {
         return result.array;
     }

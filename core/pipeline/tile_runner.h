@@ -60,6 +60,11 @@ public:
     /// `box` as one array on the device.
     DeviceArray fetch(const NodeFrame& of, const Box3& box, double progress = 0);
 
+    /// What a step reads for `box`, computed together so that they share their steps. Empty unless that is
+    /// one tile, and leaves room to work.
+    std::vector<Patch> inputsAtOnce(const NodeFrame& of, const Box3& box, bool caching);
+    std::vector<const FramedTable*> tablesOf(const NodeFrame& of) const;
+
     /// Repeats `attempt` after a failed allocation, since another program may hold memory that the device
     /// reported as ours. `shrink` comes between, and `halvings` says how often that has been done.
     void retrying(const std::function<void()>& attempt, const std::function<int()>& halvings,
@@ -81,6 +86,7 @@ private:
     Plan planFor(const QueuedTile& tile) const;
     Loaded load(Plan plan, const Loaded& previous) const;
     void copyOverlaps(const Loaded& loaded, const Loaded& previous) const;
+    std::vector<Patch> runJobs(const Loaded& loaded, std::size_t count, bool caching);
     DeviceArray compute(const Loaded& loaded, const Box3& tile, bool caching);
     DeviceArray runStep(const NodeFrame& of, const Tile& work);
     std::any& memoOf(const NodeFrame& of);

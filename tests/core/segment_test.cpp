@@ -1,17 +1,6 @@
 // Steps that need the whole stack, in the evaluator and as plain functions.
 
 #include "core/device/memory_pool.h"
-#include "core/ops/measure/measure_objects.h"
-#include "core/ops/segment/distance.h"
-#include "core/ops/segment/filter_objects.h"
-#include "core/ops/segment/host_labels.h"
-#include "core/ops/segment/label.h"
-#include "core/ops/segment/object_probability.h"
-#include "core/ops/segment/split.h"
-#include "core/ops/segment/spots.h"
-#include "core/ops/segment/star_distances.h"
-#include "core/ops/segment/threshold.h"
-#include "core/ops/segment/watershed.h"
 #include "tests/core/support/reference_segment.h"
 #include "tests/core/support/workshop.h"
 
@@ -20,49 +9,9 @@ namespace {
 
 class Segmenting : public ::testing::Test {
 protected:
-    void expectSteps(const std::vector<std::string>& steps, const DeviceArray& found) {
-        EXPECT_TRUE(hasSameBits(downloaded(context_, found), evaluate(input_, steps).volume)) << steps.back();
-    }
-
     Context& context_ = nativeContext();
     const Volume input_ = randomVolume({.space = {9, 13, 21}}, DType::UInt16, {2, 1, 0.5});
 };
-
-TEST_F(Segmenting, FunctionsOverDeviceArraysEqualTheirSteps) {
-    const Vector3 step{2, 1, 0.5};
-    const DeviceArray array = uploaded(context_, input_);
-    const DeviceArray mask = localThreshold(context_, array, {1, 2, 3}, 9000);
-    const DeviceArray labels = labelObjects(context_, mask);
-    const std::string masking = "threshold method=local sigma=1,2,3 offset=9000";
-    expectSteps({masking}, mask);
-    expectSteps({masking, "label"}, labels);
-    expectSteps({masking, "distance"}, distanceTransform(context_, mask, step));
-    expectSteps({masking, "split prominence=0.2um"}, splitObjects(context_, mask, 0.2, step));
-    expectSteps({masking, "label", "filter_objects min_size=3"}, filterObjects(context_, labels, {3}));
-    expectSteps({masking, "label", "object_probability"}, objectProbability(context_, labels, step));
-    expectSteps({masking, "label", "watershed input=source seeds=step2"}, watershed(context_, array, labels));
-    const Volume rays = evaluate(input_, {masking, "label", "star_distances rays=4 grid=2"}).volume;
-    const DeviceArray third = starDistances(context_, labels, goldenSpiralRays(4)[2], {2, 2, 2});
-    EXPECT_TRUE(
-        agrees(reference::Array::of(downloaded(context_, third)), reference::Array::of(rays, {0, 2})));
-}
-
-TEST_F(Segmenting, FunctionsOverDeviceArraysEqualTheirTables) {
-    const DeviceArray array = uploaded(context_, input_);
-    const DeviceArray labels = labelObjects(context_, threshold(context_, array, 50000));
-    const Table objects = measureObjects(context_, labels, input_.info().spacing, &array);
-    Table expected =
-        evaluate(input_, {"threshold value=50000", "label", "measure intensity=source"}).table.asRows();
-    for (auto& row : expected.rows) {
-        row.erase(row.begin(), row.begin() + 2);
-    }
-    EXPECT_TRUE(objects.rows == expected.rows);
-
-    const std::vector<Spot> spots = findSpots(context_, array, {1, 1, 1}, 500);
-    const Table listed = evaluate(input_, {"spots sigma=1 threshold=500"}).table.asRows();
-    ASSERT_EQ(spots.size(), listed.rows.size());
-    EXPECT_TRUE(listed.rows.at(spots.size() - 1).back() == Table::Cell(spots.back().strength));
-}
 
 TEST_F(Segmenting, RaysShareTheStepsBeforeThem) {
     const Evaluation rays = evaluate(input_, {"threshold value=50000", "label", "star_distances rays=20"});

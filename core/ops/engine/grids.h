@@ -21,6 +21,13 @@ void forEachVoxelOf(const Box3& box, Visit visit) {
     }
 }
 
+/// The voxel at this position in an array that holds `box`.
+inline Index3 voxelAt(std::int64_t offset, const Box3& box) {
+    const auto [depth, height, width] = box.size();
+    return {box[kZ].begin + offset / width / height, box[kY].begin + offset / width % height,
+            box[kX].begin + offset % width};
+}
+
 /// In voxels, for an array without gaps.
 inline Index3 stridesOf(const Index3& size) {
     return {size[kY] * size[kX], size[kX], 1};

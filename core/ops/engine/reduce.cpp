@@ -1,7 +1,6 @@
 #include "core/ops/engine/reduce.h"
 
 #include <algorithm>
-#include <limits>
 #include <numeric>
 #include <utility>
 
@@ -11,41 +10,12 @@
 #include "core/device/transfers.h"
 #include "core/ops/engine/keys.h"
 #include "core/ops/engine/specimen.h"
-#include "core/ops/engine/wide_integer.h"
+#include "core/ops/engine/totals.h"
 
 namespace voxkiln {
 namespace {
 
-// As in kernels/reduce/summary.cl.
-enum Field { kLowest, kHighest, kNans, kPlusInfinities, kMinusInfinities, kSum, kSquares = 7, kFields = 11 };
-constexpr int kFixedPointBits = 62;
-
 constexpr std::int64_t kMostIn32BitCounts = std::int64_t{1} << 31;
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
-
-struct Totals {
-    std::uint64_t lowestKey = ~std::uint64_t{0};  ///< among finite voxels, as are the sums
-    std::uint64_t highestKey = 0;
-    std::uint64_t voxels = 0;
-    std::uint64_t nans = 0;
-    std::uint64_t plusInfinities = 0;
-    std::uint64_t minusInfinities = 0;
-    WideInteger sum;
-    WideInteger squares;
-
-    std::uint64_t finite() const { return voxels - nans - plusInfinities - minusInfinities; }
-
-    void add(const std::array<std::uint64_t, kFields>& part) {
-        lowestKey = std::min(lowestKey, part[kLowest]);
-        highestKey = std::max(highestKey, part[kHighest]);
-        nans += part[kNans];
-        plusInfinities += part[kPlusInfinities];
-        minusInfinities += part[kMinusInfinities];
-        for (int field = kSum; field < kFields; ++field) {
-            (field < kSquares ? sum : squares).add(part[field], field - (field < kSquares ? kSum : kSquares));
-        }
-    }
-};
 
 std::int32_t voxelsPerGroup(const Context& context) {
     return cutsLoopsShort(context.device()) ? 1 << 10 : 1 << 16;
@@ -107,8 +77,7 @@ Totals totalsOf(Context& context, const Scan& scan, std::int32_t scale) {
     Totals totals;
     scan([&](const DeviceArray& array) {
         const std::int64_t count = product(array.size);
-        std::vector<std::array<std::uint64_t, kFields>> parts(
-            divideRoundingUp(count, voxelsPerGroup(context)));
+        std::vector<Totals::Part> parts(divideRoundingUp(count, voxelsPerGroup(context)));
         const auto bytes = std::as_writable_bytes(std::span(parts));
         const DeviceBuffer results = context.memory().bufferHolding(bytes);
         runOverChunks(context,
@@ -142,46 +111,9 @@ bool isAllFinite(Context& context, const DeviceArray& array) {
 }
 
 Summary summarise(Context& context, DType dtype, const Scan& scan) {
-    Totals totals = totalsOf(context, scan, 0);
-    const bool anyFinite = totals.finite() > 0;
-    const double lowest = anyFinite ? valueOfKey(totals.lowestKey, dtype) : kInfinity;
-    const double highest = anyFinite ? valueOfKey(totals.highestKey, dtype) : -kInfinity;
-    Summary summary{.count = static_cast<std::int64_t>(totals.voxels - totals.nans),
-                    .nans = static_cast<std::int64_t>(totals.nans),
-                    .minimum = lowest,
-                    .maximum = highest};
-    if (totals.minusInfinities > 0) {
-        summary.minimum = -kInfinity;
-    }
-    if (totals.plusInfinities > 0) {
-        summary.maximum = kInfinity;
-    }
-    if (summary.count == 0) {
-        summary.minimum = summary.maximum = summary.mean = summary.deviation = std::nan("");
-        return summary;
-    }
-    if (totals.plusInfinities + totals.minusInfinities > 0) {
-        summary.sum = summary.mean =
-            (totals.plusInfinities > 0 ? kInfinity : 0) - (totals.minusInfinities > 0 ? kInfinity : 0);
-        summary.deviation = std::nan("");
-        return summary;
-    }
-
-    // Floats take a second pass, in fixed point just wide enough for the largest of them.
-    int scale = 0;
-    if (!isInteger(dtype)) {
-        std::frexp(std::max(std::abs(lowest), std::abs(highest)), &scale);
-        scale = kFixedPointBits - scale;
-        totals = totalsOf(context, scan, scale);
-    }
-    const WideInteger zero(isInteger(dtype) ? keyOf(0, dtype) : std::uint64_t{1} << kFixedPointBits);
-    const WideInteger count(totals.finite());
-    const double sum = (totals.sum - count * zero).toDouble();
-    const double spread = (count * totals.squares - totals.sum * totals.sum).toDouble();
-    summary.sum = std::ldexp(sum, -scale);
-    summary.mean = std::ldexp(sum / count.toDouble(), -scale);
-    summary.deviation = std::ldexp(std::sqrt(spread) / count.toDouble(), -scale);
-    return summary;
+    const Totals first = totalsOf(context, scan, 0);
+    const std::int32_t scale = first.scale(dtype);
+    return (isInteger(dtype) || first.finite() == 0 ? first : totalsOf(context, scan, scale)).summary(dtype);
 }
 
 void countInto(Context& context, const DeviceArray& array, const KeyBins& bins,

@@ -26,6 +26,13 @@ inline void runOverRows(Context& context, KernelSpec spec, const Index3& size,
         arguments);
 }
 
+/// Runs a kernel that has a work-item for each of `count` things.
+inline void runOverItems(Context& context, KernelSpec spec, std::int64_t count, double operationsPerItem,
+                         std::initializer_list<KernelArgument> arguments) {
+    spec.group = {1, 1, 128};
+    context.kernels().run(spec, {{1, 1, count}, operationsPerItem}, arguments);
+}
+
 /// Kernels take constants of any type as 64 bits.
 inline std::uint64_t floatAsBits(double value) {
     return std::bit_cast<std::uint32_t>(static_cast<float>(value));

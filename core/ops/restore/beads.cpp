@@ -77,7 +77,8 @@ BeadField::BeadField(const Sweep& sweep, const Box3& box, const BeadSearch& sear
         sizes.insert(sizes.end(), {voxels * byteSize(dtype_), voxels * sizeof(float)});
         return sizes;
     };
-    find(whole.scan(), whole.pieces(box, needs), [&](const Box3& piece) { whole.advanceBy(piece); });
+    find(whole.scan(whole.inputs.front()), whole.pieces(box, needs),
+         [&](const Box3& piece) { whole.advanceBy(piece); });
 }
 
 void BeadField::find(const Scan& scan, const std::vector<Box3>& pieces,

@@ -34,7 +34,8 @@ Table surveyMeans(const Sweep& sweep, bool overTime) {
     const Range series = overTime ? Range{sweep.frame.t, sweep.frame.t + 1} : sweep.box[kZ];
     for (std::int64_t index = series.begin; index < series.end; ++index) {
         part.box = overTime ? sweep.box : onePlaneOf(sweep.box, index);
-        table.rows.push_back({index, summarise(sweep.context, sweep.inputs[0].dtype(), part.scan()).mean});
+        table.rows.push_back(
+            {index, summarise(sweep.context, sweep.inputs[0].dtype(), part.scan(part.inputs.front())).mean});
         sweep.advanceBy(part.box);
     }
     return table;

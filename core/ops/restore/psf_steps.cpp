@@ -90,7 +90,9 @@ Task prepareBeadPsf(const Arguments& arguments) {
     task.inputBox = [stack](std::size_t, const Box3&) { return stack; };
     const auto average = [search, stack](Sweep& sweep) {
         const DeviceArray mean = BeadField(sweep, stack, search).average().weights.upload(sweep.context);
-        sweep.result.save(sweep.context, convert(sweep.context, mean, sweep.output()), sweep.box);
+        Store psf = sweep.makeStore(mean.dtype, mean.box());
+        psf.save(sweep.context, mean, mean.box());
+        return psf;
     };
     return {task, Swept{average}};
 }

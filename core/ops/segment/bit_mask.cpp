@@ -1,6 +1,7 @@
 #include "core/ops/segment/bit_mask.h"
 
 #include "core/device/memory_pool.h"
+#include "core/ops/engine/rows.h"
 #include "core/ops/engine/specimen.h"
 
 namespace voxkiln {
@@ -47,12 +48,6 @@ DeviceBuffer packBits(Context& context, const DeviceArray& input, const DeviceBu
         words, 200,
         {input, KernelArgument::toInt(input.size[kX]), KernelArgument::toInt(size[kX]), words, bits, runs});
     return bits;
-}
-
-void runOverItems(Context& context, KernelSpec spec, std::int64_t count, double operationsPerItem,
-                  std::initializer_list<KernelArgument> arguments) {
-    spec.group = {1, 1, 128};
-    context.kernels().run(spec, {{1, 1, count}, operationsPerItem}, arguments);
 }
 
 }  // namespace voxkiln

@@ -13,8 +13,4 @@ inline Index3 wordsOf(const Index3& size) {
 /// A bit for each voxel that is not 0. `runs`, if given, gets the number of runs that start in each word.
 DeviceBuffer packBits(Context& context, const DeviceArray& input, const DeviceBuffer& runs = {});
 
-/// Runs a kernel that has a work-item for each of `count` things.
-void runOverItems(Context& context, KernelSpec spec, std::int64_t count, double operationsPerItem,
-                  std::initializer_list<KernelArgument> arguments);
-
 }  // namespace voxkiln

@@ -1,13 +1,36 @@
 #include "core/ops/segment/declare.h"
 
 #include "core/base/error.h"
+#include "core/device/kernel_runner.h"
 #include "core/ops/arithmetic/convert.h"
+#include "core/ops/engine/grids.h"
 
 namespace voxkiln {
 namespace {
 
 std::string unitsOf(const Arguments& arguments) {
     return arguments.has("units") ? arguments.text("units") : "auto";
+}
+
+/// In a mask or labels, neighbours that are not 0 are mostly equal. It looks at the middle alone.
+bool looksLikeImage(const Store& store, const Box3& box) {
+    constexpr Index3 kSample{1, 64, 128};
+    constexpr int kFewestPairs = 200;
+    Box3 middle = box;
+    for (const Axis axis : kAxes) {
+        middle[axis].begin += std::max<std::int64_t>(box[axis].size() - kSample[axis], 0) / 2;
+        middle[axis].end = std::min(middle[axis].begin + kSample[axis], box[axis].end);
+    }
+    const Volume voxels = store.read(middle);
+    int pairs = 0;
+    int unequal = 0;
+    forEachVoxelOf(Box3::of(middle.size()).grown({}, {0, 0, -1}), [&](const Index3& at) {
+        const double own = voxels.at({}, at);
+        const double next = voxels.at({}, {at[kZ], at[kY], at[kX] + 1});
+        pairs += own != 0 && next != 0 ? 1 : 0;
+        unequal += own != 0 && next != 0 && own != next ? 1 : 0;
+    });
+    return pairs >= kFewestPairs && 3 * unequal > pairs;
 }
 
 }  // namespace
@@ -81,33 +104,67 @@ void requireSameGrid(const Arguments& arguments) {
     }
 }
 
-TiledTask wholeStackTask(const Arguments& arguments, DType own, Content content, WholeStackFunction function,
-                         std::function<Scratch(const Index3&)> scratch) {
+std::function<void(const Sweep&)> expectContent(const Arguments& arguments, Content wanted,
+                                                std::size_t input) {
+    const Content content = arguments.input(input).content[0];
+    if (wanted == Content::Labels && content == Content::Mask) {
+        arguments.tell(
+            "it takes labels and has a mask, so all counts as one object. Put a label or split step before "
+            "it.");
+    }
+    const bool isMask = wanted == Content::Mask;
+    const std::string notice = arguments.operationName() + " takes " + (isMask ? "a mask" : "labels") +
+                               ", but was given what looks like an image. Put " +
+                               (isMask ? "a threshold step" : "a nuclei step, or threshold and label,") +
+                               " before it.";
+    return [=](const Sweep& sweep) {
+        if (content == Content::Intensity && looksLikeImage(sweep.inputs[input], sweep.box)) {
+            sweep.context.tell(notice);
+        }
+    };
+}
+
+Task wholeStackTask(const Arguments& arguments, const WholeStackStep& step) {
     requireSameGrid(arguments);
-    TiledTask task = taskOnSameGrid(arguments, own);
-    task.result.content = content;
+    const auto run = [check = step.takes ? expectContent(arguments, *step.takes) : nullptr,
+                      own = step.sweep](Sweep& sweep) {
+        if (check) {
+            check(sweep);
+        }
+        return own(sweep);
+    };
+    TiledTask task = taskOnSameGrid(arguments, step.dtype);
+    task.result.content = step.makes;
     task.precision = Precision::Integers;
     task.isEstimable = true;
     task.computedBox = [whole = Box3::of(task.result.shape.space)](const Box3&) { return whole; };
-    task.scratch = [scratch = std::move(scratch), own, converts = task.result.dtype != own](const Box3& box) {
-        Scratch arrays = scratch(box.size());
-        arrays.push_back(converts ? box.voxels() * byteSize(own) : 0);
-        return arrays;
+    task.scratch = [arrays = step.arrays + (task.result.dtype == step.dtype ? 0 : 1)](const Box3& box) {
+        return Scratch(arrays, box.voxels() * sizeof(float));
     };
-    task.run = [function = std::move(function)](Context& context, const Tile& tile) {
-        // For an estimate, a cached input may hold more than the box.
-        std::vector<DeviceArray> inputs;
-        inputs.reserve(tile.inputs.size());
+    task.run = [run, name = arguments.operationName(), recorded = arguments.input().recorded](
+                   Context& context, const Tile& tile) {
+        constexpr std::uint64_t kNoLimit = std::uint64_t{1} << 48;
+        Sweep sweep{.context = context,
+                    .stepName = name,
+                    .frame = tile.frame,
+                    .box = tile.box,
+                    .deviceBytes = kNoLimit,
+                    .hostBytes = kNoLimit,
+                    .makeStore =
+                        [&](DType dtype, const Box3& box) {
+                            return Store::onDevice(context, {{}, dtype, box.size()}, box);
+                        },
+                    .advance = [&](double) { context.kernels().throwIfCancelled(); },
+                    .isResident = true,
+                    .recorded = &recorded,
+                    .tables = tile.tables,
+                    .measured = tile.measured};
         for (const Patch& input : tile.inputs) {
-            inputs.push_back(shapedAs(context, input.array, {tile.box.relativeTo(input.box)}));
+            sweep.inputs.push_back(Store::onDevice(context, input.array, input.box));
         }
-        return shapedAs(context, function(context, inputs), {{}, tile.dtype, tile.clipFlag});
+        return shapedAs(context, run(sweep).load(context, tile.box), {{}, tile.dtype, tile.clipFlag});
     };
-    return task;
-}
-
-Task sweptUnlessItFits(const TiledTask& atOnce, std::function<void(Sweep&)> sweep) {
-    return {atOnce, Swept{std::move(sweep), static_cast<const Tiled&>(atOnce)}};
+    return {task, Swept{run, static_cast<const Tiled&>(task)}, step.measurement};
 }
 
 DeviceArray shapedAs(Context& context, const DeviceArray& array, const Output& output) {

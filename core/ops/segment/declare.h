@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/ops/declare.h"
+#include "core/ops/pieces.h"
 
 // What the declarations of operations on masks and labels have in common.
 
@@ -24,13 +25,22 @@ Axis finestAxis(const Vector3& step, const Index3& size);
 /// Throws UsageError unless all inputs have the shape of the first.
 void requireSameGrid(const Arguments& arguments);
 
-/// What a step computes from the whole of each input, as `own`.
-using WholeStackFunction = std::function<DeviceArray(Context&, const std::vector<DeviceArray>& inputs)>;
-/// `scratch` leaves out the function's result.
-TiledTask wholeStackTask(const Arguments& arguments, DType own, Content content, WholeStackFunction function,
-                         std::function<Scratch(const Index3& size)> scratch);
+/// Tells the user if an input is not the mask or the labels that the step takes. Most files do not say what
+/// they hold, so call the result with the input's voxels.
+std::function<void(const Sweep&)> expectContent(const Arguments& arguments, Content wanted,
+                                                std::size_t input = 0);
 
-Task sweptUnlessItFits(const TiledTask& atOnce, std::function<void(Sweep&)> sweep);
+/// A step that needs the whole of each input. If that fits, it sweeps them on the device.
+struct WholeStackStep {
+    std::optional<Content> takes;
+    DType dtype = DType::UInt32;
+    Content makes = Content::Labels;
+    std::size_t arrays = 0;  ///< of four bytes a voxel that it then holds, besides its inputs and its result
+    std::function<Store(Sweep&)> sweep;
+    std::optional<Measurement> measurement;
+};
+Task wholeStackTask(const Arguments& arguments, const WholeStackStep& step);
+
 /// `array` itself, unless `output` asks for a part or for another type.
 DeviceArray shapedAs(Context& context, const DeviceArray& array, const Output& output);
 

@@ -4,9 +4,9 @@
 #include "core/device/memory_pool.h"
 #include "core/ops/engine/grids.h"
 #include "core/ops/engine/rows.h"
+#include "core/ops/objects/exchange.h"
 #include "core/ops/segment/bit_mask.h"
 #include "core/ops/segment/declare.h"
-#include "core/ops/segment/host_labels.h"
 #include "core/ops/segment/known_blocks.h"
 
 namespace voxkiln {
@@ -52,10 +52,11 @@ private:
             const Specimen blocks(context, mask.value_or(DType::UInt32), known::kBlocksSize,
                                   known::byIndex(known::blocks));
             const VoxelValues depth = known::byIndex(known::depthInBlock);
+            const DistancePasses passes(context, {1, 1, 1}, known::kBlocksSize);
             expectVoxels(
                 context,
-                mask ? distanceTransform(context, blocks.array)
-                     : distanceToOtherLabels(context, blocks.array, {1, 1, 1}),
+                passes.run(passes.axes(), mask ? DistanceTo::Zero : DistanceTo::OtherLabels, blocks.array,
+                           {}),
                 [&](const Index3& at) { return mask || blocks(at) != 0 ? depth(at) : std::nan(""); }, 1e-5);
         };
         return {.file = "segment/distance.cl", .name = name, .trial = trial};
@@ -101,48 +102,22 @@ private:
 };
 
 Task prepareDistance(const Arguments& arguments) {
-    const Vector3 step = voxelSizeInUnits(arguments);
-    TiledTask task = wholeStackTask(
-        arguments, DType::Float32, Content::Intensity,
-        [step](Context& context, const std::vector<DeviceArray>& inputs) {
-            return distanceTransform(context, inputs.front(), step);
-        },
-        distanceScratch);
     tellAboutUnits(arguments);
-    return sweptUnlessItFits(
-        task, [step](Sweep& sweep) { distanceInPieces(sweep, DistanceTo::Zero, step, sweep.result, 1); });
+    const auto sweep = [step = voxelSizeInUnits(arguments)](Sweep& over) {
+        over.passes = 2;
+        return distancesIn(over, Field::of(over, over.inputs.front()), DistanceTo::Zero, step);
+    };
+    return wholeStackTask(arguments, {Content::Mask, DType::Float32, Content::Intensity, 2, sweep});
 }
 
 }  // namespace
 
-DeviceArray distanceTransform(Context& context, const DeviceArray& mask, const Vector3& step,
-                              const Output& output) {
-    const DistancePasses passes(context, step, mask.size);
-    return shapedAs(context, passes.run(passes.axes(), DistanceTo::Zero, mask, {}), output);
-}
-
-DeviceArray distanceToOtherLabels(Context& context, const DeviceArray& labels, const Vector3& step) {
-    const DistancePasses passes(context, step, labels.size);
-    return passes.run(passes.axes(), DistanceTo::OtherLabels, labels, {});
-}
-
-Scratch distanceScratch(const Index3& size) {
-    // The mask's words and their neighbours take the room of these two, but for rows of a single voxel.
-    const std::uint64_t floats = product(size) * sizeof(float);
-    return {floats, floats, size[kX] == 1 ? floats : 0};
-}
-
-void distanceInPieces(Sweep& sweep, DistanceTo target, const Vector3& step, const Store& result,
-                      double share) {
+Store distancesIn(const Sweep& sweep, const Field& input, DistanceTo target, const Vector3& step) {
     Context& context = sweep.context;
-    const Store& input = sweep.inputs.front();
     const DistancePasses passes(context, step, sweep.box.size());
     const auto needs = [&](const Box3& piece) {
-        Scratch arrays = distanceScratch(piece.size());
-        const std::uint64_t voxels = piece.voxels();
-        arrays.insert(arrays.end(), {voxels * sizeof(float), voxels * byteSize(input.dtype()),
-                                     target == DistanceTo::OtherLabels ? voxels * sizeof(std::uint32_t) : 0});
-        return arrays;
+        // The mask's words and their neighbours take the room of two arrays, but for rows of a single voxel.
+        return Scratch(input.arrays + (piece[kX].size() == 1 ? 4 : 3), piece.voxels() * sizeof(float));
     };
     // The passes along x and y share one visit if a plane fits.
     const bool planeFits = sweep.fits(needs(Box3::of({1, sweep.box[kY].size(), sweep.box[kX].size()})));
@@ -153,21 +128,20 @@ void distanceInPieces(Sweep& sweep, DistanceTo target, const Vector3& step, cons
         }
         visits.back().push_back(axis);
     }
-    const Store squares =
-        result.dtype() == DType::Float32 ? result : sweep.makeStore(DType::Float32, sweep.box);
+    Store squares = sweep.makeStore(DType::Float32, sweep.box);
     for (const std::vector<Axis>& axes : visits) {
         const bool isFirst = &axes == &visits.front();
-        const Store& to = &axes == &visits.back() ? result : squares;
         for (const Box3& piece : sweep.pieces(sweep.box, needs, axes)) {
-            DeviceArray voxels =
-                isFirst || target == DistanceTo::OtherLabels ? input.load(context, piece) : DeviceArray{};
-            voxels = target == DistanceTo::OtherLabels ? asLabels(context, voxels) : voxels;
-            const DeviceArray made =
-                passes.run(axes, target, voxels, isFirst ? DeviceArray{} : squares.load(context, piece));
-            to.save(context, shapedAs(context, made, {{}, to.dtype(), sweep.clipFlag}), piece);
-            sweep.advanceBy(piece, static_cast<double>(visits.size()) / share);
+            const DeviceArray voxels =
+                isFirst || target == DistanceTo::OtherLabels ? input.load(piece) : DeviceArray{};
+            squares.save(
+                context,
+                passes.run(axes, target, voxels, isFirst ? DeviceArray{} : squares.load(context, piece)),
+                piece);
+            sweep.advanceBy(piece);
         }
     }
+    return squares;
 }
 
 Operation distanceOperation() {

@@ -1,23 +1,16 @@
 #pragma once
 
 #include "core/ops/operation.h"
-#include "core/ops/sweep.h"
+#include "core/ops/pieces.h"
 
 namespace voxkiln {
 
-/// The Euclidean distance from each voxel to the nearest that is 0, as float32; infinite if there is none.
-/// `step` is the voxel size.
-DeviceArray distanceTransform(Context& context, const DeviceArray& mask, const Vector3& step = {1, 1, 1},
-                              const Output& output = {});
-/// The same, to the nearest voxel with another label. `labels` must be uint32.
-DeviceArray distanceToOtherLabels(Context& context, const DeviceArray& labels, const Vector3& step);
-Scratch distanceScratch(const Index3& size);
-
 enum class DistanceTo { Zero, OtherLabels };
 
-/// Either of them for a sweep's first input, with the same bits. `share` is its part of the sweep's work.
-void distanceInPieces(Sweep& sweep, DistanceTo target, const Vector3& step, const Store& result,
-                      double share);
+/// The Euclidean distance from each voxel to the nearest that is 0, or that has another label, as float32;
+/// infinite if there is none. `step` is the voxel size. It takes two passes, and two arrays besides its
+/// result.
+Store distancesIn(const Sweep& sweep, const Field& input, DistanceTo target, const Vector3& step);
 
 Operation distanceOperation();
 

@@ -1,99 +1,59 @@
 #include "core/ops/segment/filter_objects.h"
 
-#include <algorithm>
-
-#include "core/base/error.h"
-#include "core/ops/measure/object_tally.h"
+#include "core/ops/objects/labels.h"
+#include "core/ops/objects/tally.h"
 #include "core/ops/segment/declare.h"
-#include "core/ops/segment/host_labels.h"
 #include "core/ops/segment/known_blocks.h"
 
 namespace voxkiln {
 namespace {
 
-/// The labels that pass a filter.
-class KeptObjects {
-public:
-    KeptObjects(const ObjectFilter& filter, const Box3& box) : filter_(filter), box_(box) {}
+struct ObjectFilter {
+    enum class Border { Keep, Remove, RemoveAtSides };
 
-    /// Objects come by label.
-    void judge(const TalliedObject& object) {
+    double leastVoxels = 0;
+    double mostVoxels = 0;
+    Border border = Border::Keep;
+    bool renumbers = true;
+
+    bool passes(const TalliedObject& object, const Box3& box) const {
         // The margin keeps an object of exactly the limit, which a division by the voxel's volume has
         // rounded.
         constexpr double kRounding = 1e-9;
-        Index3 size = box_.size();
-        size[kZ] = filter_.border == ObjectFilter::Border::RemoveAtSides ? 1 : size[kZ];
+        Index3 size = box.size();
+        size[kZ] = border == Border::RemoveAtSides ? 1 : size[kZ];
         const auto voxels = static_cast<double>(object.voxels);
-        if (voxels >= filter_.leastVoxels * (1 - kRounding) &&
-            voxels <= filter_.mostVoxels * (1 + kRounding) &&
-            (filter_.border == ObjectFilter::Border::Keep || !object.touchesEdgeOf(box_, size))) {
-            labels_.push_back(object.label);
-        }
+        return voxels >= leastVoxels * (1 - kRounding) && voxels <= mostVoxels * (1 + kRounding) &&
+               (border == Border::Keep || !object.touchesEdgeOf(box, size));
     }
 
-    void applyTo(Volume& labels) const {
-        renumber(labels.voxels<std::uint32_t>(), [&](std::uint32_t label) -> std::uint32_t {
-            const auto found = std::ranges::lower_bound(labels_, label);
-            if (found == labels_.end() || *found != label) {
-                return 0;
+    Store operator()(Sweep& sweep) const {
+        sweep.passes = 2;
+        const Field labels = labelsOf(sweep, sweep.inputs.front());
+        std::vector<std::uint32_t> kept;
+        forEachObject(sweep, labels, {}, [&](const TalliedObject& object) {
+            if (passes(object, sweep.box)) {
+                kept.push_back(object.label);
             }
-            return filter_.renumber ? static_cast<std::uint32_t>(found - labels_.begin()) + 1 : label;
         });
+        return stored(sweep, keeping(sweep, labels, std::move(kept), renumbers ? 1 : 0));
     }
-
-private:
-    ObjectFilter filter_;
-    Box3 box_;
-    std::vector<std::uint32_t> labels_;
 };
-
-void filterInPieces(Sweep& sweep, const ObjectFilter& filter) {
-    const Store& input = sweep.inputs.front();
-    KeptObjects kept(filter, sweep.box);
-    forEachObject(sweep, input, nullptr, 0.5, [&](const TalliedObject& object) { kept.judge(object); });
-    for (const Box3& piece : hostPieces(sweep)) {
-        Volume labels = asLabels(input.read(piece));
-        kept.applyTo(labels);
-        saveResult(sweep, labels, piece);
-        sweep.advanceBy(piece, 2);
-    }
-}
 
 Task prepareFilterObjects(const Arguments& arguments) {
     const Vector3 step = voxelSizeInUnits(arguments);
     const double voxel = step[kZ] * step[kY] * step[kX];
-    ObjectFilter filter{.leastVoxels = arguments.number("min_size") / voxel,
-                        .border = arguments.choice<ObjectFilter::Border>("border"),
-                        .renumber = arguments.flag("renumber")};
-    filter.mostVoxels = arguments.has("max_size") ? arguments.number("max_size") / voxel : filter.mostVoxels;
+    const ObjectFilter filter{arguments.number("min_size") / voxel,
+                              arguments.has("max_size") ? arguments.number("max_size") / voxel : HUGE_VAL,
+                              arguments.choice<ObjectFilter::Border>("border"), arguments.flag("renumber")};
     if (filter.leastVoxels > filter.mostVoxels) {
         throw UsageError("min_size= is above max_size=, which would leave no object");
     }
-    TiledTask task = wholeStackTask(
-        arguments, DType::UInt32, Content::Labels,
-        [filter](Context& context, const std::vector<DeviceArray>& inputs) {
-            return filterObjects(context, inputs.front(), filter);
-        },
-        [](const Index3&) { return Scratch{}; });
     tellAboutUnits(arguments);
-    task.hostBytesPerVoxel = sizeof(std::uint32_t) + byteSize(arguments.input().dtype);
-    return sweptUnlessItFits(task, [filter](Sweep& sweep) { filterInPieces(sweep, filter); });
+    return wholeStackTask(arguments, {.takes = Content::Labels, .arrays = 1, .sweep = filter});
 }
 
 }  // namespace
-
-DeviceArray filterObjects(Context& context, const DeviceArray& labels, const ObjectFilter& filter,
-                          const Output& output) {
-    Volume voxels = asLabels(downloaded(context, labels));
-    ObjectTally tally;
-    tally.add(voxels, labels.box());
-    KeptObjects kept(filter, labels.box());
-    for (const TalliedObject* object : tally.sorted()) {
-        kept.judge(*object);
-    }
-    kept.applyTo(voxels);
-    return shapedAs(context, uploaded(context, voxels), output);
-}
 
 Operation filterObjectsOperation() {
     return {

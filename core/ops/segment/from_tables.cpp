@@ -8,21 +8,14 @@
 #include "core/ops/declare.h"
 #include "core/ops/engine/grids.h"
 #include "core/ops/engine/host_formula.h"
+#include "core/ops/objects/exchange.h"
+#include "core/ops/objects/labels.h"
+#include "core/ops/objects/points.h"
 #include "core/ops/segment/declare.h"
-#include "core/ops/segment/host_labels.h"
 #include "core/ops/segment/known_blocks.h"
 
 namespace voxkiln {
 namespace {
-
-std::uint32_t labelAt(const FramedTable& table, std::size_t row, std::size_t column) {
-    const double number = table.finiteAt(row, column);
-    if (!canHold(DType::UInt32, number)) {
-        throw UsageError("row " + std::to_string(row + 1) + " of the table has " + formatNumber(number) +
-                         " for a label, which must be a whole number from 0");
-    }
-    return static_cast<std::uint32_t>(number);
-}
 
 /// NaN for a cell that is empty, or says so.
 double measurementAt(const ColumnTable& table, std::size_t row, std::size_t column) {
@@ -82,20 +75,18 @@ std::unordered_map<std::uint32_t, double> valuesByLabel(const FramedTable& table
 /// `own`. All else becomes 0.
 TiledTask objectTask(const Arguments& arguments, const std::string& formula, DType own,
                      std::uint32_t (*voxelFor)(std::uint32_t label, double value)) {
+    expectContent(arguments, Content::Labels);
     TiledTask task = taskOnSameGrid(arguments, own);
     task.scratch = [](const Box3& box) { return Scratch(2, box.voxels() * sizeof(double)); };
     task.run = [=, stack = arguments.input().shape](Context& context, const Tile& tile) {
         const auto values =
             tile.remembered([&] { return valuesByLabel(*tile.tables[0], formula, tile.frame, stack); });
-        Volume voxels =
-            asLabels(downloaded(context, shapedAs(context, tile.input(), {tile.output().region})));
-        renumber(voxels.voxels<std::uint32_t>(), [&](std::uint32_t label) {
+        const auto voxelOf = [&](std::uint32_t label) {
             const auto found = values->find(label);
             return found == values->end() ? 0 : voxelFor(label, found->second);
-        });
-        DeviceArray result = uploaded(context, voxels);
-        result.dtype = own;
-        return shapedAs(context, result, {{}, tile.dtype, tile.clipFlag});
+        };
+        const DeviceArray labels = asLabels(context, partOf(context, tile.inputs.front(), tile.box));
+        return shapedAs(context, mapLabels(context, labels, voxelOf, own), {{}, tile.dtype, tile.clipFlag});
     };
     return task;
 }
@@ -117,40 +108,6 @@ Task preparePaintObjects(const Arguments& arguments) {
     return task;
 }
 
-struct DrawnPoint {
-    Index3 voxel;
-    std::uint32_t label;
-};
-
-/// Micrometres come first, because they hold on any grid.
-std::vector<DrawnPoint> pointsOf(const FramedTable& table, Frame frame, const VolumeInfo& stack) {
-    const std::optional<std::size_t> numbers =
-        table.findColumn("spot") ? table.findColumn("spot") : table.findColumn("label");
-    const Placement toIndices = stack.placement.inverse();
-    std::vector<DrawnPoint> points;
-    for (const std::size_t row : table.rowsOf(frame, stack.shape)) {
-        Vector3 index{};
-        for (const Axis axis : kAxes) {
-            const std::optional<std::size_t> physical = table.findColumn(axisName(axis) + "_um");
-            const std::optional<std::size_t> plain = table.findColumn(axisName(axis));
-            if (physical && stack.spacing[axis] && table.table().numberAt(row, *physical)) {
-                index[axis] =
-                    toIndices.rows[axis][axis] * table.finiteAt(row, *physical) + toIndices.rows[axis][3];
-            } else if (plain) {
-                index[axis] = table.finiteAt(row, *plain);
-            } else if (stack.shape.space[axis] > 1) {
-                throw UsageError("the table has no column " + axisName(axis) +
-                                 (stack.spacing[axis] ? " or " + axisName(axis) + "_um"
-                                                      : ", and the voxel size is unknown"));
-            }
-            index[axis] = std::clamp<double>(index[axis], -2 * kLongestAxis, 2 * kLongestAxis);
-        }
-        points.push_back({rounded(index), numbers ? labelAt(table, row, *numbers)
-                                                  : static_cast<std::uint32_t>(points.size() + 1)});
-    }
-    return points;
-}
-
 Task prepareDrawPoints(const Arguments& arguments) {
     TiledTask task = taskOnSameGrid(arguments, DType::UInt32);
     task.precision = Precision::Integers;
@@ -164,7 +121,7 @@ Task prepareDrawPoints(const Arguments& arguments) {
         const std::span voxels = labels.voxels<std::uint32_t>();
         std::ranges::fill(voxels, 0);
         const Index3 reach = rounded(radius);
-        for (const DrawnPoint& point : *points) {
+        for (const TablePoint& point : *points) {
             const Box3 around = intersection(Box3::at(point.voxel, {1, 1, 1}).grown(reach, reach), tile.box);
             forEachVoxelOf(around, [&](const Index3& at) {
                 double distance = 0;

@@ -7,6 +7,8 @@
 
 namespace voxkiln::known {
 
+inline constexpr double kBlocks = 29;
+
 /// The distance to the background.
 inline double depthInBlock(double z, double y, double x) {
     return std::max(0.0,

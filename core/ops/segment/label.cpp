@@ -1,25 +1,30 @@
 #include "core/ops/segment/label.h"
 
-#include <limits>
-#include <numeric>
-
 #include "core/base/error.h"
 #include "core/device/memory_pool.h"
 #include "core/ops/engine/rows.h"
+#include "core/ops/objects/disjoint_sets.h"
+#include "core/ops/objects/exchange.h"
+#include "core/ops/objects/labels.h"
 #include "core/ops/segment/bit_mask.h"
 #include "core/ops/segment/declare.h"
-#include "core/ops/segment/host_labels.h"
 #include "core/ops/segment/known_blocks.h"
 
 namespace voxkiln {
 namespace {
 
 constexpr std::int64_t kScanChunk = 32;
-constexpr std::int64_t kMostLabels = std::numeric_limits<std::uint32_t>::max();
+
 /// Kernels count runs in an int, and round their number up to whole groups.
 constexpr std::int64_t kMostRuns = (std::int64_t{1} << 31) - 1024;
 constexpr std::uint64_t kLabelBytes = sizeof(std::uint32_t);
 
+struct Labelled {
+    DeviceArray labels;
+    std::int64_t count = 0;
+};
+
+Labelled labelFrom(Context& context, const DeviceArray& mask, int connectivity, std::int64_t firstLabel);
 void tryLabelling(Context& context, DType mask);
 
 /// The trial takes a mask of the job's own type, so that it compiles nothing else.
@@ -67,7 +72,8 @@ void tryLabelling(Context& context, DType mask) {
     expectVoxels(context, numbers.array, [&](const Index3& at) { return 9 * std::floor(place(at) / 9); });
     expectNumber(readInt(context, unfinished), 0);
     const Specimen blocks(context, mask, known::kBlocksSize, known::byIndex(known::blocks));
-    expectVoxels(context, labelObjects(context, blocks.array, 3), known::byIndex(known::numberedBlocks));
+    expectVoxels(context, labelFrom(context, blocks.array, 3, 1).labels,
+                 known::byIndex(known::numberedBlocks));
 }
 
 std::int64_t mostRunsIn(const Index3& size) {
@@ -81,13 +87,7 @@ Scratch labelScratch(const Index3& size) {
     return {words, words, runs, runs, runs / (kScanChunk - 1) + 8 * kLabelBytes};
 }
 
-struct Labelled {
-    DeviceArray labels;
-    std::int64_t count = 0;
-};
-
 Labelled labelFrom(Context& context, const DeviceArray& mask, int connectivity, std::int64_t firstLabel) {
-    neighbourOffsets(connectivity);
     if (mostRunsIn(mask.size) > kMostRuns) {
         throw OutOfMemory("an array of " + formatSize(mask.size) +
                           " voxels is too large to label in one piece");
@@ -121,50 +121,9 @@ Labelled labelFrom(Context& context, const DeviceArray& mask, int connectivity, 
     return result;
 }
 
-/// Which labels of different pieces belong to one object. The lowest stands for them all.
-class LabelSets {
-public:
-    std::int64_t nextLabel() const { return std::ssize(parents_); }
-
-    void add(std::int64_t count, const std::string& stepName) {
-        const std::int64_t first = nextLabel();
-        if (first + count - 1 > kMostLabels) {
-            throw UsageError(stepName +
-                             " found more objects than 32 bits can number; smooth the stack first");
-        }
-        parents_.resize(first + count);
-        std::iota(parents_.begin() + first, parents_.end(), static_cast<std::uint32_t>(first));
-    }
-
-    void unite(std::uint32_t a, std::uint32_t b) {
-        a = rootOf(a);
-        b = rootOf(b);
-        parents_[std::max(a, b)] = std::min(a, b);
-    }
-
-    /// The final number of each label.
-    std::vector<std::uint32_t> numbers() && {
-        std::uint32_t count = 0;
-        for (std::size_t label = 1; label < parents_.size(); ++label) {
-            parents_[label] = parents_[label] == label ? ++count : parents_[parents_[label]];
-        }
-        return std::move(parents_);
-    }
-
-private:
-    std::uint32_t rootOf(std::uint32_t label) {
-        while (parents_[label] != label) {
-            label = parents_[label] = parents_[parents_[label]];
-        }
-        return label;
-    }
-
-    std::vector<std::uint32_t> parents_{0};
-};
-
 /// Joins the first layer of `piece` along `axis` to the layer before it.
 void joinAcross(const Store& labels, const Box3& whole, Box3 piece, Axis axis, int connectivity,
-                LabelSets& sets) {
+                DisjointSets& sets) {
     piece[axis].end = piece[axis].begin + 1;
     const Index3 reach{0, axis < kY ? 1 : 0, axis < kX ? 1 : 0};
     Box3 earlier = intersection(piece.grown(reach, reach), whole);
@@ -193,55 +152,44 @@ void joinAcross(const Store& labels, const Box3& whole, Box3 piece, Axis axis, i
 }
 
 Task prepareLabel(const Arguments& arguments) {
-    const int connectivity = connectivityOf(arguments);
-    TiledTask task = wholeStackTask(
-        arguments, DType::UInt32, Content::Labels,
-        [connectivity](Context& context, const std::vector<DeviceArray>& inputs) {
-            return labelObjects(context, inputs.front(), connectivity);
-        },
-        labelScratch);
-    return sweptUnlessItFits(task, [connectivity](Sweep& sweep) { labelInPieces(sweep, connectivity); });
+    const auto sweep = [connectivity = connectivityOf(arguments)](Sweep& over) {
+        over.passes = 2;
+        return labelled(over, Field::of(over, over.inputs.front()), connectivity);
+    };
+    return wholeStackTask(arguments, {.takes = Content::Mask, .arrays = 2, .sweep = sweep});
 }
 
 }  // namespace
 
 // Pieces come in raster order, so an object's lowest label is that of its first voxel.
-void labelInPieces(Sweep& sweep, int connectivity) {
-    const Store& mask = sweep.inputs.front();
-    const Store& result = sweep.result;
+Store labelled(const Sweep& sweep, const Field& mask, int connectivity) {
     const std::vector<Box3> pieces = sweep.pieces(sweep.box, [&](const Box3& piece) {
         Scratch arrays = labelScratch(piece.size());
-        arrays.push_back(piece.voxels() * kLabelBytes);
-        arrays.push_back(piece.voxels() * std::max(byteSize(mask.dtype()), result.dtype() == DType::UInt32
-                                                                               ? 0
-                                                                               : byteSize(result.dtype())));
+        arrays.insert(arrays.end(), mask.arrays + 1, piece.voxels() * kLabelBytes);
         return arrays;
     });
-    const Store labels = result.dtype() == DType::UInt32 ? result : sweep.makeStore(DType::UInt32, sweep.box);
-    LabelSets sets;
+    Store labels = sweep.makeStore(DType::UInt32, sweep.box);
+    DisjointSets sets(1);
     for (const Box3& piece : pieces) {
         const Labelled found =
-            labelFrom(sweep.context, mask.load(sweep.context, piece), connectivity, sets.nextLabel());
-        sets.add(found.count, sweep.stepName);
+            labelFrom(sweep.context, mask.load(piece), connectivity, static_cast<std::int64_t>(sets.size()));
         labels.save(sweep.context, found.labels, piece);
+        sweep.advanceBy(piece);
+        if (pieces.size() == 1) {
+            return labels;
+        }
+        sets.add(found.count);
         for (const Axis axis : kAxes) {
             if (found.count > 0 && piece[axis].begin > sweep.box[axis].begin) {
                 joinAcross(labels, sweep.box, piece, axis, connectivity, sets);
             }
         }
-        sweep.advanceBy(piece, 2);
     }
     const std::vector<std::uint32_t> numbers = std::move(sets).numbers();
-    for (const Box3& piece : pieces) {
-        Volume part = labels.read(piece);
-        renumber(part.voxels<std::uint32_t>(), [&](std::uint32_t label) { return numbers[label]; });
-        saveResult(sweep, part, piece);
-        sweep.advanceBy(piece, 2);
-    }
-}
-
-DeviceArray labelObjects(Context& context, const DeviceArray& mask, int connectivity, const Output& output) {
-    return shapedAs(context, labelFrom(context, mask, connectivity, 1).labels, output);
+    saveField(sweep,
+              mapped(sweep, Field::of(sweep, labels), [&](std::uint32_t label) { return numbers[label]; }),
+              labels);
+    return labels;
 }
 
 Operation labelOperation() {

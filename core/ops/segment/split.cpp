@@ -1,98 +1,58 @@
 #include "core/ops/segment/split.h"
 
-#include "core/base/error.h"
-#include "core/ops/measure/object_tally.h"
+#include "core/ops/objects/labels.h"
+#include "core/ops/objects/tally.h"
 #include "core/ops/segment/declare.h"
 #include "core/ops/segment/distance.h"
-#include "core/ops/segment/flood.h"
-#include "core/ops/segment/flood_objects.h"
-#include "core/ops/segment/host_labels.h"
 #include "core/ops/segment/known_blocks.h"
+#include "core/ops/segment/threshold.h"
 
 namespace voxkiln {
 namespace {
 
-/// Turns `distances` into heights, and numbers their basins in the `labels` that are 0. Returns how many.
-std::uint32_t floodBasins(Context& context, Volume& distances, double prominence, Volume& labels,
-                          int connectivity) {
-    std::ranges::transform(distances.voxels<float>(), distances.voxels<float>().begin(), std::negate());
-    const std::uint32_t count = seedBasins(context, distances, prominence, labels, connectivity);
-    flood(context, distances, labels, connectivity);
-    return count;
-}
-
-/// Numbers labels in the order in which it meets them.
-class FirstComeNumbers {
-public:
-    explicit FirstComeNumbers(std::size_t labels) : numbers_(labels + 1) {}
-
-    void apply(Volume& labels) {
-        renumber(labels.voxels<std::uint32_t>(), [&](std::uint32_t label) {
-            return numbers_[label] != 0 ? numbers_[label] : numbers_[label] = ++count_;
-        });
-    }
-
-private:
-    std::vector<std::uint32_t> numbers_;
-    std::uint32_t count_ = 0;
-};
-
-void splitInPieces(Sweep& sweep, double prominence, const Vector3& step, int connectivity) {
-    const Store distances = sweep.makeStore(DType::Float32, sweep.box);
-    distanceInPieces(sweep, DistanceTo::Zero, step, distances, 0.2);
-    const Store labels =
-        sweep.result.dtype() == DType::UInt32 ? sweep.result : sweep.makeStore(DType::UInt32, sweep.box);
-    const std::vector<Box3> pieces = hostPieces(sweep);
-    for (const Box3& piece : pieces) {
-        labels.write(piece, std::vector<std::byte>(piece.voxels() * sizeof(std::uint32_t)));
-    }
-    std::uint32_t count = 0;
-    const auto splitSome = [&](Volume& depths, Volume& own) {
-        const std::uint32_t basins = floodBasins(sweep.context, depths, prominence, own, connectivity);
-        renumber(own.voxels<std::uint32_t>(), [&](std::uint32_t basin) { return count + basin; });
-        count += basins;
-    };
-    floodEachObject(sweep, sweep.inputs.front(), connectivity, distances, labels, splitSome, 0.7);
-    FirstComeNumbers numbers(count);
-    for (const Box3& piece : pieces) {
-        Volume part = labels.read(piece);
-        numbers.apply(part);
-        saveResult(sweep, part, piece);
-        sweep.advanceBy(piece, 10);
-    }
+Store splitAtNecks(Sweep& sweep, double prominence, const Vector3& step, int connectivity) {
+    // Keeps float32's rounding from deciding for a neck that is exactly the prominence below.
+    constexpr double kRounding = 1e-6;
+    sweep.passes = 7;
+    const Field distances =
+        Field::of(sweep, distancesIn(sweep, Field::of(sweep, sweep.inputs.front()), DistanceTo::Zero, step));
+    Store ids = stored(sweep, above(sweep, distances, 0));
+    const Basins basins = findBasins(sweep, {distances, connectivity}, ids);
+    numberBasins(sweep, ids, mergeBasins(basins, [&](double peak, double saddle) {
+                     return peak * (1 - kRounding) - prominence > saddle;
+                 }));
+    return ids;
 }
 
 Task prepareSplit(const Arguments& arguments) {
-    const Index3& size = arguments.input().shape.space;
-    requireFloodable(size);
     const Vector3 step = voxelSizeInUnits(arguments);
-    const Axis finest = finestAxis(step, size);
+    const Axis finest = finestAxis(step, arguments.input().shape.space);
     const double prominence = arguments.lengths("prominence")[finest] * step[finest];
-    const int connectivity = connectivityOf(arguments);
-    TiledTask task = wholeStackTask(
-        arguments, DType::UInt32, Content::Labels,
-        [=](Context& context, const std::vector<DeviceArray>& inputs) {
-            return splitObjects(context, inputs.front(), prominence, step, connectivity);
-        },
-        distanceScratch);
-    task.hostBytesPerVoxel = kFloodBytesPerVoxel;
-    return sweptUnlessItFits(task,
-                             [=](Sweep& sweep) { splitInPieces(sweep, prominence, step, connectivity); });
+    const auto sweep = [=, connectivity = connectivityOf(arguments)](Sweep& over) {
+        return splitAtNecks(over, prominence, step, connectivity);
+    };
+    return wholeStackTask(arguments, {.takes = Content::Mask, .arrays = 3, .sweep = sweep});
 }
 
 }  // namespace
 
-DeviceArray splitObjects(Context& context, const DeviceArray& mask, double prominence, const Vector3& step,
-                         int connectivity, const Output& output) {
-    if (!(prominence >= 0)) {
-        throw UsageError("a prominence must be at least 0");
+void numberBasins(const Sweep& sweep, const Store& ids, DisjointSets sets) {
+    const Field basins = Field::of(sweep, ids);
+    std::vector<std::pair<std::int64_t, std::uint32_t>> starts;
+    forEachObject(sweep, basins, {}, [&](const TalliedObject& basin) {
+        starts.emplace_back(
+            offsetOf(Box3::at(basin.firstVoxel, {}).relativeTo(sweep.box).begin(), sweep.box.size()),
+            basin.label);
+    });
+    std::ranges::sort(starts);
+    std::vector<std::uint32_t> numbers(sets.size());
+    std::uint32_t count = 0;
+    for (const auto& [start, basin] : starts) {
+        std::uint32_t& number = numbers[sets.rootOf(basin)];
+        number = number == 0 ? ++count : number;
     }
-    Volume distances = downloaded(context, distanceTransform(context, mask, step));
-    Volume labels(VolumeInfo::of({.space = mask.size}, DType::UInt32));
-    std::ranges::transform(distances.voxels<float>(), labels.voxels<std::uint32_t>().begin(),
-                           [](float distance) { return distance > 0 ? 0 : kOutsideFlood; });
-    FirstComeNumbers(floodBasins(context, distances, prominence, labels, connectivity)).apply(labels);
-    return shapedAs(context, uploaded(context, labels), output);
+    saveField(sweep, mapped(sweep, basins, [&](std::uint32_t basin) { return numbers[sets.rootOf(basin)]; }),
+              ids);
 }
 
 Operation splitOperation() {

@@ -1,15 +1,12 @@
 #pragma once
 
-#include "core/device/context.h"
-#include "core/ops/engine/output.h"
+#include "core/ops/objects/basins.h"
 #include "core/ops/operation.h"
 
 namespace voxkiln {
 
-/// Labels the objects of a mask in raster order, as uint32, cutting them at each neck whose radius is more
-/// than `prominence` below that of the parts on both sides. It is in the unit of `step`, the voxel size.
-DeviceArray splitObjects(Context& context, const DeviceArray& mask, double prominence,
-                         const Vector3& step = {1, 1, 1}, int connectivity = 3, const Output& output = {});
+/// Numbers the sets of basins in `ids` from 1, in the raster order of their first voxels.
+void numberBasins(const Sweep& sweep, const Store& ids, DisjointSets sets);
 
 Operation splitOperation();
 

@@ -8,7 +8,7 @@
 #include "core/ops/engine/specimen.h"
 #include "core/ops/filter/gaussian.h"
 #include "core/ops/measure/positions.h"
-#include "core/ops/segment/host_labels.h"
+#include "core/ops/objects/exchange.h"
 
 namespace voxkiln {
 namespace {

@@ -6,8 +6,8 @@
 #include "core/device/kernel_runner.h"
 #include "core/device/memory_pool.h"
 #include "core/ops/engine/grids.h"
+#include "core/ops/objects/exchange.h"
 #include "core/ops/segment/declare.h"
-#include "core/ops/segment/host_labels.h"
 #include "core/ops/segment/known_blocks.h"
 
 namespace voxkiln {
@@ -101,24 +101,24 @@ Index3 sizeOnGrid(Index3 size, const Index3& grid) {
 
 /// How long rays are is not known beforehand, so a piece is done again with twice the reach until none is
 /// cut.
-void followInPieces(Sweep& sweep, const StarRay& ray, const Box3& region, std::int64_t length) {
+void followInPieces(Sweep& sweep, const StarRay& ray, const Store& result, const Box3& region, std::int64_t length) {
     const Store& labels = sweep.inputs.front();
     const auto needs = [&](const Box3& piece) {
         const std::uint64_t read = ray.reach(piece, length + 1).voxels();
         return Scratch{read * byteSize(labels.dtype()),
                        labels.dtype() == DType::UInt32 ? 0 : read * sizeof(std::uint32_t),
-                       piece.voxels() * sizeof(float), piece.voxels() * byteSize(sweep.result.dtype())};
+                       piece.voxels() * sizeof(float)};
     };
     for (const Box3& piece : sweep.pieces(region, needs)) {
         const Box3 read = ray.reach(piece, length);
         if (!sweep.fits(needs(piece))) {
-            followInPieces(sweep, ray, piece, length);
+            followInPieces(sweep, ray, result, piece, length);
         } else if (const auto made =
                        ray.follow(sweep.context, {labels.load(sweep.context, read), read}, piece)) {
-            sweep.result.save(sweep.context, shapedAs(sweep.context, *made, sweep.output()), piece);
+            result.save(sweep.context, *made, piece);
             sweep.advanceBy(piece);
         } else {
-            followInPieces(sweep, ray, piece, 2 * length);
+            followInPieces(sweep, ray, result, piece, 2 * length);
         }
     }
 }
@@ -165,8 +165,12 @@ Task prepareStarDistances(const Arguments& arguments) {
         return shapedAs(context, rayOf(tile.frame).follow(context, tile.inputs.front(), tile.box).value(),
                         {{}, tile.dtype, tile.clipFlag});
     };
-    return sweptUnlessItFits(
-        task, [rayOf](Sweep& sweep) { followInPieces(sweep, rayOf(sweep.frame), sweep.box, 16); });
+    const auto inPieces = [rayOf](Sweep& sweep) {
+        Store distances = sweep.makeStore(DType::Float32, sweep.box);
+        followInPieces(sweep, rayOf(sweep.frame), distances, sweep.box, 16);
+        return distances;
+    };
+    return {task, Swept{inPieces, static_cast<const Tiled&>(task)}};
 }
 
 }  // namespace

@@ -71,19 +71,27 @@ DeviceArray threshold(Context& context, const DeviceArray& input, double value, 
     return applyMap(context, input, {"MAP_KEY_BETWEEN", DType::UInt8, first, last}, output);
 }
 
-DeviceArray localThreshold(Context& context, const DeviceArray& input, const Vector3& sigma, double offset,
-                           const Output& output) {
-    return aboveSurroundings({input, BorderMode::Reflect}, sigma, offset)
-        .apply(context, input, {output.region, output.dtype.value_or(DType::UInt8), output.clipFlag});
+Field above(const Sweep& sweep, const Field& input, double value) {
+    return Field::ofFunction(input, DType::UInt32,
+                             [&context = sweep.context, value](const DeviceArray& voxels) {
+                                 return threshold(context, voxels, value, {.dtype = DType::UInt32});
+                             });
 }
 
 double otsuThreshold(const Histogram& histogram) {
-    // Bins are evenly spaced, so their numbers give the same split as their values, and cannot overflow.
+    if (histogram.values.empty()) {
+        return std::nan("");
+    }
+    // In units of the first bin's width, so that nothing can overflow.
+    const std::vector<double>& values = histogram.values;
+    const auto placeOf = [&](std::size_t bin) {
+        return bin == 0 ? 0 : (values[bin] / 2 - values[0] / 2) / (values[1] / 2 - values[0] / 2);
+    };
     double count = 0;
     double moment = 0;
     for (std::size_t bin = 0; bin < histogram.counts.size(); ++bin) {
         count += static_cast<double>(histogram.counts[bin]);
-        moment += static_cast<double>(histogram.counts[bin]) * static_cast<double>(bin);
+        moment += static_cast<double>(histogram.counts[bin]) * placeOf(bin);
     }
     double countBelow = 0;
     double momentBelow = 0;
@@ -91,7 +99,7 @@ double otsuThreshold(const Histogram& histogram) {
     std::size_t best = 0;
     for (std::size_t bin = 0; bin + 1 < histogram.counts.size(); ++bin) {
         countBelow += static_cast<double>(histogram.counts[bin]);
-        momentBelow += static_cast<double>(histogram.counts[bin]) * static_cast<double>(bin);
+        momentBelow += static_cast<double>(histogram.counts[bin]) * placeOf(bin);
         const double gap = (moment - momentBelow) / (count - countBelow) - momentBelow / countBelow;
         const double separation = countBelow * (count - countBelow) * gap * gap;
         if (separation > bestSeparation) {
@@ -99,7 +107,7 @@ double otsuThreshold(const Histogram& histogram) {
             best = bin;
         }
     }
-    return histogram.values.empty() ? std::nan("") : histogram.values[best];
+    return values[best];
 }
 
 Operation thresholdOperation() {

@@ -1,102 +1,98 @@
 #include "core/ops/segment/watershed.h"
 
-#include "core/base/error.h"
-#include "core/ops/measure/object_tally.h"
+#include <bit>
+
+#include "core/ops/objects/basins.h"
+#include "core/ops/objects/labels.h"
+#include "core/ops/objects/plateaus.h"
 #include "core/ops/segment/declare.h"
-#include "core/ops/segment/flood.h"
-#include "core/ops/segment/flood_objects.h"
-#include "core/ops/segment/host_labels.h"
 #include "core/ops/segment/known_blocks.h"
 
 namespace voxkiln {
 namespace {
 
-Volume seedLabels(const Volume& seeds) {
-    Volume labels = asLabels(seeds);
-    if (std::ranges::count(labels.voxels<std::uint32_t>(), kOutsideFlood) > 0) {
-        throw UsageError(
-            "the labels of seeds must be below 4294967295; number them anew with the step label");
+// The engine climbs, so a flood here comes from above.
+
+bool hasSeed(const Basins& basins, std::uint32_t root) {
+    return root < basins.firstPeak;
+}
+
+/// For each basin, the height at which the flood from the seeds reaches it.
+std::vector<float> floodLevels(const Basins& basins) {
+    std::vector<float> levels(basins.ids(), -HUGE_VALF);
+    std::fill_n(levels.begin(), basins.firstPeak, HUGE_VALF);
+    DisjointSets sets(basins.ids());
+    std::vector<Basins::Saddle> joins;
+    for (const Basins::Saddle& saddle : basins.saddles) {
+        const auto [root, other] = std::minmax({sets.rootOf(saddle.a), sets.rootOf(saddle.b)});
+        if (!hasSeed(basins, other)) {
+            sets.unite(root, other);
+            joins.push_back({saddle.height, root, other});
+        }
     }
-    return labels;
-}
-
-void fillOutside(const Volume& mask, Volume& labels, std::uint32_t outside) {
-    const std::span label = labels.voxels<std::uint32_t>();
-    visitDType(mask.info().dtype, [&]<class Voxel>(Voxel) {
-        std::ranges::transform(
-            mask.voxels<Voxel>(), label, label.begin(),
-            [outside](Voxel inside, std::uint32_t own) { return inside != 0 ? own : outside; });
-    });
-}
-
-Volume floodLevels(Context& context, const DeviceArray& heights, const Watershed& settings) {
-    Volume levels = downloaded(context, shapedAs(context, heights, {.dtype = DType::Float32}));
-    if (settings.invert) {
-        std::ranges::transform(levels.voxels<float>(), levels.voxels<float>().begin(), std::negate());
+    for (auto join = joins.rbegin(); join != joins.rend(); ++join) {
+        levels[join->b] = hasSeed(basins, join->a) ? join->height : levels[join->a];
     }
     return levels;
 }
 
-/// The inputs are the heights, the seeds and a mask.
-void watershedInPieces(Sweep& sweep, const Watershed& settings) {
-    Context& context = sweep.context;
-    const Store& mask = sweep.inputs[2];
-    const Store levels = sweep.makeStore(DType::Float32, sweep.box);
-    const Store labels =
-        sweep.result.dtype() == DType::UInt32 ? sweep.result : sweep.makeStore(DType::UInt32, sweep.box);
-    const std::vector<Box3> pieces = hostPieces(sweep);
-    for (const Box3& piece : pieces) {
-        levels.write(piece, floodLevels(context, sweep.inputs[0].load(context, piece), settings).bytes());
-        Volume seeds = seedLabels(sweep.inputs[1].read(piece));
-        fillOutside(mask.read(piece), seeds, 0);
-        labels.write(piece, seeds.bytes());
-        sweep.advanceBy(piece, 10);
-    }
-    floodEachObject(
-        sweep, mask, settings.connectivity, levels, labels,
-        [&](Volume& heights, Volume& own) { flood(context, heights, own, settings.connectivity); }, 0.8);
-    for (const Box3& piece : pieces) {
-        if (labels.source != sweep.result.source) {
-            saveResult(sweep, labels.read(piece), piece);
-        }
-        sweep.advanceBy(piece, 10);
-    }
+/// The reconstruction: hills without a seed are cut off at their pass.
+Field withoutLakes(const Sweep& sweep, const Field& heights, const Field& seedIds, std::uint32_t firstPeak,
+                   int connectivity) {
+    const Store ids = stored(sweep, seedIds);
+    const std::vector<float> levels = floodLevels(findBasins(sweep, {heights, connectivity}, ids, firstPeak));
+    const auto levelOf = [&](std::uint32_t id) { return std::bit_cast<std::uint32_t>(levels[id]); };
+    return Field::of(sweep, stored(sweep, Field::ofFormula(sweep, "min(a, b)",
+                                                           {heights, mapped(sweep, Field::of(sweep, ids),
+                                                                            levelOf, DType::Float32)})));
+}
+
+// Steepest ascent alone would send a voxel towards a hill that is flooded late. On the reconstruction it
+// follows the neighbour that is flooded first, as a queue would.
+Store floodFromSeeds(Sweep& sweep, double sign, int connectivity) {
+    sweep.passes = 12;
+    const Field raw = Field::of(sweep, sweep.inputs[0]);
+    const Field inside =
+        sweep.inputs.size() > 2
+            ? Field::ofFormula(sweep, "a != 0", {Field::of(sweep, sweep.inputs[2])}, {}, DType::UInt32)
+            : Field::ofFormula(sweep, "1", {}, {}, DType::UInt32);
+    const Field heights = Field::of(
+        sweep,
+        stored(sweep, Field::ofFormula(sweep, "where(b, where(a * p > q, min(a * p, -q) + r, q), s)",
+                                       {raw, inside}, {sign, lowestValue(DType::Float32), 0, -HUGE_VAL})));
+    const Field seeds = labelsOf(sweep, sweep.inputs[1]);
+    const std::vector<std::uint32_t> labels = allLabels(sweep, seeds);
+    const auto firstPeak = static_cast<std::uint32_t>(kFirstBasin + labels.size());
+    const Field seedIds =
+        overlaid(sweep, within(sweep, keeping(sweep, seeds, labels, kFirstBasin), inside), inside);
+
+    const Field levels = withoutLakes(sweep, heights, seedIds, firstPeak, connectivity);
+    Store ids = stored(sweep, seedIds);
+    const Field depths =
+        Field::of(sweep, plateauDepths(sweep, levels, heights, Field::of(sweep, ids), connectivity));
+    DisjointSets sets =
+        mergeBasins(findBasins(sweep, {levels, connectivity, depths}, ids, firstPeak),
+                    [](double peak, double /*saddle*/) { return peak == kHeightOfGivenBasins; });
+    const auto labelOf = [&](std::uint32_t id) {
+        return sets.rootOf(id) < firstPeak ? labels[sets.rootOf(id) - kFirstBasin] : 0;
+    };
+    saveField(sweep, mapped(sweep, Field::of(sweep, ids), labelOf), ids);
+    return ids;
 }
 
 Task prepareWatershed(const Arguments& arguments) {
-    requireFloodable(arguments.input().shape.space);
-    const Watershed settings{.connectivity = connectivityOf(arguments), .invert = arguments.flag("invert")};
-    TiledTask task = wholeStackTask(
-        arguments, DType::UInt32, Content::Labels,
-        [settings](Context& context, const std::vector<DeviceArray>& inputs) {
-            Watershed own = settings;
-            own.mask = inputs.size() > 2 ? &inputs[2] : nullptr;
-            return watershed(context, inputs[0], inputs[1], own);
-        },
-        [](const Index3&) { return Scratch{}; });
+    const auto sweep = [sign = arguments.flag("invert") ? 1.0 : -1.0,
+                        connectivity = connectivityOf(arguments),
+                        checkSeeds = expectContent(arguments, Content::Labels, 1)](Sweep& over) {
+        checkSeeds(over);
+        return floodFromSeeds(over, sign, connectivity);
+    };
+    Task task = wholeStackTask(arguments, {.arrays = 6, .sweep = sweep});
     task.precision = Precision::Float32;
-    task.hostBytesPerVoxel = kFloodBytesPerVoxel;
-    if (arguments.inputs().size() > 2) {
-        return sweptUnlessItFits(task, [settings](Sweep& sweep) { watershedInPieces(sweep, settings); });
-    }
     return task;
 }
 
 }  // namespace
-
-DeviceArray watershed(Context& context, const DeviceArray& heights, const DeviceArray& seeds,
-                      const Watershed& settings, const Output& output) {
-    if (seeds.size != heights.size || (settings.mask != nullptr && settings.mask->size != heights.size)) {
-        throw UsageError("the seeds and the mask of a watershed must have the size of its heights");
-    }
-    Volume labels = seedLabels(downloaded(context, seeds));
-    if (settings.mask != nullptr) {
-        fillOutside(downloaded(context, *settings.mask), labels, kOutsideFlood);
-    }
-    Volume levels = floodLevels(context, heights, settings);
-    flood(context, levels, labels, settings.connectivity);
-    return shapedAs(context, uploaded(context, labels), output);
-}
 
 Operation watershedOperation() {
     return {
