@@ -48,14 +48,13 @@ std::span<const Preset> presets() {
           "beam_propagation beam=sheet na=0.1 medium_index=1.33 index_scale=0.03"}},
         {"count-nuclei",
          "Count nuclei",
-         "Finds nuclei about 10 to 20 pixels wide, dim ones too, splits those that touch, and measures each.",
-         {"gaussian sigma=1 missing=skip", "normalize low=1 high=99.9",
-          "threshold method=local sigma=8 offset=0.012", "split prominence=1",
-          "filter_objects min_size=50 units=voxels", "measure intensity=source"}},
+         "Finds nuclei of any size, dim and touching ones too, and measures each.",
+         {"nuclei", "measure intensity=source"}},
         {"count-spots",
          "Count spots",
-         "Counts the spots of each channel that are about 4 pixels wide and far above the noise.",
-         {"spots sigma=1.5 snr=15 table=counts"}},
+         "Counts the spots of each channel that are about 4 pixels wide and stand out of the noise around "
+         "them.",
+         {"spots table=counts"}},
     };
     return kPresets;
 }

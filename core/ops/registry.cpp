@@ -38,6 +38,7 @@
 #include "core/ops/measure/reductions.h"
 #include "core/ops/measure/similarity.h"
 #include "core/ops/measure/statistics.h"
+#include "core/ops/nuclei/nuclei.h"
 #include "core/ops/restore/bleach.h"
 #include "core/ops/restore/deskew.h"
 #include "core/ops/restore/flat_field.h"
@@ -53,12 +54,12 @@
 #include "core/ops/segment/object_probability.h"
 #include "core/ops/segment/object_thresholds.h"
 #include "core/ops/segment/split.h"
-#include "core/ops/segment/spots.h"
 #include "core/ops/segment/star_distances.h"
 #include "core/ops/segment/threshold.h"
 #include "core/ops/segment/watershed.h"
 #include "core/ops/simulate/beam_propagation.h"
 #include "core/ops/simulate/scattering.h"
+#include "core/ops/spots/spots.h"
 #include "core/ops/transform/affine.h"
 #include "core/ops/transform/bin.h"
 #include "core/ops/transform/crop.h"
@@ -156,6 +157,7 @@ constexpr std::array kBuiltIn{
     fftShiftOperation,
     complexOperation,
 
+    nucleiOperation,
     thresholdOperation,
     hysteresisOperation,
     thresholdObjectsOperation,

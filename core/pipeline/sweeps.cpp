@@ -3,10 +3,10 @@
 #include <chrono>
 
 #include "core/base/text.h"
+#include "core/device/memory_pool.h"
 #include "core/ops/pieces.h"
 #include "core/ops/sweep.h"
 #include "core/pipeline/source_on_device.h"
-#include "core/device/memory_pool.h"
 
 namespace voxkiln {
 namespace {

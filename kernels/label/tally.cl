@@ -17,7 +17,7 @@
 INLINE void add_to_record(__global uint* record, ulong* sums, uint* maxima) {
 #ifdef IN
     // Keys of 64 bits take a second pass for their lower halves.
-    const int shift = IN_FLOAT_BITS == 64 ? 32 : 0;
+    const int shift = sizeof(in_t) == 8 ? 32 : 0;
     maxima[0] = ~(uint)(sums[LOWEST] >> shift);
     maxima[1] = (uint)(sums[HIGHEST] >> shift);
     sums[LOWEST] = sums[HIGHEST] = 0;

@@ -1,7 +1,7 @@
 // Lists, in any order, the voxels above a threshold that none within `radius` exceeds. Of equals, the first in
 // raster order counts.
 
-// As in core/ops/segment/spots.cpp.
+// As in core/ops/spots/peaks.cpp.
 typedef struct {
     int index[3];  // z, y, x
     float value;

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/volume/volume.h"
+#include "core/device/device_array.h"
 
 namespace voxkiln {
 
@@ -26,6 +27,24 @@ inline Index3 voxelAt(std::int64_t offset, const Box3& box) {
     const auto [depth, height, width] = box.size();
     return {box[kZ].begin + offset / width / height, box[kY].begin + offset / width % height,
             box[kX].begin + offset % width};
+}
+
+/// The positions of voxels in an array that holds `box`.
+inline std::vector<std::int64_t> offsetsIn(const Box3& box, std::span<const Index3> voxels) {
+    std::vector<std::int64_t> offsets;
+    for (const Index3& voxel : voxels) {
+        offsets.push_back(offsetOf(Box3::at(voxel, {}).relativeTo(box).begin(), box.size()));
+    }
+    return offsets;
+}
+
+/// The blocks of `factor` voxels that `box` reaches into.
+inline Box3 blocksOver(const Box3& box, const Index3& factor) {
+    Box3 blocks;
+    for (const Axis axis : kAxes) {
+        blocks[axis] = {box[axis].begin / factor[axis], divideRoundingUp(box[axis].end, factor[axis])};
+    }
+    return blocks;
 }
 
 /// In voxels, for an array without gaps.

@@ -117,17 +117,14 @@ Task prepareColocalize(const Arguments& arguments) {
         survey.thresholds = {typed[0], typed[1]};
     }
     if (arguments.has("mask")) {
-        // A step with channels= passes the others on, so the mask is the channel that holds one.
-        const std::vector<Content> contents =
-            arguments.wholeInput(1).content.list(arguments.wholeInput(1).shape.c);
-        if (contents.size() > 1 && std::ranges::count_if(contents, isDiscrete) != 1) {
-            throw UsageError("the mask has " + std::to_string(contents.size()) +
-                             " channels; keep one with a select_channels step");
+        const std::optional<std::int64_t> channel = channelWithObjects(arguments, 1);
+        if (!channel) {
+            throw UsageError("the mask has several channels; keep one with a select_channels step");
         }
-        const auto channel = std::ranges::max_element(contents, {}, isDiscrete);
-        readings.push_back(alongside(arguments, 1, channel - contents.begin()));
-        survey.isForEachObject = arguments.text("rows") == "auto" ? *channel == Content::Labels
-                                                                  : arguments.text("rows") == "objects";
+        readings.push_back(alongside(arguments, 1, channel));
+        const std::string& rows = arguments.text("rows");
+        survey.isForEachObject =
+            rows == "auto" ? arguments.wholeInput(1).content[*channel] == Content::Labels : rows == "objects";
     } else if (arguments.text("rows") == "objects") {
         throw UsageError("rows=objects needs labels as mask=");
     }

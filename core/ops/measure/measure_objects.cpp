@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "core/base/text.h"
 #include "core/ops/measure/nearest_neighbours.h"
 #include "core/ops/measure/object_shape.h"
 #include "core/ops/measure/positions.h"
@@ -9,7 +10,6 @@
 #include "core/ops/objects/points.h"
 #include "core/ops/segment/declare.h"
 #include "core/ops/segment/known_blocks.h"
-#include "core/base/text.h"
 
 namespace voxkiln {
 namespace {

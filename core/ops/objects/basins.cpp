@@ -12,19 +12,29 @@ namespace {
 
 void tryBasins(Context& context, int connectivity, bool hasDepths);
 
-/// Keeps the spanning forest, which is all that merging looks at.
-void pruneSaddles(Basins& basins) {
-    std::ranges::sort(basins.saddles, {}, [](const Basins::Saddle& saddle) {
+void pruneSaddles(Basins& basins, bool keepsAll) {
+    std::vector<Basins::Saddle>& saddles = basins.saddles;
+    if (keepsAll) {
+        std::ranges::sort(saddles, {}, [](const Basins::Saddle& saddle) {
+            return std::tuple(saddle.a, saddle.b, -saddle.height);
+        });
+        saddles.erase(std::unique(saddles.begin(), saddles.end(),
+                                  [](const auto& first, const auto& next) {
+                                      return first.a == next.a && first.b == next.b;
+                                  }),
+                      saddles.end());
+    }
+    std::ranges::sort(saddles, {}, [](const Basins::Saddle& saddle) {
         return std::tuple(-saddle.height, saddle.a, saddle.b);
     });
     DisjointSets connected(basins.ids());
     std::size_t kept = 0;
-    for (const Basins::Saddle& saddle : basins.saddles) {
-        if (connected.unite(saddle.a, saddle.b)) {
-            basins.saddles[kept++] = saddle;
+    for (const Basins::Saddle& saddle : saddles) {
+        if (connected.unite(saddle.a, saddle.b) || keepsAll) {
+            saddles[kept++] = saddle;
         }
     }
-    basins.saddles.resize(kept);
+    saddles.resize(kept);
 }
 
 /// The kernels, on one piece and its halo.
@@ -78,8 +88,8 @@ public:
         collectPairs(context_, own_, expected, launch, [&](const NumberedPair& pair) {
             basins.saddles.push_back(
                 {static_cast<float>(valueOfKey(pair.value, DType::Float32)), pair.a, pair.b});
-            if (basins.saddles.size() > 4 * basins.ids() + (1 << 16)) {
-                pruneSaddles(basins);
+            if (!landscape_.keepsAllSaddles && basins.saddles.size() > 4 * basins.ids() + (1 << 16)) {
+                pruneSaddles(basins, false);
             }
         });
     }
@@ -184,21 +194,25 @@ Basins findBasins(const Sweep& sweep, const Landscape& landscape, const Store& i
             .addSaddles(basins, kUsualNeighbours * peaksIn[index].value_or(0));
         sweep.advanceBy(pieces[index]);
     }
-    pruneSaddles(basins);
+    pruneSaddles(basins, landscape.keepsAllSaddles);
     return basins;
 }
 
 DisjointSets mergeBasins(const Basins& basins,
-                         const std::function<bool(double peak, double saddle)>& staysApart) {
+                         const std::function<bool(std::uint32_t, std::uint32_t, double)>& staysApart) {
     DisjointSets sets(basins.ids());
-    std::vector<float> highest(basins.firstPeak, kHeightOfGivenBasins);
-    std::ranges::transform(basins.peaks, std::back_inserter(highest), &Basins::Peak::height);
+    std::vector<std::uint32_t> tops(basins.ids());
+    std::iota(tops.begin(), tops.end(), 0);
+    const auto rankOf = [&](std::uint32_t id) {
+        return std::pair(id < basins.firstPeak ? -HUGE_VALF : -basins.peakOf(id).height, id);
+    };
     for (const Basins::Saddle& saddle : basins.saddles) {
         const std::uint32_t a = sets.rootOf(saddle.a);
         const std::uint32_t b = sets.rootOf(saddle.b);
-        if (!staysApart(std::min(highest[a], highest[b]), saddle.height)) {
+        const auto [higher, lower] = std::ranges::minmax({tops[a], tops[b]}, {}, rankOf);
+        if (a != b && !staysApart(higher, lower, saddle.height)) {
             sets.unite(a, b);
-            highest[std::min(a, b)] = std::max(highest[a], highest[b]);
+            tops[std::min(a, b)] = higher;
         }
     }
     return sets;

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <cmath>
-
 #include "core/ops/objects/disjoint_sets.h"
 #include "core/ops/pieces.h"
 
@@ -17,7 +15,8 @@ inline constexpr std::uint32_t kFirstBasin = 2;
 struct Landscape {
     Field heights;  ///< float32 without NaN or -0. What is outside must be lower than all that is inside
     int connectivity = 1;
-    std::optional<Field> depths;  ///< uint32. Of equal heights, the one with less counts as higher
+    std::optional<Field> depths;   ///< uint32. Of equal heights, the one with less counts as higher
+    bool keepsAllSaddles = false;  ///< for a rule of merging that looks at more than heights
 };
 
 struct Basins {
@@ -33,9 +32,10 @@ struct Basins {
 
     std::uint32_t firstPeak = kFirstBasin;  ///< the id of the first peak's basin
     std::vector<Peak> peaks;                ///< in raster order
-    /// The highest first. One between basins that higher ones connect is left out.
+    /// The highest first. Unless all are kept, one between basins that higher ones connect is left out.
     std::vector<Saddle> saddles;
 
+    const Peak& peakOf(std::uint32_t id) const { return peaks[id - firstPeak]; }
     std::size_t ids() const { return firstPeak + peaks.size(); }
 };
 
@@ -44,10 +44,10 @@ struct Basins {
 Basins findBasins(const Sweep& sweep, const Landscape& landscape, const Store& ids,
                   std::uint32_t firstPeak = kFirstBasin);
 
-inline constexpr float kHeightOfGivenBasins = HUGE_VALF;
-
-/// Going down the saddles, joins two sets unless `staysApart` says so of the lower of their highest peaks.
-DisjointSets mergeBasins(const Basins& basins,
-                         const std::function<bool(double peak, double saddle)>& staysApart);
+/// Going down the saddles, joins two sets unless `staysApart` says so. It gets the id of each set's highest
+/// peak, the higher first. Given basins are higher than any.
+DisjointSets mergeBasins(
+    const Basins& basins,
+    const std::function<bool(std::uint32_t higher, std::uint32_t lower, double saddle)>& staysApart);
 
 }  // namespace voxkiln

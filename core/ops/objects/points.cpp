@@ -46,13 +46,12 @@ std::vector<TablePoint> pointsOf(const FramedTable& table, Frame frame, const Vo
 std::vector<double> fieldAt(const Sweep& sweep, const Field& field, const std::vector<Index3>& voxels) {
     std::vector<double> values;
     for (const Box3& piece : sweep.pieces(field.arrays)) {
-        std::vector<std::int64_t> offsets;
-        for (std::size_t index = values.size();
-             index < voxels.size() && piece.contains(Box3::at(voxels[index], {1, 1, 1})); ++index) {
-            offsets.push_back(offsetOf(Box3::at(voxels[index], {}).relativeTo(piece).begin(), piece.size()));
-        }
-        if (!offsets.empty()) {
-            std::ranges::copy(voxelsAt(sweep.context, field.load(piece), offsets),
+        const auto first = voxels.begin() + std::ssize(values);
+        const auto end = std::find_if_not(first, voxels.end(), [&](const Index3& voxel) {
+            return piece.contains(Box3::at(voxel, {1, 1, 1}));
+        });
+        if (first != end) {
+            std::ranges::copy(voxelsAt(sweep.context, field.load(piece), offsetsIn(piece, {first, end})),
                               std::back_inserter(values));
         }
     }

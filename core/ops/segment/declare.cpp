@@ -106,7 +106,10 @@ void requireSameGrid(const Arguments& arguments) {
 
 std::function<void(const Sweep&)> expectContent(const Arguments& arguments, Content wanted,
                                                 std::size_t input) {
-    const Content content = arguments.input(input).content[0];
+    const std::optional<std::int64_t> channel =
+        input > 0 ? channelWithObjects(arguments, input) : std::nullopt;
+    const Content content =
+        channel ? arguments.wholeInput(input).content[*channel] : arguments.input(input).content[0];
     if (wanted == Content::Labels && content == Content::Mask) {
         arguments.tell(
             "it takes labels and has a mask, so all counts as one object. Put a label or split step before "
@@ -122,6 +125,15 @@ std::function<void(const Sweep&)> expectContent(const Arguments& arguments, Cont
             sweep.context.tell(notice);
         }
     };
+}
+
+std::optional<std::int64_t> channelWithObjects(const Arguments& arguments, std::size_t input) {
+    const VolumeInfo& stack = arguments.wholeInput(input);
+    const std::vector<Content> contents = stack.content.list(stack.shape.c);
+    if (contents.size() > 1 && std::ranges::count_if(contents, isDiscrete) != 1) {
+        return {};
+    }
+    return std::ranges::max_element(contents, {}, isDiscrete) - contents.begin();
 }
 
 Task wholeStackTask(const Arguments& arguments, const WholeStackStep& step) {

@@ -30,6 +30,10 @@ void requireSameGrid(const Arguments& arguments);
 std::function<void(const Sweep&)> expectContent(const Arguments& arguments, Content wanted,
                                                 std::size_t input = 0);
 
+/// The one channel of an input that holds a mask or labels. A step with channels= passes the others on as
+/// they were.
+std::optional<std::int64_t> channelWithObjects(const Arguments& arguments, std::size_t input);
+
 /// A step that needs the whole of each input. If that fits, it sweeps them on the device.
 struct WholeStackStep {
     std::optional<Content> takes;

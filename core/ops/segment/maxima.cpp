@@ -28,13 +28,13 @@ Store markMaxima(Sweep& sweep, double prominence, double least, int connectivity
         sweep, stored(sweep, Field::ofFormula(sweep, "where(a > p, a + q, p)", {recorded}, {-HUGE_VAL, 0})));
     Store ids = stored(sweep, above(sweep, heights, -HUGE_VAL));
     const Basins basins = findBasins(sweep, {heights, connectivity}, ids);
-    DisjointSets sets = mergeBasins(basins, [&](double peak, double saddle) {
+    DisjointSets sets = mergeBasins(basins, [&](std::uint32_t, std::uint32_t lower, double saddle) {
+        const double peak = basins.peakOf(lower).height;
         return peak > saddle && peak - saddle >= prominence * (1 - kRounding);
     });
     std::vector<float> highest(basins.ids(), -HUGE_VALF);
     for (std::uint32_t id = basins.firstPeak; id < basins.ids(); ++id) {
-        highest[sets.rootOf(id)] =
-            std::max(highest[sets.rootOf(id)], basins.peaks[id - basins.firstPeak].height);
+        highest[sets.rootOf(id)] = std::max(highest[sets.rootOf(id)], basins.peakOf(id).height);
     }
     // The highest peak has no pass to a higher one, so it must rise above the lowest voxel.
     const double lowest =

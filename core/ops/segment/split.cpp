@@ -18,8 +18,8 @@ Store splitAtNecks(Sweep& sweep, double prominence, const Vector3& step, int con
         Field::of(sweep, distancesIn(sweep, Field::of(sweep, sweep.inputs.front()), DistanceTo::Zero, step));
     Store ids = stored(sweep, above(sweep, distances, 0));
     const Basins basins = findBasins(sweep, {distances, connectivity}, ids);
-    numberBasins(sweep, ids, mergeBasins(basins, [&](double peak, double saddle) {
-                     return peak * (1 - kRounding) - prominence > saddle;
+    numberBasins(sweep, ids, mergeBasins(basins, [&](std::uint32_t, std::uint32_t lower, double saddle) {
+                     return basins.peakOf(lower).height * (1 - kRounding) - prominence > saddle;
                  }));
     return ids;
 }

@@ -101,7 +101,8 @@ Index3 sizeOnGrid(Index3 size, const Index3& grid) {
 
 /// How long rays are is not known beforehand, so a piece is done again with twice the reach until none is
 /// cut.
-void followInPieces(Sweep& sweep, const StarRay& ray, const Store& result, const Box3& region, std::int64_t length) {
+void followInPieces(Sweep& sweep, const StarRay& ray, const Store& result, const Box3& region,
+                    std::int64_t length) {
     const Store& labels = sweep.inputs.front();
     const auto needs = [&](const Box3& piece) {
         const std::uint64_t read = ray.reach(piece, length + 1).voxels();

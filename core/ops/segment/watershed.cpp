@@ -72,7 +72,7 @@ Store floodFromSeeds(Sweep& sweep, double sign, int connectivity) {
         Field::of(sweep, plateauDepths(sweep, levels, heights, Field::of(sweep, ids), connectivity));
     DisjointSets sets =
         mergeBasins(findBasins(sweep, {levels, connectivity, depths}, ids, firstPeak),
-                    [](double peak, double /*saddle*/) { return peak == kHeightOfGivenBasins; });
+                    [&](std::uint32_t, std::uint32_t lower, double) { return lower < firstPeak; });
     const auto labelOf = [&](std::uint32_t id) {
         return sets.rootOf(id) < firstPeak ? labels[sets.rootOf(id) - kFirstBasin] : 0;
     };

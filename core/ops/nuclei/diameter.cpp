@@ -1,0 +1,87 @@
+#include "core/ops/nuclei/diameter.h"
+
+#include <numbers>
+#include <numeric>
+
+namespace voxkiln {
+namespace {
+
+/// How lopsided a difference of Gaussians is. Noise and shading are symmetric, and bright balls are not.
+double blobScore(const WorkingGrid& grid, const Store& voxels, const Vector3& diameter) {
+    constexpr double kBlocksAcross = 5;    // keeps sigma above a block
+    constexpr double kSigmaOfBall = 0.23;  // the band that a ball excites most
+    const Index3 factor = blocksAcross(kBlocksAcross, diameter, grid.size());
+    const WorkingGrid blocks = grid.coarser(factor);
+    const Vector3 sigma = kSigmaOfBall * diameter / factor;
+    const Store band = blocks.compute({grid.blockMeans(voxels, factor)}, [&](Composition& steps) {
+        steps.formula("(a - b) * abs(a - b)",
+                      {blocks.blur(steps, 0, sigma), blocks.blur(steps, 0, 1.6 * sigma)});
+    });
+    return summarise(blocks.sweep().context, DType::Float32, blocks.sweep().scan(band)).mean;
+}
+
+/// The best two, at most.
+std::vector<double> likelyDiameters(const NucleiStack& stack, const Vector3& proportions) {
+    constexpr double kSmallestDiameter = 4;
+    const WorkingGrid& grid = stack.grid;
+    const std::vector<Axis> axes = planeAxes(proportions, grid.size());
+    double field = axes.empty() ? 0 : HUGE_VAL;
+    for (const Axis axis : axes) {
+        field = std::min(field, static_cast<double>(grid.size()[axis]) / proportions[axis]);
+    }
+    const Store voxels =
+        withoutHotPixels(grid, grid.blockMeans(stack.voxels, {1, 1, 1}, stack.recorded), axes);
+    const auto diameterAt = [&](std::size_t step) {
+        return kSmallestDiameter * std::pow(std::numbers::sqrt2, step);
+    };
+    std::vector<double> scores;
+    while (diameterAt(scores.size()) < std::min(field, kWidestNuclei)) {
+        // Of nearly equal scores, that of a nucleus must beat that of a clump.
+        const double diameter = diameterAt(scores.size());
+        scores.push_back(blobScore(grid, voxels, diameter * proportions) / std::pow(diameter, 0.25));
+    }
+    // What still grows at the size of the field is shading.
+    std::vector<std::size_t> peaks;
+    for (std::size_t step = 0; step + 1 < scores.size(); ++step) {
+        if (scores[step] >= scores[step + 1] && (step == 0 || scores[step] >= scores[step - 1])) {
+            peaks.push_back(step);
+        }
+    }
+    std::ranges::stable_sort(peaks, std::greater(), [&](std::size_t step) { return scores[step]; });
+    std::vector<double> diameters(std::min<std::size_t>(peaks.size(), 2));
+    std::transform(peaks.begin(), peaks.begin() + std::ssize(diameters), diameters.begin(), diameterAt);
+    return diameters;
+}
+
+/// Half of the volume is in larger ones.
+double typicalSize(std::vector<double> sizes) {
+    std::ranges::sort(sizes);
+    double half = std::accumulate(sizes.begin(), sizes.end(), 0.0) / 2;
+    return *std::ranges::find_if(sizes, [&](double size) { return (half -= size) <= 0; });
+}
+
+}  // namespace
+
+double estimateDiameter(const NucleiStack& stack, const Vector3& proportions) {
+    constexpr int kStepsInAnOctave = 32;
+    for (const double guess : likelyDiameters(stack, proportions)) {
+        const FoundNuclei found = findNuclei(stack, guess * proportions);
+        if (found.sizes.empty()) {
+            continue;
+        }
+        const double typical = typicalSize(found.sizes);
+        const Index3 blocks = stack.grid.coarser(found.factor).size();
+        const auto misfitOf = [&](double diameter) {
+            return std::abs(voxelsOfNucleus(diameter * proportions / found.factor, blocks) - typical);
+        };
+        double best = guess;
+        for (int step = -kStepsInAnOctave; step <= kStepsInAnOctave; ++step) {
+            best = std::ranges::min(best, guess * std::exp2(static_cast<double>(step) / kStepsInAnOctave), {},
+                                    misfitOf);
+        }
+        return best;
+    }
+    return 0;
+}
+
+}  // namespace voxkiln
