@@ -34,7 +34,8 @@ std::vector<const Node*> nodesBehind(const Node& last, bool throughTables) {
 
 void frameRows(Table& framed, const Table& rows, const Node& node, std::optional<std::int64_t> t,
                std::optional<std::int64_t> c) {
-    const bool hasSeconds = node.kind == ResultKind::Table && node.info.timing.isKnown();
+    const bool hasSeconds = node.kind == ResultKind::Table && node.info.timing.isKnown() &&
+                            (node.info.shape.t > 1 || node.info.timing.secondsAt(0) != 0);
     const std::size_t columns = rows.columns.size() + (hasSeconds ? 3 : 2);
     if (!framed.columns.empty() && framed.columns.size() != columns) {
         throw UsageError(node.name +

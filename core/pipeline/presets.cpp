@@ -43,6 +43,12 @@ Pipeline presetPipeline(const Registry& registry, const Preset& preset, const Vo
     Pipeline pipeline;
     for (const std::string& text : preset.steps) {
         Step& step = pipeline.steps.emplace_back(parseStep(registry, text));
+        // What the file says of its optics is better than a preset's guess.
+        std::erase_if(step.settings, [&](const auto& setting) {
+            const auto fromOptics = registry.get(step.operation).findParameter(setting.first)->fromOptics;
+            return fromOptics != nullptr && setting.first != "model" &&
+                   std::ranges::none_of(input.optics.list(input.shape.c), &std::string::empty, fromOptics);
+        });
         for (auto& [key, value] : step.settings) {
             value = inProportionToVoxels(*registry.get(step.operation).findParameter(key), value, input);
         }

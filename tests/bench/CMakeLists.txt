@@ -1,6 +1,6 @@
 find_package(benchmark REQUIRED)
 find_package(nlohmann_json 3.9 REQUIRED)
-add_executable(voxkiln-bench description.cpp floors.cpp main.cpp workloads.cpp)
+add_executable(voxkiln-bench description.cpp floors.cpp jobs.cpp main.cpp workloads.cpp)
 target_link_libraries(voxkiln-bench PRIVATE voxkiln_pipeline voxkiln_reference benchmark::benchmark
     nlohmann_json::nlohmann_json)
 

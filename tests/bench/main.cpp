@@ -16,6 +16,7 @@
 #include "core/volume/memory_source.h"
 #include "tests/bench/description.h"
 #include "tests/bench/floors.h"
+#include "tests/bench/jobs.h"
 #include "tests/bench/workloads.h"
 
 namespace voxkiln::bench {
@@ -177,9 +178,11 @@ int run(int argc, char** argv) {
             [&timer, crop, cached](benchmark::State& state) { timer.timePreview(state, crop, cached); })
             ->Unit(benchmark::kMillisecond);
     }
+    bool hasJobFailed = false;
+    registerJobs(timer.context(), shrink, hasJobFailed);
     benchmark::RunSpecifiedBenchmarks();
     benchmark::Shutdown();
-    return timer.failed() ? 1 : 0;
+    return timer.failed() || hasJobFailed ? 1 : 0;
 }
 
 }  // namespace

@@ -43,6 +43,7 @@ std::map<std::string, Expectation> expectations() {
         {"select_channels", {Labels, OnTheInput, "keep=0,0"}},
         {"convert", {Labels, OnTheInput, "dtype=int32"}},
         {"threshold", {Mask}},
+        {"hysteresis", {Mask}},
         {"fft", {Complex, Apart}},
     };
     const auto enter = [&](const Expectation& expected, const std::string& names) {
@@ -59,6 +60,8 @@ std::map<std::string, Expectation> expectations() {
           "gaussian_laplace gradient_magnitude unsharp tophat convolve convolve_separable convolve_low_rank "
           "convolve_varying time_gaussian time_mean subtract expression normalize integral custom complex "
           "paint_objects distance object_probability beam_propagation gaussian_noise poisson_noise");
+    enter({Labels}, "nuclei maxima fill_holes threshold_objects");
+    enter({Rows}, "compare_labels colocalize");
     enter({Intensities, Apart}, "psf bead_psf power_spectrum perlin star_distances");
     enter({Rows},
           "measure spots statistics histogram reduce psnr ssim bead_widths scattering make_transform");
@@ -87,7 +90,8 @@ protected:
         const KnownAnswer& answer = registry().get(GetParam()).knownAnswer;
         std::vector<std::string> steps = expected_.settings ? std::vector<std::string>() : answer.before;
         steps.push_back(GetParam() + " " + expected_.settings.value_or(answer.settings));
-        if (!steps.back().starts_with("complex") && steps.back().find("input=") == std::string::npos) {
+        if (GetParam() != "complex" && GetParam() != "colocalize" &&
+            steps.back().find("input=") == std::string::npos) {
             steps.back() += " input=source";
         }
         return graphOf(input, steps);

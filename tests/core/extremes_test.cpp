@@ -13,16 +13,31 @@ namespace {
 using Names = std::set<std::string>;
 
 // Where a reference does not apply, because it has no rule for the stack or is written for the case's size.
-const Names kUndefinedWhenConstant{"ssim", "scattering"};
+const Names kUndefinedWhenConstant{"watershed", "ssim", "scattering"};
 /// One voxel that is not finite leaves most results finite.
-const Names kContainNonFinite{
-    "median",    "slice_median",      "percentile",      "rank",   "remove_outliers",
-    "normalize", "bleach_correction", "richardson_lucy", "wiener", "isotropic",
-    "tv",        "histogram",         "spots",           "split",  "object_probability"};
+const Names kContainNonFinite{"median",
+                              "slice_median",
+                              "percentile",
+                              "rank",
+                              "remove_outliers",
+                              "normalize",
+                              "bleach_correction",
+                              "richardson_lucy",
+                              "wiener",
+                              "isotropic",
+                              "tv",
+                              "histogram",
+                              "spots",
+                              "split",
+                              "object_probability",
+                              "watershed",
+                              "maxima",
+                              "threshold_objects",
+                              "nuclei"};
 /// A NaN shows in the result.
 const Names kSpreadNonFinite{"opening", "closing", "tophat", "beam_propagation", "scattering"};
 /// They leave a NaN out.
-const Names kSkipNan{"statistics", "reduce", "psnr", "ssim"};
+const Names kSkipNan{"colocalize", "statistics", "reduce", "psnr", "ssim"};
 const Names kReferenceOfOneSize{"tv",
                                 "deskew",
                                 "flat_field",
@@ -42,6 +57,7 @@ const Names kReferenceOfOneSize{"tv",
                                 "make_transform",
                                 "apply_transform",
                                 "resample",
+                                "nuclei",
                                 "split",
                                 "filter_objects",
                                 "star_distances",

@@ -1,5 +1,7 @@
 """Steps along time and across channels, against NumPy and SciPy."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from scipy import ndimage
@@ -97,3 +99,13 @@ def test_a_store_is_filtered_along_time(voxkiln):
     voxkiln("run", "in.tif", "out.ome.zarr", "--step", "maximum size=3", "--step", "time_median size=3")
     expected = ndimage.median_filter(ndimage.maximum_filter(SERIES, (1, 1, 3, 3, 3)), (3, 1, 1, 1, 1))
     assert_same(voxkiln.result("out.ome.zarr"), expected)
+
+
+def test_borders_after_drift_are_not_averaged_in(table):
+    Path("drift.csv").write_text("t,dx\n0,0\n1,0\n2,3\n3,-2\n")
+    level = np.full((4, 1, 2, 5, 20), 100, "uint16")
+    found = table(level, "apply_transform transform=drift.csv", "time_mean size=3", "statistics")
+    assert list(found["count"]) == [200, 170, 150, 150]
+    assert list(found["min"]) == [100] * 4
+    found = table(level, "apply_transform transform=drift.csv", "project axis=t method=min", "statistics")
+    assert (found["count"].item(), found["min"].item()) == (150, 100)

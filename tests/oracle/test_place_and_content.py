@@ -177,3 +177,16 @@ def test_significant_bits_tell_a_saturated_bead(voxkiln):
     for bits, saturated in [(16, 0), (12, 1)]:
         voxkiln("run", "in.tif", f"{bits}.csv", "--step", "bead_widths", "--set", f"significant_bits={bits}")
         assert Path(f"{bits}.csv").read_text().count("saturated") == saturated
+
+
+def test_an_exported_crop_is_resampled_back_onto_its_source(voxkiln):
+    voxels = write_stack("in.tif", noise((4, 10, 12)), SPACING)
+    voxkiln("run", "in.tif", "part.ome.tif", "--crop", "1:3,2:6,8:12")
+    found = voxkiln.result("in.tif", steps=["resample input=part.ome.tif like=source"])
+    np.testing.assert_array_equal(found[..., 1:3, 2:6, 8:12], voxels[..., 1:3, 2:6, 8:12])
+
+
+def test_a_preset_gives_way_to_the_stacks_optics(voxkiln):
+    write_stack("in.tif", even_slab()[:12, :16, :16], SLAB_SPACING)
+    options = ("--pipeline", "deskew-deconvolve", "--set", "na=0.9", "--crop", "0:1,0:1,0:1")
+    assert "optics give na=0.9" in voxkiln("run", "in.tif", "out.tif", *options).stderr

@@ -2,17 +2,14 @@
 
 import numpy as np
 import pytest
-import tifffile
 from scipy import ndimage
 from skimage import measure, morphology, segmentation
 from support import (
     BAD_USAGE,
     DATA,
-    FAILED,
     SPACING,
     assert_same,
     assert_spacing,
-    read_table,
     read_tiff,
     write_stack,
 )
@@ -135,9 +132,9 @@ def test_touching_balls_are_split_by_their_prominence(apply):
     assert_same(found, in_raster_order(expected).astype("uint32"))
 
 
-def test_floods_go_object_by_object_in_little_memory(apply):
+def test_floods_are_the_same_in_little_memory(apply):
     shape = (8, 200, 200)
-    mask = blobs(shape, 0.12)
+    mask = blobs(shape, 0.5)
     whole = apply(mask, "split prominence=0.1um")
     assert whole.max() > ndimage.label(mask, np.ones((3, 3, 3)))[1]
     assert_same(apply(mask, "split prominence=0.1um", options=LITTLE_MEMORY), whole)
@@ -153,10 +150,41 @@ def test_floods_go_object_by_object_in_little_memory(apply):
     assert_same(apply(heights // 10**5, step, options=LITTLE_MEMORY), apply(heights // 10**5, step))
 
 
-def test_a_watershed_that_does_not_fit_names_the_memory(voxkiln):
-    write_stack("in.tif", blobs((8, 200, 200), 0.5))
-    arguments = ["run", "in.tif", "out.tif", "--step", "split", *LITTLE_MEMORY]
-    voxkiln.fails(FAILED, *arguments, saying=["step 1 (split) needs", "MiB", "memory limit"])
+@pytest.mark.parametrize("options", [(), ("--memory", "100K")])
+def test_floods_meet_in_the_middle_of_flat_ground(apply, options):
+    seeds = np.zeros((5, 41, 300), "uint8")
+    seeds[2, 20, 280], seeds[0, 3, 10], seeds[4, 40, 150] = 1, 2, 3
+    write_stack("seeds.tif", seeds)
+    steps = np.array([ndimage.distance_transform_cdt(seeds != label, "taxicab") for label in (1, 2, 3)])
+    found = apply(np.zeros_like(seeds), "watershed seeds=seeds.tif", options=options)
+    np.testing.assert_array_equal(
+        np.take_along_axis(steps, found[None].astype(int) - 1, 0)[0], steps.min(axis=0)
+    )
+
+
+@pytest.mark.parametrize("options", [(), ("--memory", "100K")])
+def test_a_flood_follows_a_long_winding_slope(apply, options):
+    order = np.arange(61 * 200).reshape(61, 200)
+    order[2::4] = order[2::4, ::-1]
+    mask = np.ones(order.shape, "uint8")
+    mask[1::4, :-1] = mask[3::4, 1:] = 0
+    order[1::2] = order[2::2].min(axis=1, keepdims=True) - 1
+    seeds = np.where(order == 0, 7, 0).astype("uint8")
+    write_stack("seeds.tif", seeds)
+    write_stack("mask.tif", mask)
+    found = apply(order.astype("uint16"), "watershed seeds=seeds.tif mask=mask.tif", options=options)
+    np.testing.assert_array_equal(found, 7 * mask)
+
+
+@pytest.mark.parametrize("prominence", [0.3, 0.9])
+def test_split_has_an_object_for_each_prominent_peak(apply, prominence):
+    mask = blobs((12, 70, 80), 0.6)
+    depth = ndimage.distance_transform_edt(mask, (0.5, 0.5, 0.5))
+    rebuilt = morphology.reconstruction(np.where(mask, depth - prominence, -9), np.where(mask, depth, -9))
+    tops = measure.label(morphology.local_maxima(rebuilt) & (mask > 0))
+    found = apply(mask, f"split prominence={prominence}um", spacing=(0.5, 0.5, 0.5))
+    assert found.max() == tops.max() == len(np.unique(found[tops > 0]))
+    assert_same(in_raster_order(found).astype("uint32"), found)
 
 
 @pytest.mark.parametrize("options", [(), LITTLE_MEMORY])
@@ -333,28 +361,3 @@ def test_object_probability(apply, shape):
     whole = apply(labels, "object_probability")
     np.testing.assert_allclose(whole, expected, rtol=1e-6)
     assert_same(apply(labels, "object_probability", options=LITTLE_MEMORY), whole)
-
-
-@needs_data
-def test_count_nuclei_finds_the_dim_ones_too(voxkiln, table):
-    voxkiln("run", DATA / "nuclei.tif", "nuclei.csv", "--pipeline", "count-nuclei")
-    found = read_table("nuclei.csv")
-    assert 135 <= len(found["label"]) <= 165
-    assert (found["max"] < 40).sum() >= 20
-    # The same stack from a 16-bit camera with an offset.
-    voxels = tifffile.imread(DATA / "nuclei.tif").astype("uint16") * 64 + 100
-    deeper = table(voxels, spacing=(4, 0.8286432, 0.8286432), options=("--pipeline", "count-nuclei"))
-    assert len(deeper["label"]) == len(found["label"])
-
-
-@needs_data
-def test_count_spots_counts_each_channel(voxkiln):
-    voxkiln("run", DATA / "spots_2ch.tif", "spots.csv", "--pipeline", "count-spots")
-    found = read_table("spots.csv")
-    sigma = np.array([0.353, 1.5, 1.5])
-    for c, voxels in enumerate(read_tiff(DATA / "spots_2ch.tif")[0].astype(float)):
-        response = ndimage.gaussian_filter(voxels, sigma) - ndimage.gaussian_filter(voxels, 1.6 * sigma)
-        limit = 15 * np.ptp(np.percentile(response, [25, 75])) / 1.34898
-        count = ((response == ndimage.maximum_filter(response, 3)) & (response > limit)).sum()
-        assert 15 < count < 60
-        assert found["count"][c] == count

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "core/volume/volume.h"
 #include "core/device/device_array.h"
+#include "core/volume/volume.h"
 
 namespace voxkiln {
 

@@ -6,6 +6,7 @@
 #include "core/device/memory_pool.h"
 #include "core/ops/declare.h"
 #include "core/ops/filter/gaussian.h"
+#include "core/ops/frames/recorded_in_time.h"
 
 namespace voxkiln {
 namespace {
@@ -84,6 +85,16 @@ TiledTask alongTime(const Arguments& arguments, const Filter& filter, DType own,
         }
         return readings;
     };
+    if (const Recorded& recorded = arguments.input().recorded; changesWithTime(recorded)) {
+        task.result.recorded = {};
+        for (std::int64_t t = 0; t < length; ++t) {
+            std::vector<std::int64_t> times;
+            std::ranges::transform(task.readings({t, 0}), std::back_inserter(times),
+                                   [](const Reading& each) { return each.frame.t; });
+            const Recorded then = recordedThroughout(recorded, times).sharedWith({{{.t = Range{t, t + 1}}}});
+            std::ranges::copy(then.parts, std::back_inserter(task.result.recorded.parts));
+        }
+    }
     const std::int64_t most =
         filter.border.mode == BorderMode::Wrap ? filter.window[kZ] : std::min(filter.window[kZ], length);
     task.scratch = [filter, most, dtype = arguments.input().dtype](const Box3& box) {

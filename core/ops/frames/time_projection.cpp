@@ -5,6 +5,7 @@
 #include "core/device/memory_pool.h"
 #include "core/ops/engine/rows.h"
 #include "core/ops/engine/specimen.h"
+#include "core/ops/frames/recorded_in_time.h"
 
 namespace voxkiln {
 namespace {
@@ -77,6 +78,12 @@ TiledTask timeProjectionTask(const Arguments& arguments, Fold fold) {
     }
     task.result.shape.t = 1;
     task.result.timing = {};
+    // An empty border loses to any light in a maximum, and spoils all else.
+    if (fold != Fold::Maximum && changesWithTime(input.recorded)) {
+        std::vector<std::int64_t> times(input.shape.t);
+        std::iota(times.begin(), times.end(), 0);
+        task.result.recorded = recordedThroughout(input.recorded, times);
+    }
     for (Recorded::Part& part : task.result.recorded.parts) {
         part.t.reset();
     }

@@ -76,9 +76,8 @@ PsfChoice psfFromSigma(const Arguments& arguments) {
 
 PsfChoice psfFromOptics(const Arguments& arguments) {
     if (!arguments.has("na")) {
-        throw UsageError(
-            "it needs a PSF, and the file does not give the objective's NA; choose a file (psf=), or give "
-            "the NA (na=)");
+        throw UsageError("it needs a PSF, and the file does not give the objective's NA", Remedy::SetOptics,
+                         "choose a file (psf=), or give the NA (na=)");
     }
     const VolumeInfo& input = arguments.input();
     const Microscope optics = microscopeOf(arguments);

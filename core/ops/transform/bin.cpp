@@ -98,6 +98,9 @@ Task prepareBin(const Arguments& arguments) {
     // The sum of a mask counts its voxels, which means something.
     if (arguments.content() == Content::Labels ||
         (arguments.content() == Content::Mask && method == Binning::Mean)) {
+        if (arguments.isTyped("method")) {
+            arguments.tell("masks and labels take the middle voxel of each block, whatever method= says.");
+        }
         return middleOfBlocks(arguments, block);
     }
     TiledTask task = taskOnSameGrid(arguments, interpolatedType(type));

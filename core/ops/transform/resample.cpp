@@ -1,6 +1,7 @@
 #include "core/ops/transform/resample.h"
 
 #include "core/base/error.h"
+#include "core/ops/engine/grids.h"
 #include "core/ops/transform/warp_task.h"
 
 namespace voxkiln {
@@ -17,8 +18,16 @@ Task prepareResample(const Arguments& arguments) {
                 Remedy::SetVoxelSize);
         }
     }
-    const bool sharesWorld = input.world && like.world;
-    if (!sharesWorld && (input.world || like.world)) {
+    // Our own export of a crop says where it lies on a source that does not.
+    const Placement toLike = like.toWorld().inverse().after(input.toWorld());
+    const bool overlaps =
+        Box3::of(like.shape.space)
+            .contains(Box3::at(rounded(toLike.apply(middleOf(input.shape.space))), {1, 1, 1}));
+    const bool liesOnIt =
+        Box3::of(input.shape.space)
+            .contains(Box3::at(rounded(toLike.inverse().apply(middleOf(like.shape.space))), {1, 1, 1}));
+    const bool sharesWorld = input.world.has_value() == like.world.has_value() || overlaps || liesOnIt;
+    if (!sharesWorld) {
         arguments.tell(
             "only one of the stacks says where it lies, so their first voxels are taken to coincide.");
     }

@@ -75,6 +75,7 @@ Cases conformanceCases(const std::string& operation) {
         generatorCaseMakers(),
         fourierCaseMakers(), simulateCaseMakers(), segmentCaseMakers(), restoreCaseMakers(),
              frameCaseMakers(),
+             objectCaseMakers(),
     }) {
         // clang-format on
         if (makers.contains(operation)) {

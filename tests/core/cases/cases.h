@@ -57,6 +57,7 @@ CaseMakers simulateCaseMakers();
 CaseMakers segmentCaseMakers();
 CaseMakers restoreCaseMakers();
 CaseMakers frameCaseMakers();
+CaseMakers objectCaseMakers();
 
 inline constexpr Index3 kOdd{19, 23, 37};
 inline constexpr Index3 kLittle{5, 7, 11};

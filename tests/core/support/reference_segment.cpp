@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 
 namespace voxkiln::reference {
 namespace {
@@ -137,27 +138,71 @@ Array watershed(const Array& heights, const Array& seeds, const Array& mask, int
 
 Array split(const Array& mask, double prominence, const Vector3& step, int connectivity) {
     const Array depth = distances(mask, step);
-    const std::vector<Index3> all = voxelsOf(Box3::of(mask.size));
-    Array rebuilt = map(depth, [&](double value) { return value == 0 ? -HUGE_VAL : value - prominence; });
-    for (std::vector<double> before; before != rebuilt.values;) {
-        before = rebuilt.values;
-        for (const Index3& at : all) {
-            for (const Index3& other :
-                 mask.at(at) != 0 ? touching(at, mask.size, connectivity) : std::vector<Index3>{}) {
-                voxelOf(rebuilt, at) = std::max(rebuilt.at(at), std::min(rebuilt.at(other), depth.at(at)));
+    const auto peakOf = [&](Index3 at) {
+        for (Index3 before{-1, -1, -1}; before != at;) {
+            before = at;
+            for (const Index3& other : touching(before, mask.size, connectivity)) {
+                at = std::pair(-depth.at(other), other) < std::pair(-depth.at(at), at) ? other : at;
+            }
+        }
+        return at;
+    };
+    std::map<Index3, Index3> owners;
+    for (const Index3& at : voxelsOf(Box3::of(mask.size))) {
+        if (mask.at(at) != 0) {
+            owners[at] = peakOf(at);
+        }
+    }
+    std::set<std::tuple<double, Index3, Index3>> passes;
+    for (const auto& [at, peak] : owners) {
+        for (const Index3& other : touching(at, mask.size, connectivity)) {
+            if (owners.contains(other) && peak < owners[other]) {
+                passes.emplace(-std::min(depth.at(at), depth.at(other)), peak, owners[other]);
             }
         }
     }
-    const Array plateaus = components(
-        map(rebuilt, [](double value) { return std::isinf(value) ? 0 : value + 1000; }), connectivity);
-    std::map<double, bool> hasHigher;
-    for (const Index3& at : all) {
-        for (const Index3& other : touching(at, mask.size, connectivity)) {
-            hasHigher[plateaus.at(at)] |= rebuilt.at(other) > rebuilt.at(at);
+    for (const auto& [below, a, b] : passes) {
+        const auto [higher, lower] = std::ranges::minmax({owners[a], owners[b]}, {},
+                                                         [&](const Index3& peak) { return -depth.at(peak); });
+        if (!(depth.at(lower) + below > prominence + 1e-9)) {
+            for (auto& entry : owners) {
+                entry.second = entry.second == lower ? higher : entry.second;
+            }
         }
     }
-    const Array seeds = map(plateaus, [&](double plateau) { return hasHigher[plateau] ? 0 : plateau; });
-    return components(watershed(map(depth, std::negate()), seeds, mask, connectivity), connectivity);
+    Array labels = zerosLike(mask);
+    std::map<Index3, double> numbers;
+    for (const auto& [at, peak] : owners) {
+        voxelOf(labels, at) = numbers.try_emplace(peak, numbers.size() + 1).first->second;
+    }
+    return labels;
+}
+
+Array maxima(const Array& input, double prominence, int connectivity) {
+    const double lowest = std::ranges::min(input.values);
+    return Array::from(input.size, [&](const Index3& start) {
+        const double top = input.at(start);
+        std::set<Index3> reached{start};
+        for (std::vector<Index3> waiting{start}; !waiting.empty();) {
+            const Index3 at = waiting.back();
+            waiting.pop_back();
+            for (const Index3& other : touching(at, input.size, connectivity)) {
+                if (input.at(other) > top) {
+                    return 0;
+                }
+                if (input.at(other) > top - prominence && reached.insert(other).second) {
+                    waiting.push_back(other);
+                }
+            }
+        }
+        return top - lowest >= prominence ? 1 : 0;
+    });
+}
+
+Array fillHoles(const Array& mask) {
+    const Array gaps = components(map(mask, [](double value) { return value == 0 ? 1 : 0; }), 1);
+    const Array holes = filterObjects(gaps, 0, HUGE_VAL, false);
+    return Array::from(mask.size, [&](const Index3& at) { return holes.at(at) != 0 ? 1 : mask.at(at); });
 }
 
 Array filterObjects(const Array& labels, double leastVoxels, double mostVoxels, bool keepAtEdge) {
