@@ -119,7 +119,7 @@ public:
         : Geometry(task), way_(static_cast<const Tiled&>(task)), before_(task.measurement) {}
     Task(Geometry geometry, Swept swept, std::optional<Measurement> before = {})
         : Geometry(std::move(geometry)), way_(std::move(swept)), before_(std::move(before)) {}
-    Task(Geometry geometry, Tabulated table) : Geometry(std::move(geometry)), way_(std::move(table)) {}
+    Task(Geometry geometry, const Tabulated& table) : Geometry(std::move(geometry)), way_(table) {}
 
     // Each is null for a task that has none.
     /// How a box is computed as one tile, be that the task's way or its shortcut.

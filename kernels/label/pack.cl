@@ -22,8 +22,15 @@ KERNEL pack_bits(int4 origin, __global const in_t* restrict in, int width, int w
     const int x = word % wordsPerRow * 32;
     in += (long)(word / wordsPerRow) * width + x;
     uint set = 0;
-    for (int bit = 0; bit < min(32, width - x); ++bit) {
-        set |= is_set(in[bit]) << bit;
+    if (x + 32 <= width) {
+        // A loop of a fixed length becomes vector code.
+        for (int bit = 0; bit < 32; ++bit) {
+            set |= is_set(in[bit]) << bit;
+        }
+    } else {
+        for (int bit = 0; bit < width - x; ++bit) {
+            set |= is_set(in[bit]) << bit;
+        }
     }
     bits[word] = set;
     if (runs) {

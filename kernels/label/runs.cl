@@ -110,6 +110,8 @@ KERNEL climb(int4 origin, __global const uint* restrict parents, int count, __gl
 }
 
 #ifdef ROW_RUN
+#include "label/set_bits.cl"
+
 KERNEL write_labels(int4 origin, __global const uint* restrict bits, __global const uint* restrict firstRuns,
                     __global const uint* restrict roots, __global const uint* restrict numbers, long firstLabel,
                     __global uint* restrict out, int4 size) {
@@ -118,13 +120,9 @@ KERNEL write_labels(int4 origin, __global const uint* restrict bits, __global co
     }
     const int firstWord = (ITEM_Z * size.y + ITEM_Y) * ((size.x + 31) / 32);
     out += row_offset(size, ITEM_Z, ITEM_Y);
-    FOR_EACH_X(x, size.x) {
-        uint label = 0;
-        if (bits[firstWord + x / 32] >> (x % 32) & 1) {
-            const Word word = word_at(bits, firstRuns, firstWord + x / 32, x / 32);
-            label = (uint)firstLabel + numbers[roots[run_at(word, x % 32)]];
-        }
-        out[x] = label;
+    FOR_EACH_SET_X(x, size.x, bits + firstWord, out) {
+        const Word word = word_at(bits, firstRuns, firstWord + x / 32, x / 32);
+        out[x] = (uint)firstLabel + numbers[roots[run_at(word, x % 32)]];
     }
 }
 #endif

@@ -38,6 +38,8 @@ KERNEL find_zeros(int4 origin, __global const uint* restrict bits, int width, in
 }
 
 #ifdef ROW_RUN
+#include "label/set_bits.cl"
+
 KERNEL along_rows(int4 origin, __global const uint* restrict bits, __global const int* restrict around, float weight,
                   float unit, __global float* restrict out, int4 size) {
     if (ITEM_Y >= size.y || ITEM_Z >= size.z) {
@@ -47,7 +49,7 @@ KERNEL along_rows(int4 origin, __global const uint* restrict bits, __global cons
     bits += firstWord;
     around += 2 * firstWord;
     out += row_offset(size, ITEM_Z, ITEM_Y);
-    FOR_EACH_X(x, size.x) {
+    FOR_EACH_SET_X(x, size.x, bits, out) {
         const uint zeros = zeros_of(bits, x / 32, size.x);
         const uint left = zeros << (31 - x % 32);
         const uint right = zeros >> (x % 32);
@@ -60,9 +62,64 @@ KERNEL along_rows(int4 origin, __global const uint* restrict bits, __global cons
 }
 #endif
 
+#ifdef LANES
+#define NEARBY 40
+#if LANES == 1
+typedef float lanes_t;
+#define LOAD(place) (*(place))
+#define STORE(value, place) (*(place) = (value))
+#define ANY(condition) (condition)
+#else
+typedef float16 lanes_t;
+#define LOAD(place) vload16(0, place)
+#define STORE(value, place) vstore16(value, 0, place)
+#define ANY(condition) any(condition)
+#endif
+
+// Most objects are small, so looking a few steps each way along y or z mostly settles a voxel. One that it does not
+// settle becomes negative, for along_lines. That depends on its line alone, so no tiling changes its bits.
+KERNEL look_nearby(int4 origin, __global const float* restrict in, int4 size, int isAlongZ, float weight, float unit,
+                   __global float* restrict out, __global int* unsettled) {
+    if (ITEM_Y >= size.y || ITEM_Z >= size.z) {
+        return;
+    }
+    const int stride = isAlongZ ? size.x * size.y : size.x;
+    const int before = isAlongZ ? ITEM_Z : ITEM_Y;
+    const int after = (isAlongZ ? size.z : size.y) - 1 - before;
+    const int steps = min(max(before, after), NEARBY);
+    const float settled = steps == NEARBY ? cost(NEARBY + 1, weight) : INFINITY;
+    in += row_offset(size, ITEM_Z, ITEM_Y);
+    out += row_offset(size, ITEM_Z, ITEM_Y);
+    bool isAnyLeft = false;
+#if LANES == 1
+    FOR_EACH_X(x, size.x) {
+#else
+    for (int next = 0; next < size.x; next += LANES) {
+        const int x = min(next, size.x - LANES);
+#endif
+        lanes_t best = LOAD(in + x);
+        // Past an end it reads the last voxel again, at a higher cost.
+        for (int step = 1; step <= steps && ANY(best > cost(step, weight)); ++step) {
+            const lanes_t earlier = LOAD(in + x - (long)min(step, before) * stride);
+            const lanes_t later = LOAD(in + x + (long)min(step, after) * stride);
+            const lanes_t found = (earlier < later ? earlier : later) + cost(step, weight);
+            best = found < best ? found : best;
+        }
+        if (ANY(best > 0)) {
+            isAnyLeft |= ANY(best > settled);
+            best = best > settled ? (lanes_t)-1.0f : unit > 0 ? sqrt(best) * unit : best;
+        }
+        STORE(best, out + x);
+    }
+    if (isAnyLeft) {
+        *unsettled = 1;
+    }
+}
+#endif
+
 // Maurer's lower envelope of parabolas, a line for each work-item. `in` may be null, for all infinite. With
 // `labels`, a voxel of another label counts as 0 too. Only the nearest can matter, and the parabolas of
-// other labels are never below that one, so they need not be told apart.
+// other labels are never below that one, so they need not be told apart. Without, it mends what look_nearby left.
 KERNEL along_lines(int4 origin, __global const float* restrict in, __global const uint* restrict labels, int4 lines,
                    long strideX, long strideY, long stride, int length, float weight, float unit,
                    __global int* restrict sites, __global float* restrict out) {
@@ -125,6 +182,8 @@ KERNEL along_lines(int4 origin, __global const float* restrict in, __global cons
             foreign = q + 1 < length && AT(labels, q) != AT(labels, q + 1) ? q + 1 : foreign;
             best = fmin(fmin(best, AT(out, q)), cost(foreign < 0 ? FAR : foreign - q, weight));
         }
-        AT(out, q) = finish(best, unit);
+        if (labels || AT(out, q) < 0) {
+            AT(out, q) = finish(best, unit);
+        }
     }
 }

@@ -22,7 +22,7 @@ def smooth_noise(random, shape, sigma):
     """With a standard deviation of 1."""
     step = np.maximum(1, sigma / 2)
     coarse = ndimage.gaussian_filter(random.normal(size=np.ceil(shape / step).astype(int) + 1), sigma / step)
-    fine = ndimage.affine_transform(coarse, 1 / step, output_shape=tuple(shape), order=1)
+    fine = ndimage.affine_transform(coarse, np.diag(1 / step), output_shape=tuple(shape), order=1)
     return (fine - fine.mean()) / fine.std()
 
 

@@ -106,6 +106,6 @@ def test_borders_after_drift_are_not_averaged_in(table):
     level = np.full((4, 1, 2, 5, 20), 100, "uint16")
     found = table(level, "apply_transform transform=drift.csv", "time_mean size=3", "statistics")
     assert list(found["count"]) == [200, 170, 150, 150]
-    assert list(found["min"]) == [100] * 4
+    assert list(found["min"]) == pytest.approx([100] * 4)
     found = table(level, "apply_transform transform=drift.csv", "project axis=t method=min", "statistics")
     assert (found["count"].item(), found["min"].item()) == (150, 100)

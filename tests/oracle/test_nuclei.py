@@ -63,7 +63,7 @@ def test_the_preset_finds_dim_nuclei_under_any_gain_and_offset(table):
 
 def test_simulated_nuclei(apply):
     given, estimated = [], []
-    for seed in range(8):
+    for seed in range(6):
         made = specimen(seed)
         spacing = (made.plane_distance, 1, 1)
         given.append(

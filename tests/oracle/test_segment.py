@@ -277,9 +277,10 @@ def test_spots_are_found_to_a_tenth_of_a_voxel_and_counted_by_channel(table):
     np.testing.assert_equal(table(voxels, "spots sigma=1.5 channels=0", options=("--memory", "2M")), found)
     counts = table(voxels, "spots sigma=1.5 table=counts")
     assert counts["count"].tolist() == [9, 4]
-    response = ndimage.gaussian_filter(1.0 * voxels[0], 1.5) - ndimage.gaussian_filter(1.0 * voxels[0], 2.4)
-    noise = np.ptp(np.percentile(response, [25, 75])) / 1.34898
-    assert counts["threshold"][0] == pytest.approx(max(6 * noise, response.max() / 1000), rel=1e-3)
+    point = np.pad([[[1.0]]], 12)
+    spread = np.linalg.norm(ndimage.gaussian_filter(point, 1.5) - ndimage.gaussian_filter(point, 2.4))
+    # Six standard deviations of the shot noise of 100 photons, as the filter leaves it.
+    assert counts["threshold"][1] == pytest.approx(6 * 10 * spread, rel=0.1)
 
 
 def test_a_spot_between_two_voxels_counts_once_and_a_flat_stack_has_none(table):

@@ -36,9 +36,10 @@ public:
                     DeviceArray squares) const {
         for (const Axis axis : axes) {
             if (target == DistanceTo::OtherLabels) {
-                squares = alongLines(axis, squares, input.buffer, input.size);
+                squares = alongLines(axis, squares, input.buffer,
+                                     context_.memory().allocate(DType::Float32, input.size));
             } else {
-                squares = axis == kX ? alongRows(input) : alongLines(axis, squares, nullptr, squares.size);
+                squares = axis == kX ? alongRows(input) : acrossRows(axis, squares);
             }
         }
         return squares;
@@ -78,10 +79,42 @@ private:
         return result;
     }
 
-    DeviceArray alongLines(Axis axis, const DeviceArray& squares, const DeviceBuffer& labels,
-                           const Index3& size) const {
-        const DeviceArray sites = context_.memory().allocate(DType::Int32, size);
+    DeviceArray acrossRows(Axis axis, const DeviceArray& squares) const {
+        constexpr std::int64_t kLanes = 16;
+        const Index3& size = squares.size;
         DeviceArray result = context_.memory().allocate(DType::Float32, size);
+        const DeviceBuffer unsettled = zeroInt(context_);
+        const bool hasLanes = context_.prefersVectors() && size[kX] >= kLanes;
+        KernelSpec spec{.file = "segment/distance.cl",
+                        .name = "look_nearby",
+                        .group = rowGroup(context_),
+                        .defines = {{"LANES", std::to_string(hasLanes ? kLanes : 1)}},
+                        .trial = tryLookingNearby};
+        const auto launch = [&](std::initializer_list<KernelArgument> arguments) {
+            hasLanes ? context_.kernels().run(
+                           spec, {{size[kZ], size[kY], 1}, 30.0 * static_cast<double>(size[kX])}, arguments)
+                     : runOverRows(context_, spec, size, arguments, 200);
+        };
+        launch({squares, size, axis == kZ ? 1 : 0, weight(axis), unitAfter(axis), result, unsettled});
+        return readInt(context_, unsettled) == 0 ? result : alongLines(axis, squares, nullptr, result);
+    }
+
+    /// From one 0 to voxels both near and far.
+    static void tryLookingNearby(Context& context, const KernelSpec& kernel) {
+        const Index3 size{3, 50, kernel.defines.at("LANES") == "1" ? 9 : 21};
+        const Specimen rows(context, DType::Float32, size, [](const Index3& at) {
+            return at[kZ] == 0 && at[kY] == 1 ? static_cast<double>(at[kX] * at[kX]) : HUGE_VAL;
+        });
+        const DistancePasses passes(context, {1, 1, 1}, size);
+        expectVoxels(
+            context, passes.run({kY, kZ}, DistanceTo::Zero, {}, rows.array),
+            [](const Index3& at) { return std::hypot(at[kZ], at[kY] - 1, at[kX]); }, 1e-4);
+    }
+
+    DeviceArray alongLines(Axis axis, const DeviceArray& squares, const DeviceBuffer& labels,
+                           DeviceArray result) const {
+        const Index3 size = result.size;
+        const DeviceArray sites = context_.memory().allocate(DType::Int32, size);
         const Axis inner = axis == kX ? kY : kX;
         const Axis outer = axis == kZ ? kY : kZ;
         const Index3 lines{1, size[outer], size[inner]};

@@ -14,7 +14,8 @@ namespace {
 
 /// In a stack of so many voxels, noise passes 6 sigmas once in hundreds of stacks. Larger ones need more.
 constexpr double kUsualVoxels = 1e6;
-constexpr double kRingInSigmas = 3;  // there a spot's own response has ended
+constexpr double kRingInSigmas = 3;   // there a spot's own response has ended
+constexpr double kDepthInSigmas = 5;  // the same along z, where spots are longer
 
 /// Of about 256 voxels, which tell the noise to 9%.
 Index3 noiseCell(const std::vector<Axis>& axes, const Index3& size) {
@@ -192,7 +193,31 @@ Index3 SpotNoise::reach(const Vector3& sigma) {
     Index3 voxels{};
     std::ranges::transform(sigma, voxels.begin(),
                            [](double each) { return std::llround(std::max(2.0, kRingInSigmas * each)); });
+    voxels[kZ] = std::llround(std::max(4.0, kDepthInSigmas * sigma[kZ]));
     return voxels;
+}
+
+// The corner of a cell is a ridge along z, on which noise needs less to pass.
+std::vector<double> SpotNoise::responseAboveAndBelow(const std::vector<std::pair<Spot, double>>& peaks,
+                                                     const Patch& response) const {
+    const std::int64_t away = reach(sigma_)[kZ];
+    const std::int64_t depth = stack_.shape.space[kZ];
+    std::vector<double> lower(peaks.size());
+    if (depth <= 2 * away) {
+        return lower;
+    }
+    std::vector<Index3> voxels;
+    for (const auto& [peak, limit] : peaks) {
+        const auto [z, y, x] = peak.voxel;
+        voxels.insert(voxels.end(), {{z >= away ? z - away : z + away, y, x},
+                                     {z + away < depth ? z + away : z - away, y, x}});
+    }
+    const std::vector<double> values =
+        voxelsAt(grid_.sweep().context, response.array, offsetsIn(response.box, voxels));
+    for (std::size_t index = 0; index < peaks.size(); ++index) {
+        lower[index] = std::fmin(values[2 * index], values[2 * index + 1]);
+    }
+    return lower;
 }
 
 // A spot falls away along every line of its plane, on one side at least. The shoulder of an edge does not.
@@ -224,6 +249,7 @@ std::vector<Spot> SpotNoise::standingOut(std::vector<Spot> peaks, const Patch& r
             }
         }
     }
+    const std::vector<double> beyond = responseAboveAndBelow(strong, response);
     const std::vector<double> around = voxelsAt(context, response.array, offsetsIn(response.box, rings));
     peaks.clear();
     for (std::size_t index = 0; index < strong.size(); ++index) {
@@ -233,7 +259,7 @@ std::vector<Spot> SpotNoise::standingOut(std::vector<Spot> peaks, const Patch& r
         for (std::size_t line = 0; line < (axes_.size() > 1 ? kLines : 1); ++line) {
             base = std::fmax(base, std::fmin(ring[line], ring[line + kLines]));
         }
-        if (peak.strength - base > limit && base < kMostOnRing * peak.strength) {
+        if (peak.strength - std::fmax(base, beyond[index]) > limit && base < kMostOnRing * peak.strength) {
             peaks.push_back(peak);
         }
     }

@@ -28,6 +28,9 @@ private:
     /// twice.
     double spreadAt(const Index3& voxel) const;
     double limitAt(double noise, double spread) const;
+    /// The lower of the two, for each peak.
+    std::vector<double> responseAboveAndBelow(const std::vector<std::pair<Spot, double>>& peaks,
+                                              const Patch& response) const;
     Index3 cellOf(Index3 voxel) const;
 
     const VolumeInfo& stack_;
