@@ -1,7 +1,13 @@
 #include "core/ops/pieces.h"
 
+#include <future>
 #include <set>
+#include <utility>
 
+#include "core/device/kernel_runner.h"
+#include "core/device/memory_pool.h"
+#include "core/device/quirks.h"
+#include "core/device/transfers.h"
 #include "core/ops/arithmetic/convert.h"
 #include "core/ops/engine/formula_map.h"
 #include "core/ops/engine/grids.h"
@@ -97,6 +103,41 @@ Store filtered(const Sweep& sweep, const TiledTask& task, const std::vector<Stor
         sweep.advanceBy(piece);
     }
     return store;
+}
+
+void streamBoxes(Context& context, const Store& store, const std::vector<Box3>& boxes,
+                 const std::function<void(std::size_t, const Patch&)>& visit) {
+    const auto sharedWithEarlier = [&](std::size_t index) {
+        Box3 planes = boxes[index];
+        planes[kZ].end = std::clamp(boxes[index - 1][kZ].end, planes[kZ].begin, planes[kZ].end);
+        return boxes[index - 1].contains(planes) ? planes : Box3{};
+    };
+    const auto loadRest = [&](std::size_t index) {
+        const Box3& box = boxes[index];
+        const DeviceArray array = context.memory().allocate(store.dtype(), box.size());
+        context.transfers().upload(
+            array, {sharedWithEarlier(index)[kZ].size(), box[kZ].size()},
+            [&](const Box3& part, std::span<std::byte> out) { store.read(placedIn(part, box), out); });
+        return Patch{array, box};
+    };
+    if (store.isOnDevice()) {
+        for (std::size_t index = 0; index < boxes.size(); ++index) {
+            visit(index, {store.load(context, boxes[index]), boxes[index]});
+        }
+        return;
+    }
+    const std::launch aside =
+        takesConcurrentCalls(context.device()) ? std::launch::async : std::launch::deferred;
+    Patch current{store.load(context, boxes.front()), boxes.front()};
+    for (std::size_t index = 1; index < boxes.size(); ++index) {
+        std::future<Patch> next = std::async(aside, loadRest, index);
+        visit(index - 1, current);
+        const Patch earlier = std::exchange(current, next.get());
+        if (const Box3 shared = sharedWithEarlier(index); !shared.empty()) {
+            context.kernels().copy(earlier.array, shared.relativeTo(earlier.box), current.array, {});
+        }
+    }
+    visit(boxes.size() - 1, current);
 }
 
 void settle(const std::vector<Box3>& pieces, const std::function<bool(std::size_t)>& visit) {

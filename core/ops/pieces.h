@@ -37,6 +37,11 @@ Scratch scratchOnStores(const TiledTask& task, const std::vector<Store>& inputs,
 /// All of it.
 Store filtered(const Sweep& sweep, const TiledTask& task, const std::vector<Store>& inputs);
 
+/// Shows `visit` these boxes of a store in turn, and uploads each while the one before is visited. Planes
+/// that two share are copied on the device.
+void streamBoxes(Context& context, const Store& store, const std::vector<Box3>& boxes,
+                 const std::function<void(std::size_t, const Patch&)>& visit);
+
 /// For pieces that depend on each other. It visits all in order, and then back and forth those beside one
 /// whose visit has changed something, until none does.
 void settle(const std::vector<Box3>& pieces, const std::function<bool(std::size_t piece)>& visit);

@@ -86,6 +86,10 @@ void Store::write(const Box3& box, std::span<const std::byte> voxels) const {
     sink->write(frame, box.relativeTo(Box3::at(origin, {})), voxels);
 }
 
+bool Store::isOnDevice() const {
+    return dynamic_cast<const VoxelsOnDevice*>(source.get()) != nullptr;
+}
+
 DeviceArray Store::load(Context& context, const Box3& box) const {
     if (const auto* held = dynamic_cast<const VoxelsOnDevice*>(source.get())) {
         return held->part(box.relativeTo(Box3::at(origin, {})));

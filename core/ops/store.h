@@ -18,6 +18,7 @@ struct Store {
     static Store onDevice(Context& context, const DeviceArray& array, const Box3& box);
 
     DType dtype() const { return source->info().dtype; }
+    bool isOnDevice() const;
     void read(const Box3& box, std::span<std::byte> out) const;
     Volume read(const Box3& box) const;
     /// A box may be written again with other voxels.

@@ -9,10 +9,6 @@
 namespace voxkiln {
 namespace {
 
-/// Larger pieces are no faster, and a step may hold a copy of one on the host.
-constexpr std::int64_t kMostPieceVoxels = std::int64_t{1} << 26;
-/// Kernels on objects count voxels in an int, halos included.
-constexpr std::int64_t kMostResidentVoxels = std::int64_t{1} << 29;
 constexpr std::size_t kRowsInBlock = 512;
 constexpr double kMostPieces = 1 << 22;
 
@@ -62,8 +58,7 @@ std::vector<Box3> Sweep::pieces(const Box3& region, const Needs& needs,
                                 const std::vector<Axis>& uncut) const {
     Index3 size = region.size();
     const auto isSmallEnough = [&] {
-        return product(size) <= (isResident ? kMostResidentVoxels : kMostPieceVoxels) &&
-               fits(needs(middlePiece(region, size)));
+        return product(size) <= mostPieceVoxels && fits(needs(middlePiece(region, size)));
     };
     double count = 1;
     for (const Axis axis : kAxes) {

@@ -11,6 +11,9 @@
 
 namespace voxkiln {
 
+/// For a sweep whose inputs are on the device. Kernels on objects count voxels in an int, halos included.
+inline constexpr std::int64_t kMostResidentVoxels = std::int64_t{1} << 29;
+
 /// One frame of a step that walks through its inputs in its own order, because its pieces depend on each
 /// other or because it must know where they lie.
 struct Sweep {
@@ -28,8 +31,9 @@ struct Sweep {
     std::function<Store(DType, const Box3&)> makeStore;
     /// Reports a finished piece and its share of the sweep. Throws Cancelled.
     std::function<void(double share)> advance;
-    double passes = 1;        ///< about how often the step goes through `box`, for the progress bar
-    bool isResident = false;  ///< whether the inputs are on the device
+    double passes = 1;  ///< about how often the step goes through `box`, for the progress bar
+    /// Larger pieces are no faster, and a step may hold a copy of one on the host.
+    std::int64_t mostPieceVoxels = std::int64_t{1} << 26;
 
     const Recorded* recorded = nullptr;      ///< of the first input
     std::vector<const FramedTable*> tables;  ///< as in Tile

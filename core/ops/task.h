@@ -75,6 +75,9 @@ struct Measurement {
     /// From the numbers that were found. Unset if no setting can stand for them.
     std::function<Fixed(const std::vector<double>& found)> fixed;
 
+    /// Whether a survey reads its input once, and uploads it while it works.
+    bool streamsInput = false;
+
     const Scanned* scanned() const { return std::get_if<Scanned>(&how); }
     /// For `fixed`: the one number becomes this setting.
     static std::function<Fixed(const std::vector<double>&)> asSetting(const std::string& name);

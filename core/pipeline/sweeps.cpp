@@ -65,10 +65,16 @@ std::vector<Store> inputsOnHost(TileRunner& runner, const NodeFrame& of, const B
 
 /// Nothing if the inputs do not fit the device together.
 std::optional<Sweep> withInputsOnDevice(TileRunner& runner, const NodeFrame& of, Sweep sweep, bool caching) {
+    const auto isOnHost = [](const NodeFrame& input) {
+        return input.node->source && dynamic_cast<const SourceOnDevice*>(input.node->source.get()) == nullptr;
+    };
+    if (of.task()->measurement()->streamsInput && !caching && std::ranges::all_of(of.inputs(), isOnHost)) {
+        return {};
+    }
     for (const Patch& input : runner.inputsAtOnce(of, sweep.box, caching)) {
         sweep.inputs.push_back(Store::onDevice(sweep.context, input.array, input.box));
     }
-    sweep.isResident = true;
+    sweep.mostPieceVoxels = kMostResidentVoxels;
     sweep.deviceBytes /= 4;
     sweep.makeStore = [&context = sweep.context, onHost = sweep.makeStore, most = sweep.deviceBytes / 4](
                           DType dtype, const Box3& box) {

@@ -226,7 +226,9 @@ NucleiStack NucleiStack::of(const Sweep& sweep) {
     voxels.origin = Box3::at(voxels.origin, {}).relativeTo(sweep.box).begin();
     const Placement toStack = Placement::scaling(
         {1, 1, 1}, {static_cast<double>(z), static_cast<double>(y), static_cast<double>(x)});
-    return {{sweep, sweep.box.size()}, voxels, sweep.recorded->seenThrough(toStack)};
+    return {{sweep, sweep.box.size(), !isInteger(voxels.dtype()) || !sweep.recorded->isAll()},
+            voxels,
+            sweep.recorded->seenThrough(toStack)};
 }
 
 Index3 blocksAcross(double count, const Vector3& diameter, const Index3& size) {

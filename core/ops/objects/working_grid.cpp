@@ -89,7 +89,8 @@ void tryEnlarging(Context& context, const KernelSpec& /*kernel*/) {
 
 }  // namespace
 
-WorkingGrid::WorkingGrid(Sweep sweep, const Index3& size) : sweep_(std::move(sweep)) {
+WorkingGrid::WorkingGrid(Sweep sweep, const Index3& size, bool mayHaveGaps)
+    : sweep_(std::move(sweep)), mayHaveGaps_(mayHaveGaps) {
     static const Recorded kAll;
     const double share = static_cast<double>(product(size)) / static_cast<double>(sweep_.box.voxels());
     sweep_.passes /= share;
@@ -122,7 +123,8 @@ Composition::Value WorkingGrid::blur(Composition& steps, Composition::Value inpu
     for (const Axis axis : kAxes) {
         own[axis] = size()[axis] > 1 ? own[axis] : 0;
     }
-    return steps.averageOfRecorded(input, gaussianFilter(own, kWorkingTruncate, {}));
+    const SeparableFilter filter = gaussianFilter(own, kWorkingTruncate, {});
+    return mayHaveGaps_ ? steps.averageOfRecorded(input, filter) : steps.separable(input, filter);
 }
 
 Composition::Value WorkingGrid::extreme(Composition& steps, Composition::Value input, Fold fold,
@@ -130,6 +132,9 @@ Composition::Value WorkingGrid::extreme(Composition& steps, Composition::Value i
     SeparableFilter filter{.fold = fold};
     for (const Axis axis : kAxes) {
         filter.window[axis] = 2 * std::min<std::int64_t>(std::llround(radius[axis]), size()[axis] - 1) + 1;
+    }
+    if (!mayHaveGaps_) {
+        return steps.separable(input, filter);
     }
     const std::array<double, 4> neutral{fold == Fold::Minimum ? HUGE_VAL : -HUGE_VAL};
     const Composition::Value found =
@@ -142,7 +147,7 @@ Store WorkingGrid::blurred(const Store& input, const Vector3& sigma) const {
 }
 
 WorkingGrid WorkingGrid::coarser(const Index3& factor) const {
-    return {sweep_, blocksOver(sweep_.box, factor).size()};
+    return {sweep_, blocksOver(sweep_.box, factor).size(), mayHaveGaps_};
 }
 
 Store WorkingGrid::blockMeans(const TiledTask& task, const std::vector<Store>& inputs,

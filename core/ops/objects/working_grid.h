@@ -9,7 +9,8 @@ namespace voxkiln {
 /// 0.
 class WorkingGrid {
 public:
-    WorkingGrid(Sweep sweep, const Index3& size);
+    /// It is quicker if it knows that nothing is missing.
+    WorkingGrid(Sweep sweep, const Index3& size, bool mayHaveGaps);
 
     const Sweep& sweep() const { return sweep_; }
     Index3 size() const { return sweep_.box.size(); }
@@ -36,6 +37,7 @@ public:
 
 private:
     Sweep sweep_;
+    bool mayHaveGaps_;
 };
 
 /// Sigmas at which the blurs of a working grid end.

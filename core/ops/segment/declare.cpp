@@ -167,7 +167,7 @@ Task wholeStackTask(const Arguments& arguments, const WholeStackStep& step) {
                             return Store::onDevice(context, {{}, dtype, box.size()}, box);
                         },
                     .advance = [&](double) { context.kernels().throwIfCancelled(); },
-                    .isResident = true,
+                    .mostPieceVoxels = kMostResidentVoxels,
                     .recorded = &recorded,
                     .tables = tile.tables,
                     .measured = tile.measured};

@@ -1,5 +1,7 @@
 #include "core/ops/spots/peaks.h"
 
+#include <utility>
+
 #include "core/device/kernel_runner.h"
 #include "core/ops/engine/grids.h"
 #include "core/ops/engine/specimen.h"
@@ -49,25 +51,35 @@ void tryListing(Context& context, const KernelSpec& /*kernel*/) {
 
 std::vector<Spot> spotsIn(Context& context, const Patch& response, const Box3& box, double threshold,
                           const Index3& separation) {
-    constexpr std::int64_t kUsualVoxelsPerSpot = 4096;
-    std::vector<ListedPeak> peaks(256 + box.voxels() / kUsualVoxelsPerSpot);
-    for (std::size_t capacity = 0; peaks.size() > capacity;) {
-        capacity = peaks.size();
+    constexpr std::int64_t kUsualVoxelsPerSpot = 1024;
+    std::vector<ListedPeak> peaks;
+    const std::int64_t usual = 1 + box.voxels() / kUsualVoxelsPerSpot;
+    for (std::int64_t capacity = usual;;) {
         const DeviceBuffer count = zeroInt(context);
-        const DeviceBuffer listed = context.memory().bufferHolding(std::as_bytes(std::span(peaks)));
+        // A list that turns out to be long is outside the budget.
+        const DeviceBuffer listed = capacity > usual
+                                        ? bufferOf(context, std::vector<ListedPeak>(capacity))
+                                        : context.memory().allocateBytes(capacity * sizeof(ListedPeak));
         context.kernels().run(
             {.file = "segment/peaks.cl", .name = "list_peaks", .group = {1, 4, 32}, .trial = tryListing},
             {box.size(), 50 + static_cast<double>(product(separation))},
             {response.array, response.array.size, box.relativeTo(response.box).begin(), box.size(),
-             separation, static_cast<float>(threshold), count, KernelArgument::toInt(std::ssize(peaks)),
-             listed});
-        context.transfers().read(listed, std::as_writable_bytes(std::span(peaks)));
-        peaks.resize(readInt(context, count));
+             separation, static_cast<float>(threshold), count, KernelArgument::toInt(capacity), listed});
+        if (const std::int64_t found = readInt(context, count); std::exchange(capacity, found) >= found) {
+            peaks = valuesIn<ListedPeak>(context, listed, found);
+            break;
+        }
     }
+    std::vector<std::pair<std::int64_t, const ListedPeak*>> order;
+    for (const ListedPeak& peak : peaks) {
+        order.emplace_back(offsetOf({peak.index[kZ], peak.index[kY], peak.index[kX]}, response.array.size),
+                           &peak);
+    }
+    std::ranges::sort(order, {}, [](const auto& entry) { return entry.first; });
     std::vector<Spot> spots(peaks.size());
-    std::ranges::transform(peaks, spots.begin(),
-                           [&](const ListedPeak& peak) { return spotAt(peak, response.box.begin()); });
-    std::ranges::sort(spots, {}, &Spot::voxel);
+    std::ranges::transform(order, spots.begin(), [&, origin = response.box.begin()](const auto& entry) {
+        return spotAt(*entry.second, origin);
+    });
     return spots;
 }
 

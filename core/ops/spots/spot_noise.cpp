@@ -61,7 +61,7 @@ double medianOr(double ifEmpty, std::vector<double> values) {
 SpotNoise::SpotNoise(const Sweep& sweep, const VolumeInfo& stack, const Vector3& sigma, double signalToNoise)
     : stack_(stack),
       sigma_(sigma),
-      grid_(sweep, stack.shape.space),
+      grid_(sweep, stack.shape.space, !isInteger(stack.dtype) || !stack.recorded.isAll()),
       axes_(planeAxes({}, stack.shape.space)),
       cell_(noiseCell(axes_, stack.shape.space)),
       cells_(grid_.coarser(cell_)) {

@@ -13,6 +13,8 @@
 namespace voxkiln {
 namespace {
 
+constexpr std::int64_t kVoxelsOfSlab = 1 << 24;
+
 /// The step, over one frame. Its inputs are the image, and perhaps labels.
 struct SpotSearch {
     VolumeInfo input;
@@ -69,22 +71,31 @@ struct SpotSearch {
         const double least = noise ? noise->lowestLimit() : threshold.value_or(0);
         const auto needs = [&](const Box3& piece) {
             Scratch arrays = scratchOnStores(filter, {sweep.inputs.front()}, around(piece));
+            arrays.push_back(filter.inputBox(0, around(piece)).voxels() * byteSize(input.dtype));
             arrays.push_back(checkLabels ? 3 * piece.voxels() * sizeof(std::uint32_t) : 0);
             return arrays;
         };
         std::map<std::int64_t, std::int64_t> counts;
         std::int64_t number = 0;
-        for (const Box3& piece : sweep.pieces(sweep.box, needs)) {
-            const Box3 read = filter.inputBox(0, around(piece));
-            const Tile tile{.inputs = {{sweep.inputs.front().load(context, read), read}},
-                            .box = around(piece),
-                            .frame = sweep.frame};
+        // Small slabs let the upload hide behind the work.
+        sweep.mostPieceVoxels = sweep.inputs.front().isOnDevice()
+                                    ? sweep.mostPieceVoxels
+                                    : std::clamp(16 * sweep.box[kY].size() * sweep.box[kX].size(),
+                                                 kVoxelsOfSlab, 4 * kVoxelsOfSlab);
+        const std::vector<Box3> pieces = sweep.pieces(sweep.box, needs);
+        std::vector<Box3> reads;
+        std::ranges::transform(pieces, std::back_inserter(reads),
+                               [this](const Box3& piece) { return filter.inputBox(0, around(piece)); });
+        streamBoxes(context, sweep.inputs.front(), reads, [&](std::size_t place, const Patch& read) {
+            const Box3& piece = pieces[place];
+            const Tile tile{.inputs = {read}, .box = around(piece), .frame = sweep.frame};
             const Patch response{filter.run(context, tile), tile.box};
             std::vector<Spot> spots = spotsIn(context, response, piece, least, separation);
             spots = noise ? noise->standingOut(std::move(spots), response, piece) : std::move(spots);
             std::vector<Index3> voxels;
             std::ranges::transform(spots, std::back_inserter(voxels), &Spot::voxel);
-            const std::vector<double> intensities = voxelsAt(context, tile.input(), offsetsIn(read, voxels));
+            const std::vector<double> intensities =
+                voxelsAt(context, tile.input(), offsetsIn(read.box, voxels));
             const std::vector<double> labels =
                 checkLabels ? voxelsAt(context, labelsOf(sweep, sweep.inputs[1]).load(piece),
                                        offsetsIn(piece, voxels))
@@ -99,7 +110,7 @@ struct SpotSearch {
                 }
             }
             sweep.advanceBy(piece);
-        }
+        });
         return countsOnly ? countsTable(sweep, std::move(counts), noise ? noise->typicalLimit() : least)
                           : points;
     }
@@ -128,7 +139,7 @@ Task prepareSpots(const Arguments& arguments) {
                : search.threshold ? search.filter.inputBox(0, search.around(box))
                                   : search.whole();
     };
-    return {geometry, Tabulated{Measurement{search}}};
+    return {geometry, Tabulated{Measurement{.how = search, .streamsInput = search.threshold.has_value()}}};
 }
 
 double spotOfPoint(double /*z*/, double /*row*/, double column) {
