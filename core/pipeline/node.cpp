@@ -44,14 +44,18 @@ void frameRows(Table& framed, const Table& rows, const Node& node, std::optional
     framed.columns = {"t", "c"};
     framed.columns.insert(framed.columns.end(), rows.columns.begin(), rows.columns.end());
     framed.columns.resize(columns, "t_s");
-    const Table::Cell all = "all";
+    const Table::Cell time = t ? Table::Cell(*t) : Table::Cell("all");
+    const Table::Cell channel = c ? Table::Cell(*c) : Table::Cell("all");
     const Table::Cell seconds = t ? Table::Cell(node.info.timing.secondsAt(*t)) : Table::Cell("");
     framed.rows.resize(rows.rows.size());
     for (std::size_t row = 0; row < framed.rows.size(); ++row) {
         std::vector<Table::Cell>& cells = framed.rows[row];
-        cells = {t ? *t : all, c ? *c : all};
-        cells.insert(cells.end(), rows.rows[row].begin(), rows.rows[row].end());
-        cells.resize(columns, seconds);
+        // Rows are reused, and to assign a cell is quicker than to make one.
+        cells.resize(columns);
+        cells.back() = seconds;
+        cells[0] = time;
+        cells[1] = channel;
+        std::ranges::copy(rows.rows[row], cells.begin() + 2);
     }
 }
 

@@ -19,6 +19,7 @@ KERNEL list_labels(int4 origin, __global const uint* restrict labels, int4 size,
     }
 }
 
+// Without `sorted`, `values` has an entry for every label.
 KERNEL look_up(int4 origin, __global const uint* restrict labels, int4 size, __global const uint* restrict sorted,
                int count, __global const uint* restrict values, __global uint* restrict out) {
     if (ITEM_Y >= size.y || ITEM_Z >= size.z) {
@@ -31,7 +32,7 @@ KERNEL look_up(int4 origin, __global const uint* restrict labels, int4 size, __g
         const uint label = labels[row + x];
         if (label != last) {
             last = label;
-            value = label == 0 ? 0 : values[place_of(sorted, count, label)];
+            value = label == 0 ? 0 : values[sorted ? place_of(sorted, count, label) : (long)label];
         }
         out[row + x] = value;
     }

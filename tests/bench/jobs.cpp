@@ -55,7 +55,8 @@ public:
         }
         const Volume input = job.before.empty() ? specimen_ : run(specimen_, job.before).volume;
         const auto rows = static_cast<double>(run(input, job.steps).table.rowCount());
-        if (rows < std::floor(job.leastRows * nuclei()) && size_ == kWholeSize) {
+        // In a shrunk specimen, more of the nuclei are cut by the edge.
+        if (rows < std::floor(job.leastRows * nuclei() * (size_ == kWholeSize ? 1 : 0.5))) {
             throw Error("wrong result: only " + std::to_string(std::llround(rows)) + " rows");
         }
         for ([[maybe_unused]] const auto iteration : state) {
@@ -118,9 +119,9 @@ private:
             specimen_ = read;
             return;
         }
-        specimen_ =
-            run(balls(), {"gaussian sigma=1", "expression formula=100+400*a", "poisson_noise dtype=uint16"})
-                .volume;
+        specimen_ = run(balls(), {"gaussian sigma=1", "expression formula=100+400*a",
+                                  "poisson_noise mean=step2 dtype=uint16"})
+                        .volume;
         std::ofstream(path, std::ios::binary)
             .write(reinterpret_cast<const char*>(specimen_.bytes().data()), bytes);
     }

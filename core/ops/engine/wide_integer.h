@@ -24,7 +24,7 @@ public:
     WideInteger operator*(const WideInteger& other) const {
         WideInteger result;
         for (std::size_t i = 0; i < kDigits; ++i) {
-            for (std::size_t j = 0; i + j < kDigits; ++j) {
+            for (std::size_t j = 0; i + j < kDigits && digits_[i] != 0; ++j) {
                 result.add(std::uint64_t{digits_[i]} * other.digits_[j], i + j);
             }
         }
@@ -45,8 +45,10 @@ public:
             return -(WideInteger() - *this).toDouble();
         }
         double value = 0;
-        for (std::size_t i = 0; i < kDigits; ++i) {
-            value += std::ldexp(digits_[i], static_cast<int>(32 * i));
+        double unit = 1;
+        for (const std::uint32_t digit : digits_) {
+            value += digit * unit;
+            unit *= 0x1p32;
         }
         return value;
     }

@@ -25,7 +25,7 @@ Table scoresOfLabels(Sweep& sweep, double leastOverlap) {
     const Field truth = labelsOf(sweep, sweep.inputs[1]);
     std::map<std::pair<std::uint32_t, std::uint32_t>, double> shared;
     for (const Box3& piece : sweep.pieces(found.arrays + truth.arrays)) {
-        countOverlaps(sweep.context, {found.load(piece), piece}, {truth.load(piece), piece},
+        countOverlaps(sweep.context, {found.load(piece), piece}, {truth.load(piece), piece}, 0,
                       [&](const NumberedPair& pair) {
                           shared[{pair.a, pair.b}] += pair.value;
                       });

@@ -154,24 +154,35 @@ private:
         return std::hypot(along(kZ), along(kY), along(kX));
     }
 
-    /// One for each set, by its root.
+    /// Numbers the sets in `ids` that are large enough, from 1. Noise makes far more specks than there are
+    /// nuclei.
     std::vector<NucleusCandidate> candidatesOf(const Basins& basins, DisjointSets& sets,
                                                const Store& ids) const {
+        constexpr double kSmallestShare = 0.04;  // of a nucleus's volume: a third of its diameter
+        const Sweep& sweep = grid_.sweep();
+        std::vector<std::int64_t> sizes = sizesOf(sweep, grid_.field(ids), basins.ids());
+        for (std::uint32_t id = kFirstBasin; id < basins.ids(); ++id) {
+            sizes[sets.rootOf(id)] += std::exchange(sizes[id], 0);
+        }
+        const double smallest = kSmallestShare * voxelsOfNucleus(diameter_, grid_.size());
         std::vector<NucleusCandidate> all;
-        std::vector<std::size_t> placeOfRoot(basins.ids());
-        forEachObject(grid_.sweep(), grid_.field(ids), {{grid_.field(band_)}},
-                      [&](const TalliedObject& basin) {
-                          const Basins::Peak& peak = basins.peakOf(basin.label);
-                          if (sets.rootOf(basin.label) == basin.label) {
-                              placeOfRoot[basin.label] = all.size();
-                              all.push_back({.root = basin.label, .first = basin.firstVoxel, .peak = peak});
-                          }
-                          NucleusCandidate& own = all[placeOfRoot[sets.rootOf(basin.label)]];
-                          own.first = std::min(own.first, basin.firstVoxel);
-                          own.peak = peak.height > own.peak.height ? peak : own.peak;
-                          own.voxels += static_cast<double>(basin.voxels);
-                          own.bandSum += basin.values.front().sum;
-                      });
+        std::vector<std::uint32_t> numbers(basins.ids());
+        for (std::uint32_t id = kFirstBasin; id < basins.ids(); ++id) {
+            const Basins::Peak& peak = basins.peakOf(id);
+            if (static_cast<double>(sizes[id]) > smallest) {
+                numbers[id] = static_cast<std::uint32_t>(all.size() + 1);
+                all.push_back({.label = numbers[id], .peak = peak, .voxels = static_cast<double>(sizes[id])});
+            }
+            if (numbers[id] = numbers[sets.rootOf(id)];
+                numbers[id] != 0 && peak.height > all[numbers[id] - 1].peak.height) {
+                all[numbers[id] - 1].peak = peak;
+            }
+        }
+        saveField(sweep, numbered(sweep, grid_.field(ids), numbers), ids);
+        forEachObject(sweep, grid_.field(ids), {{grid_.field(band_)}}, [&](const TalliedObject& object) {
+            all[object.label - 1].first = object.firstVoxel;
+            all[object.label - 1].bandSum = object.values.front().sum;
+        });
         const auto cellOf = [this](const NucleusCandidate& each) {
             Index3 cell = each.peak.voxel;
             std::ranges::transform(cell, cell_, cell.begin(), std::divides());
@@ -190,19 +201,17 @@ private:
     }
 
     FoundNuclei keepNuclei(const Basins& basins, DisjointSets& sets, const Store& ids) const {
+        std::vector<NucleusCandidate> candidates = candidatesOf(basins, sets, ids);
+        std::vector<std::uint32_t> numbers(candidates.size() + 1);
         std::vector<NucleusCandidate> nuclei =
-            thoseThatAreNuclei(candidatesOf(basins, sets, ids), diameter_, grid_.size());
+            thoseThatAreNuclei(std::move(candidates), diameter_, grid_.size());
         std::ranges::sort(nuclei, {}, &NucleusCandidate::first);
         FoundNuclei found{.labels = ids, .margins = margins_};
-        std::vector<std::uint32_t> numbers(basins.ids());
         for (const NucleusCandidate& nucleus : nuclei) {
             found.sizes.push_back(nucleus.voxels);
-            numbers[nucleus.root] = static_cast<std::uint32_t>(found.sizes.size());
+            numbers[nucleus.label] = static_cast<std::uint32_t>(found.sizes.size());
         }
-        saveField(grid_.sweep(),
-                  mapped(grid_.sweep(), grid_.field(ids),
-                         [&](std::uint32_t id) { return numbers[sets.rootOf(id)]; }),
-                  ids);
+        saveField(grid_.sweep(), numbered(grid_.sweep(), grid_.field(ids), numbers), ids);
         return found;
     }
 

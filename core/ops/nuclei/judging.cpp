@@ -6,7 +6,6 @@
 namespace voxkiln {
 namespace {
 
-constexpr double kSmallestShare = 0.04;  // of a nucleus's volume: a third of its diameter
 constexpr double kSigmasOfEvidence = 5;
 constexpr double kShareOfRelief = 0.055;  // shading alone reaches 0.04
 constexpr double kShareOfPeers = 0.28;    // cytoplasm and debris have less
@@ -74,8 +73,7 @@ std::vector<NucleusCandidate> thoseThatAreNuclei(std::vector<NucleusCandidate> c
     };
     std::erase_if(candidates, [&](const NucleusCandidate& each) {
         const double evidence = evidenceOf(each);
-        return !(each.voxels > kSmallestShare * volume &&
-                 evidence * std::sqrt(volume) > kSigmasOfEvidence * each.noise &&
+        return !(evidence * std::sqrt(volume) > kSigmasOfEvidence * each.noise &&
                  evidence > kShareOfRelief * each.relief);
     });
     PeerEvidence peers(diameter, size);

@@ -6,7 +6,7 @@ namespace voxkiln {
 
 /// An object that may be a nucleus.
 struct NucleusCandidate {
-    std::uint32_t root = 0;  ///< of its basins
+    std::uint32_t label = 0;
     Index3 first{};
     Basins::Peak peak;
     double voxels = 0;
@@ -15,7 +15,7 @@ struct NucleusCandidate {
     double relief = 0;  ///< of the background nearby
 };
 
-/// Without specks, noise, shading, and what is faint beside its neighbours. `diameter` is in voxels.
+/// Without noise, shading, and what is faint beside its neighbours. `diameter` is in voxels.
 std::vector<NucleusCandidate> thoseThatAreNuclei(std::vector<NucleusCandidate> candidates,
                                                  const Vector3& diameter, const Index3& size);
 

@@ -26,7 +26,7 @@ void tryLookingUp(Context& context, const KernelSpec& /*kernel*/) {
 void tryOverlaps(Context& context, const KernelSpec& /*kernel*/) {
     const DeviceArray labels = numberedSpecimen(context).array;
     double shared = 0;
-    countOverlaps(context, {labels, labels.box()}, {labels, Box3::at({0, 0, 11}, labels.size)},
+    countOverlaps(context, {labels, labels.box()}, {labels, Box3::at({0, 0, 11}, labels.size)}, 0,
                   [&](const NumberedPair& pair) { shared += pair.a == pair.b + 1 ? pair.value : HUGE_VAL; });
     expectNumber(shared, (known::kBlocks - 1) * 5 * 7 * 4);
 }
@@ -44,6 +44,15 @@ DeviceArray chooseLabels(Context& context, const DeviceArray& condition, const D
     DeviceArray result = context.memory().allocate(DType::UInt32, condition.size);
     runOverRows(context, {.file = "label/labels.cl", .name = "choose", .trial = trial}, result.size,
                 {condition, ifSet, otherwise, result.size, result});
+    return result;
+}
+
+DeviceArray lookUp(Context& context, const DeviceArray& labels, const std::vector<std::uint32_t>& sorted,
+                   const std::vector<std::uint32_t>& values, DType dtype) {
+    DeviceArray result = context.memory().allocate(dtype, labels.size);
+    runOverRows(context, {.file = "label/labels.cl", .name = "look_up", .trial = tryLookingUp}, labels.size,
+                {labels, labels.size, sorted.empty() ? nullptr : bufferOf(context, sorted),
+                 KernelArgument::toInt(std::ssize(sorted)), bufferOf(context, values), result});
     return result;
 }
 
@@ -74,11 +83,7 @@ DeviceArray mapLabels(Context& context, const DeviceArray& labels, const LabelMa
     }
     std::vector<std::uint32_t> values(sorted.size());
     std::ranges::transform(sorted, values.begin(), valueOf);
-    DeviceArray result = context.memory().allocate(dtype, labels.size);
-    runOverRows(context, {.file = "label/labels.cl", .name = "look_up", .trial = tryLookingUp}, labels.size,
-                {labels, labels.size, bufferOf(context, sorted), KernelArgument::toInt(std::ssize(sorted)),
-                 bufferOf(context, values), result});
-    return result;
+    return lookUp(context, labels, sorted, values, dtype);
 }
 
 Field labelsOf(const Sweep& sweep, const Store& store) {
@@ -95,6 +100,27 @@ Field mapped(const Sweep& sweep, const Field& labels, const LabelMap& valueOf, D
                 return mapLabels(context, labels.load(box), valueOf, dtype);
             },
             labels.arrays + 1};
+}
+
+Field numbered(const Sweep& sweep, const Field& labels, const std::vector<std::uint32_t>& values) {
+    return Field::ofFunction(
+        labels, DType::UInt32, [&context = sweep.context, &values](const DeviceArray& piece) {
+            // For a small piece, it is less work to find out which labels it has.
+            return 16 * std::ssize(values) < product(piece.size)
+                       ? lookUp(context, piece, {}, values, DType::UInt32)
+                       : mapLabels(context, piece, [&](std::uint32_t label) { return values[label]; });
+        });
+}
+
+std::vector<std::int64_t> sizesOf(const Sweep& sweep, const Field& labels, std::size_t count) {
+    std::vector<std::int64_t> sizes(count);
+    for (const Box3& piece : sweep.pieces(labels.arrays)) {
+        const Patch own{labels.load(piece), piece};
+        countOverlaps(sweep.context, own, own, count,
+                      [&](const NumberedPair& pair) { sizes[pair.a] += pair.value; });
+        sweep.advanceBy(piece);
+    }
+    return sizes;
 }
 
 Field keeping(const Sweep& sweep, const Field& labels, std::vector<std::uint32_t> kept, std::uint32_t first) {
@@ -138,7 +164,7 @@ std::vector<std::uint32_t> allLabels(const Sweep& sweep, const Field& labels) {
     return all;
 }
 
-void countOverlaps(Context& context, const Patch& a, const Patch& b,
+void countOverlaps(Context& context, const Patch& a, const Patch& b, std::size_t expected,
                    const std::function<void(const NumberedPair&)>& visit) {
     const auto launch = [&](const Box3& region, const DeviceBuffer& table, std::int32_t slots) {
         runOverRows(context, {.file = "label/labels.cl", .name = "count_overlaps", .trial = tryOverlaps},
@@ -148,7 +174,7 @@ void countOverlaps(Context& context, const Patch& a, const Patch& b,
                     60);
     };
     if (const Box3 both = intersection(a.box, b.box); !both.empty()) {
-        collectPairs(context, both, 0, launch, visit);
+        collectPairs(context, both, expected, launch, visit);
     }
 }
 

@@ -30,7 +30,7 @@ Store withHolesFilled(Sweep& sweep) {
         const Patch own{holes.load(piece), piece};
         const DeviceArray beside = objects.load(wider);
         for (const Index3& offset : neighbourOffsets(1)) {
-            countOverlaps(sweep.context, own, {beside, wider.relativeTo(Box3::at(offset, {}))},
+            countOverlaps(sweep.context, own, {beside, wider.relativeTo(Box3::at(offset, {}))}, 0,
                           [&](const NumberedPair& pair) {
                               std::uint32_t& object = around.try_emplace(pair.a, pair.b).first->second;
                               object = object == pair.b ? object : 0;

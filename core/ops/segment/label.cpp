@@ -186,9 +186,7 @@ Store labelled(const Sweep& sweep, const Field& mask, int connectivity) {
         }
     }
     const std::vector<std::uint32_t> numbers = std::move(sets).numbers();
-    saveField(sweep,
-              mapped(sweep, Field::of(sweep, labels), [&](std::uint32_t label) { return numbers[label]; }),
-              labels);
+    saveField(sweep, numbered(sweep, Field::of(sweep, labels), numbers), labels);
     return labels;
 }
 
