@@ -14,6 +14,24 @@
 namespace voxkiln {
 namespace {
 
+std::string extensionFrom(std::string_view typed) {
+    const std::string format = lowercase(trim(typed));
+    return format.empty() || format.starts_with('.') ? format : "." + format;
+}
+
+BatchExtra parseExtra(const std::string& typed) {
+    const std::vector<std::string> parts = split(typed, '=');
+    if (parts.size() != 2 || parts[0].empty() || parts[1].empty()) {
+        throw UsageError("--also " + quote(typed) + " must be STEP_ID=EXTENSION, such as step1=.ome.tif");
+    }
+    return {parts[0], extensionFrom(parts[1])};
+}
+
+void reportOutput(const std::filesystem::path& output, BatchOutcome::Status status) {
+    printResult((status == BatchOutcome::Status::Done ? "written  " : "skipped  ") + pathToUtf8(output) +
+                "\n");
+}
+
 void reportOutcome(const BatchOutcome& outcome, ConsoleJob& job) {
     const std::string input =
         quotePath(outcome.input) + (outcome.series > 0 ? ", series " + std::to_string(outcome.series) : "");
@@ -26,8 +44,10 @@ void reportOutcome(const BatchOutcome& outcome, ConsoleJob& job) {
         job.tellNow(join({input, notice}, ": "));
     }
     job.finish();
-    printResult((outcome.status == BatchOutcome::Status::Done ? "written  " : "skipped  ") +
-                pathToUtf8(outcome.output) + "\n");
+    reportOutput(outcome.output, outcome.status);
+    for (const auto& [output, status] : outcome.extras) {
+        reportOutput(output, status);
+    }
 }
 
 }  // namespace
@@ -40,9 +60,8 @@ void execute(const BatchCommand& command) {
     const RequestedSteps steps(registry, command.steps);
     ComputeDevice device(command.compute);
     StepFiles files(openOptionsOf(command.input));
-    const std::string format = lowercase(trim(command.format));
     BatchRequest request{.folder = pathFromUtf8(command.paths.back()),
-                         .extension = format.empty() || format.starts_with('.') ? format : "." + format,
+                         .extension = extensionFrom(command.format),
                          .open = openOptionsOf(command.input),
                          .everySeries = !command.input.series,
                          .alsoRead = steps.filesRead(),
@@ -51,6 +70,10 @@ void execute(const BatchCommand& command) {
                          .pipelineFor = [&](const std::shared_ptr<const Source>& source) {
                              return steps.pipelineFor(source, files);
                          }};
+    std::ranges::transform(command.also, std::back_inserter(request.extras), parseExtra);
+    if (command.table) {
+        request.table = pathFromUtf8(*command.table);
+    }
     std::vector<std::filesystem::path> patterns(command.paths.size() - 1);
     std::transform(command.paths.begin(), command.paths.end() - 1, patterns.begin(), pathFromUtf8);
     MatchedInputs matched = matchBatchInputs(patterns, request.folder, request.extension);
@@ -64,16 +87,25 @@ void execute(const BatchCommand& command) {
     }
     std::size_t stacks = 0;
     std::size_t failed = 0;
-    runBatch(steps.needDevice() ? &device.open(job) : nullptr, registry, request, job.control(),
-             [&](std::size_t, const BatchOutcome& outcome) {
-                 ++stacks;
-                 failed += outcome.status == BatchOutcome::Status::Failed ? 1 : 0;
-                 reportOutcome(outcome, job);
-             });
+    const std::size_t joined = runBatch(steps.needDevice() ? &device.open(job) : nullptr, registry, request,
+                                        job.control(), [&](std::size_t, const BatchOutcome& outcome) {
+                                            ++stacks;
+                                            failed += outcome.status == BatchOutcome::Status::Failed ? 1 : 0;
+                                            reportOutcome(outcome, job);
+                                        });
     device.tellTally(job);
     job.finish();
+    std::string aboutTable;
+    if (request.table) {
+        aboutTable = joined > 0 ? "; their rows are missing from " + quotePath(*request.table)
+                                : ", so " + quotePath(*request.table) + " was not written";
+        if (joined > 0) {
+            reportOutput(*request.table, BatchOutcome::Status::Done);
+        }
+    }
     if (failed > 0) {
-        throw FileError(std::to_string(failed) + " of " + std::to_string(stacks) + " inputs failed");
+        throw FileError(std::to_string(failed) + " of " + std::to_string(stacks) + " inputs failed" +
+                        aboutTable);
     }
 }
 

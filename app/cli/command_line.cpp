@@ -126,6 +126,12 @@ void declare(CLI::App& app, BatchCommand& command) {
     addExportOptions(app, command);
     app.add_option("--format", command.format, "The extension of the results; by default that of each input")
         ->type_name(".ome.zarr");
+    app.add_option("--also", command.also,
+                   "Write the result of another step too, as NAME-STEP_ID; may be repeated")
+        ->type_name("STEP_ID=EXTENSION")
+        ->allow_extra_args(false);
+    addOption(app, "--table", command.table, "FILE.csv",
+              "Join the tables of all inputs, with the columns file and series");
     addInputOptions(app, command.input);
     app.footer(
         "Without --series, every series of each file is done.\n\nExample:\n  voxkiln batch \"raw/*.tif\" "

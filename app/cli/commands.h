@@ -47,6 +47,8 @@ struct ExportCommand {
 struct BatchCommand : ExportCommand {
     std::vector<std::string> paths;  ///< patterns or files, and last the folder for the results
     std::string format;
+    std::vector<std::string> also;
+    std::optional<std::string> table;
 };
 
 struct RunCommand : ExportCommand {

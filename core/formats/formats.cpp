@@ -107,6 +107,11 @@ Recognition formatToRead(const fs::path& path) {
     if (named != nullptr) {
         return {*named, ""};
     }
+    if (hasExtension(path, ".csv") || hasExtension(path, ".tsv")) {
+        throw cannotRead(
+            path,
+            "it is a table, not a stack; open it in a spreadsheet, or give it to a step that takes a table");
+    }
     throw cannotRead(path, "Voxkiln reads " + usualExtensions(readableFormats()) +
                                "; open it in Fiji and save it as TIFF");
 }

@@ -12,6 +12,7 @@
 #include "core/formats/zarr/zarr.h"
 #include "core/jobs/batch_inputs.h"
 #include "core/jobs/batch_names.h"
+#include "core/jobs/batch_table.h"
 #include "core/jobs/copy.h"
 #include "core/jobs/job_key.h"
 #include "core/jobs/job_manifest.h"
@@ -38,6 +39,18 @@ bool canBeRead(const fs::path& stack, const JobControl& control) {
     }
 }
 
+void requireExtensionOf(const BatchExtra& extra) {
+    std::vector<std::string> known{".csv"};
+    for (const FileFormat& format : writableFormats()) {
+        known.insert(known.end(), format.extensions.begin(), format.extensions.end());
+    }
+    if (std::ranges::count(known, extra.extension) == 0) {
+        throw UsageError("the results of " + quote(extra.step) +
+                         " are named after the inputs, so give only an extension: one of " +
+                         join(known, ", "));
+    }
+}
+
 class BatchRun {
 public:
     BatchRun(Evaluator* evaluator, const Registry& registry, const BatchRequest& request)
@@ -45,6 +58,7 @@ public:
         if (!request.extension.empty() && request.extension != ".csv") {
             formatToWrite(pathFromUtf8("NAME" + request.extension));
         }
+        std::ranges::for_each(request.extras, requireExtensionOf);
         if (isZarrStore(request.folder)) {
             throw cannotWrite(request.folder, "it is a Zarr store; name a plain folder for the results");
         }
@@ -59,7 +73,15 @@ public:
             takenStems_.insert(lowercase(stems_[index]));
         }
         createFolders(request.folder);
+        if (request.table) {
+            for (const std::string& stem : stems_) {
+                requireOtherThanTable(request.folder / pathFromUtf8(stem + ".csv"));
+            }
+            table_.emplace(*request.table, request);
+        }
     }
+
+    std::size_t writeTable(const JobControl& control) const { return table_ ? table_->write(control) : 0; }
 
     /// `source` is null unless that series is open already.
     BatchOutcome process(std::size_t index, int series, std::shared_ptr<const Source> source,
@@ -72,6 +94,8 @@ public:
         };
         outcome.output =
             outputAs(request_.extension.empty() ? keptExtension(outcome.input) : request_.extension);
+        // What the request itself has wrong would fail every input, so it ends the batch.
+        bool blamesRequest = false;
         try {
             source = source ? source : openSource(outcome.input, request_.optionsFor(series));
             const Pipeline pipeline = request_.pipelineFor ? request_.pipelineFor(source) : request_.pipeline;
@@ -79,14 +103,23 @@ public:
             if (graph.result().kind != ResultKind::Volume) {
                 outcome.output = outputAs(".csv");
             }
-            outcome.status = exportGraph(index, pipeline, graph, outcome, control);
-            outputs_.insert(trueNameOf(outcome.output));
+            blamesRequest = true;
+            const std::vector<ExportItem> extras = extrasOf(pipeline, graph, stem);
+            requireTableFrom(graph.result(), outcome.output);
+            blamesRequest = false;
+            exportGraph(index, pipeline, graph, extras, outcome, control);
+            if (table_) {
+                table_->add(outcome);
+            }
             noteMembers(*source, outcome);
         } catch (const Cancelled&) {
             throw;
         } catch (const std::bad_alloc&) {
             outcome.problem = {"there is not enough RAM"};
         } catch (const std::exception& error) {
+            if (blamesRequest) {
+                throw;
+            }
             outcome.problem = Problem::of(error);
         }
         return outcome;
@@ -136,29 +169,94 @@ private:
         return stem;
     }
 
-    BatchOutcome::Status exportGraph(std::size_t index, const Pipeline& pipeline, const Graph& graph,
-                                     BatchOutcome& outcome, const JobControl& control) {
-        ExportRequest request{.path = outcome.output,
-                              .overwrite = request_.overwrite,
-                              .pipelineJson = pipelineRecord(registry_, pipeline, outcome.output),
-                              .inputs = files_.paths(),
-                              .compress = request_.compress};
-        requireFittingName(graph.result(), request.path);
-        request.job = jobKey(graph.result(), request);
+    void requireOtherThanTable(const fs::path& output) const {
+        if (request_.table &&
+            lowercase(pathToUtf8(trueNameOf(output))) == lowercase(pathToUtf8(trueNameOf(*request_.table)))) {
+            throw UsageError(
+                cannotWrite(*request_.table, "the result of one input has that name; choose another").what());
+        }
+    }
+
+    void requireTableFrom(const Node& result, const fs::path& output) const {
+        if (!table_) {
+            return;
+        }
+        if (result.kind == ResultKind::Volume) {
+            throw UsageError(
+                "the steps give a stack, so there are no tables to join; end them with a step such as "
+                "measure, spots or statistics");
+        }
+        requireOtherThanTable(output);
+        table_->requireApartFrom(files_.paths());
+        table_->requireApartFrom(filesReadFor(result));
+    }
+
+    ExportItem itemFor(const Node& node, const Pipeline& pipeline, const fs::path& path) const {
+        requireFittingName(node, path);
+        return {&node,
+                {.path = path,
+                 .overwrite = request_.overwrite,
+                 .pipelineJson = pipelineRecord(registry_, pipeline, path),
+                 .inputs = files_.paths(),
+                 .compress = request_.compress}};
+    }
+
+    std::vector<ExportItem> extrasOf(const Pipeline& pipeline, const Graph& graph,
+                                     const std::string& stem) const {
+        std::vector<ExportItem> items;
+        for (const BatchExtra& extra : request_.extras) {
+            const std::size_t step = graph.indexOf(extra.step);
+            const fs::path path = request_.folder / pathFromUtf8(stem + "-" + extra.step + extra.extension);
+            requireOtherThanTable(path);
+            items.push_back(itemFor(graph.step(step), pipeline.upTo(step), path));
+        }
+        return items;
+    }
+
+    static bool isFinished(const ExportItem& item, const JobControl& control) {
+        const ExportRequest& request = item.request;
         // Checking every checksum takes time, so it is done only where the answer could be acted on.
         const bool hasChecksums = request.compress || isZarrStore(request.path);
-        if (isResultOfJob(request.path, request.job) &&
-            (!request.overwrite || !hasChecksums || graph.result().kind != ResultKind::Volume ||
-             canBeRead(request.path, control))) {
-            return BatchOutcome::Status::Skipped;
+        return isResultOfJob(request.path, request.job) &&
+               (!request.overwrite || !hasChecksums || item.node->kind != ResultKind::Volume ||
+                canBeRead(request.path, control));
+    }
+
+    /// `items` are the extras.
+    void exportGraph(std::size_t index, const Pipeline& pipeline, const Graph& graph,
+                     std::vector<ExportItem> items, BatchOutcome& outcome, const JobControl& control) {
+        items.push_back(itemFor(graph.result(), pipeline, outcome.output));
+        std::vector<const Node*> results;
+        std::vector<ExportItem> missing;
+        std::vector<std::pair<fs::path, BatchOutcome::Status>> statuses;
+        for (ExportItem& item : items) {
+            results.push_back(item.node);
+            item.request.job = jobKey(*item.node, item.request);
+            const bool isSkipped = isFinished(item, control);
+            statuses.emplace_back(item.request.path,
+                                  isSkipped ? BatchOutcome::Status::Skipped : BatchOutcome::Status::Done);
+            if (!isSkipped) {
+                requireHarmless(index, item.request.path, pipeline, control);
+                missing.push_back(item);
+            }
         }
-        requireHarmless(index, request.path, pipeline, control);
-        for (const auto& notices : {graph.source().source->notices(), files_.notices(), graph.notices(),
-                                    exportResult(evaluator_, graph.result(), request, control).notices}) {
-            outcome.notices.insert(outcome.notices.end(), notices.begin(), notices.end());
+        if (!missing.empty()) {
+            const Report report =
+                missing.size() > 1 ? exportResults(evaluator_, missing, control)
+                                   : exportResult(evaluator_, *missing[0].node, missing[0].request, control);
+            for (const auto& notices : {graph.source().source->notices(), files_.notices(),
+                                        graph.noticesWith(results), report.notices}) {
+                outcome.notices.insert(outcome.notices.end(), notices.begin(), notices.end());
+            }
         }
-        markResultOfJob(request.path, request.job);
-        return BatchOutcome::Status::Done;
+        for (const ExportItem& item : missing) {
+            markResultOfJob(item.request.path, item.request.job);
+        }
+        for (const ExportItem& item : items) {
+            outputs_.insert(trueNameOf(item.request.path));
+        }
+        outcome.status = statuses.back().second;
+        outcome.extras.assign(statuses.begin(), statuses.end() - 1);
     }
 
     void requireHarmless(std::size_t index, const fs::path& output, const Pipeline& pipeline,
@@ -208,14 +306,15 @@ private:
     DoneSet lastSet_;
     std::optional<std::size_t> folderAsInput_;
     std::optional<FilesReadByBatch> filesRead_;
+    std::optional<BatchTable> table_;
     StepFiles files_{request_.open};
 };
 
 }  // namespace
 
-void runBatch(Evaluator* evaluator, const Registry& registry, const BatchRequest& request,
-              const JobControl& control,
-              const std::function<void(std::size_t input, const BatchOutcome&)>& onOutcome) {
+std::size_t runBatch(Evaluator* evaluator, const Registry& registry, const BatchRequest& request,
+                     const JobControl& control,
+                     const std::function<void(std::size_t input, const BatchOutcome&)>& onOutcome) {
     BatchRun batch(evaluator, registry, request);
     const auto inputs = static_cast<double>(request.inputs.size());
     for (std::size_t index = 0; index < request.inputs.size(); ++index) {
@@ -237,6 +336,7 @@ void runBatch(Evaluator* evaluator, const Registry& registry, const BatchRequest
             begin += share;
         }
     }
+    return batch.writeTable(control);
 }
 
 }  // namespace voxkiln

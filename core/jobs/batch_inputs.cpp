@@ -54,7 +54,14 @@ struct MatchedInput {
 
 bool isNamedAfter(const fs::path& result, const std::set<std::string>& stems) {
     const std::string stem = outputStems({result}).front();
-    return stems.contains(stem) || stems.contains(stem.substr(0, stem.rfind("_series")));
+    // A further result has a dash and the id of its step behind that name.
+    for (std::size_t end = stem.size(); end != std::string::npos && end > 0; end = stem.rfind('-', end - 1)) {
+        const std::string name = stem.substr(0, end);
+        if (stems.contains(name) || stems.contains(name.substr(0, name.rfind("_series")))) {
+            return true;
+        }
+    }
+    return false;
 }
 
 std::shared_ptr<const Source> openIfPossible(const fs::path& input, const OpenOptions& options) {
