@@ -8,6 +8,17 @@
 #include "core/ops/engine/grids.h"
 
 namespace voxkiln {
+namespace {
+
+/// What a length in micrometres, which is so many voxels, becomes if the parameter is a window.
+double asWindow(const Parameter& parameter, double voxels) {
+    if (parameter.kind != ParameterKind::Sizes) {
+        return voxels;
+    }
+    return parameter.isCentred ? nearestOdd(voxels) : std::max(std::round(voxels), 1.0);
+}
+
+}  // namespace
 
 double nearestOdd(double voxels) {
     return 2 * std::floor(voxels / 2 + 1e-9) + 1;  // the margin keeps 0.6 / 0.1 from being 5.99
@@ -59,12 +70,9 @@ Vector3 Arguments::perAxis(const std::string& name, double neutral) const {
                              Remedy::SetVoxelSize, "give the value in voxels");
         } else {
             voxels[axis] = number / *spacing;
-            if (parameter.kind == ParameterKind::Sizes) {
-                voxels[axis] =
-                    parameter.isCentred ? nearestOdd(voxels[axis]) : std::max(std::round(voxels[axis]), 1.0);
-            }
-            if (std::abs(voxels[axis]) > parameter.limits.high) {
-                throw UsageError(setting + ": out of range; that is " + formatNumber(voxels[axis], 6) +
+            const double used = asWindow(parameter, voxels[axis]);
+            if (std::abs(used) > parameter.limits.high) {
+                throw UsageError(setting + ": out of range; that is " + formatNumber(used, 6) +
                                  " voxels along " + axisName(axis) + ", and the most is " +
                                  formatNumber(parameter.limits.high));
             }
@@ -74,7 +82,13 @@ Vector3 Arguments::perAxis(const std::string& name, double neutral) const {
 }
 
 Index3 Arguments::sizes(const std::string& name) const {
-    return rounded(perAxis(name, 1));
+    Vector3 voxels = perAxis(name, 1);
+    for (const Axis axis : kAxes) {
+        if (std::get<AxisValues>(values_.at(name)).values[axis].inMicrometres) {
+            voxels[axis] = asWindow(*operation_.findParameter(name), voxels[axis]);
+        }
+    }
+    return rounded(voxels);
 }
 
 Index3 Arguments::radii(const std::string& name) const {

@@ -22,6 +22,8 @@
 #include "core/ops/filter/median.h"
 #include "core/ops/filter/morphology.h"
 #include "core/ops/filter/ranks.h"
+#include "core/ops/filter/ridges.h"
+#include "core/ops/filter/rolling_ball.h"
 #include "core/ops/fourier/complex_part.h"
 #include "core/ops/fourier/fft.h"
 #include "core/ops/fourier/fftshift.h"
@@ -46,6 +48,7 @@
 #include "core/ops/restore/richardson_lucy.h"
 #include "core/ops/restore/wiener.h"
 #include "core/ops/segment/distance.h"
+#include "core/ops/segment/expand_labels.h"
 #include "core/ops/segment/fill_holes.h"
 #include "core/ops/segment/filter_objects.h"
 #include "core/ops/segment/from_tables.h"
@@ -53,6 +56,8 @@
 #include "core/ops/segment/maxima.h"
 #include "core/ops/segment/object_probability.h"
 #include "core/ops/segment/object_thresholds.h"
+#include "core/ops/segment/outlines.h"
+#include "core/ops/segment/skeleton.h"
 #include "core/ops/segment/split.h"
 #include "core/ops/segment/star_distances.h"
 #include "core/ops/segment/threshold.h"
@@ -105,8 +110,10 @@ constexpr std::array kBuiltIn{
     gaussianLaplaceOperation,
     gradientMagnitudeOperation,
     unsharpMaskOperation,
+    ridgesOperation,
 
     topHatOperation,
+    rollingBallOperation,
     minimumOperation,
     maximumOperation,
     openingOperation,
@@ -168,6 +175,9 @@ constexpr std::array kBuiltIn{
     selectObjectsOperation,
     paintObjectsOperation,
     drawPointsOperation,
+    expandLabelsOperation,
+    outlinesOperation,
+    skeletonOperation,
     distanceOperation,
     maximaOperation,
     watershedOperation,

@@ -61,6 +61,8 @@ std::map<std::string, Expectation> expectations() {
           "convolve_varying time_gaussian time_mean subtract expression normalize integral custom complex "
           "paint_objects distance object_probability beam_propagation gaussian_noise poisson_noise");
     enter({Labels}, "nuclei maxima fill_holes threshold_objects");
+    enter({Labels}, "expand_labels outlines skeleton");
+    enter({Intensities}, "rolling_ball ridges");
     enter({Rows}, "compare_labels colocalize");
     enter({Intensities, Apart}, "psf bead_psf power_spectrum perlin star_distances");
     enter({Rows},

@@ -1,6 +1,6 @@
 #include "core/ops/filter/extremes.h"
 
-#include "core/ops/declare.h"
+#include "core/ops/filter/footprint.h"
 
 namespace voxkiln {
 namespace {
@@ -11,9 +11,16 @@ Operation extremeOperation(const char* name, const char* label, const char* help
             .label = label,
             .family = "Morphology",
             .help = help,
-            .parameters = withBorderAndStride({windowSizeParameter(31)}),
+            .parameters = withBorderAndStride({windowSizeParameter(31), windowShapeParameter()}),
             .prepare = [](const Arguments& arguments) -> Task {
-                return separableTask(arguments, {kFold, arguments.sizes("size"), {}, borderOf(arguments)});
+                const ShapedWindow window = ShapedWindow::of(arguments);
+                const Border border = borderOf(arguments);
+                if (!window.ballRadii) {
+                    return separableTask(arguments, {kFold, window.size, {}, border});
+                }
+                Composition steps(arguments.inputs(), border.mode);
+                window.addExtreme(steps, 0, kFold, border);
+                return withStride(arguments, steps.task(arguments));
             },
             .knownAnswer = {"size=3,5,17", known::ramp, [](double z, double y, double x) {
                                 const double towards = kFold == Fold::Maximum ? 1 : -1;
@@ -36,13 +43,13 @@ DeviceArray maximum(Context& context, const DeviceArray& input, const Index3& wi
 Operation minimumOperation() {
     return extremeOperation<Fold::Minimum>(
         "minimum", "Minimum",
-        "Replaces each voxel by the darkest in a box around it. Shrinks bright objects.");
+        "Replaces each voxel by the darkest in a box or ball around it. Shrinks bright objects.");
 }
 
 Operation maximumOperation() {
     return extremeOperation<Fold::Maximum>(
         "maximum", "Maximum",
-        "Replaces each voxel by the brightest in a box around it. Grows bright objects.");
+        "Replaces each voxel by the brightest in a box or ball around it. Grows bright objects.");
 }
 
 }  // namespace voxkiln

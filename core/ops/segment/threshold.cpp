@@ -8,6 +8,7 @@
 #include "core/ops/engine/elementwise.h"
 #include "core/ops/engine/keys.h"
 #include "core/ops/filter/gaussian.h"
+#include "core/ops/segment/threshold_methods.h"
 
 namespace voxkiln {
 namespace {
@@ -33,6 +34,16 @@ Composition aboveSurroundings(Composition steps, const Vector3& sigma, double of
     return steps;
 }
 
+double thresholdByMethod(Context& context, const std::string& method, DType dtype, const Scan& scan) {
+    if (method == "li") {
+        return liThreshold(context, dtype, scan);
+    }
+    const auto choose = method == "yen"        ? yenThreshold
+                        : method == "triangle" ? triangleThreshold
+                                               : otsuThreshold;
+    return choose(histogram(context, dtype, scan));
+}
+
 TiledTask thresholdTask(const Arguments& arguments) {
     if (!arguments.has("value") && arguments.text("method") == "local") {
         return aboveSurroundings(Composition(arguments.inputs(), BorderMode::Reflect),
@@ -46,8 +57,9 @@ TiledTask thresholdTask(const Arguments& arguments) {
         };
         return task;
     }
-    const auto measure = [dtype = arguments.input().dtype](Context& context, const std::vector<Scan>& scans) {
-        return Table{{"threshold"}, {{otsuThreshold(histogram(context, dtype, scans[0]))}}};
+    const auto measure = [dtype = arguments.input().dtype, method = arguments.text("method")](
+                             Context& context, const std::vector<Scan>& scans) {
+        return Table{{"threshold"}, {{thresholdByMethod(context, method, dtype, scans[0])}}};
     };
     task.measurement = {Measurement::Scanned{measure}, arguments.choice<Scope>("scope"),
                         Measurement::asSetting("value")};
@@ -129,10 +141,12 @@ Operation thresholdOperation() {
                  {.name = "method",
                   .label = "Method",
                   .help = "Otsu's method picks the value that best separates dark from bright voxels. The "
-                          "local one compares each voxel with its surroundings, so it finds dim objects too.",
+                          "local one compares each voxel with its surroundings, so it finds dim objects too. "
+                          "Li's keeps more of what is dim. Yen's and the triangle suit a few objects on much "
+                          "background.",
                   .kind = ParameterKind::Choice,
                   .defaultValue = "otsu",
-                  .choices = {"otsu", "local"},
+                  .choices = {"otsu", "local", "li", "yen", "triangle"},
                   .onlyWith = "value="},
                  sigma,
                  {.name = "offset",

@@ -76,6 +76,7 @@ Cases conformanceCases(const std::string& operation) {
         fourierCaseMakers(), simulateCaseMakers(), segmentCaseMakers(), restoreCaseMakers(),
              frameCaseMakers(),
              objectCaseMakers(),
+             shapeCaseMakers(),
     }) {
         // clang-format on
         if (makers.contains(operation)) {

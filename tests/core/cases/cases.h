@@ -58,6 +58,7 @@ CaseMakers segmentCaseMakers();
 CaseMakers restoreCaseMakers();
 CaseMakers frameCaseMakers();
 CaseMakers objectCaseMakers();
+CaseMakers shapeCaseMakers();
 
 inline constexpr Index3 kOdd{19, 23, 37};
 inline constexpr Index3 kLittle{5, 7, 11};
@@ -78,6 +79,9 @@ inline std::string settingsOf(const ref::Edge& edge) {
 
 /// Those of `convolve` with method=fft.
 Cases fftConvolutionCases();
+
+/// Those of `minimum` or `maximum` with shape=ball.
+Cases ballCases(ref::Reducer reduce);
 
 Case small(Case of);
 /// With dtype= fused into the step. The match must be exact, so this is for steps whose arithmetic is.

@@ -66,6 +66,7 @@ Cases extremeCases(ref::Reducer reduce) {
     const WindowCase make = boxCase(reduce, kExact);
     Cases cases = separableCases(make);
     cases.push_back(as(UInt8, make({1, 2, 2}, kOdd, Float32, {})));
+    std::ranges::move(ballCases(reduce), std::back_inserter(cases));
     return cases;
 }
 
