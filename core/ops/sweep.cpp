@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "core/base/text.h"
 #include "core/ops/engine/region.h"
@@ -42,10 +43,20 @@ void Sweep::advanceBy(const Box3& piece) const {
     advance(static_cast<double>(piece.voxels()) / static_cast<double>(box.voxels()) / passes);
 }
 
-void Sweep::passOnIfLong(Table& table) const {
+std::vector<Table::Cell>& Sweep::addRow(Table& table) {
     if (table.rows.size() >= kRowsInBlock) {
         takeRows(table);
+        // To allocate a row takes longer than to fill it.
+        spareRows = std::exchange(table.rows, {});
     }
+    std::vector<Table::Cell>& row = table.rows.emplace_back();
+    if (!spareRows.empty()) {
+        row.swap(spareRows.back());
+        spareRows.pop_back();
+        row.clear();
+    }
+    row.reserve(table.columns.size());
+    return row;
 }
 
 bool Sweep::fits(const Scratch& arrays) const {

@@ -39,11 +39,13 @@ struct Sweep {
     std::vector<const FramedTable*> tables;  ///< as in Tile
     const Table* measured = nullptr;
 
-    /// For a survey only: passes the rows on, and leaves the table without any.
-    std::function<void(Table&)> takeRows;
+    /// For a survey only: passes the rows on.
+    std::function<void(const Table&)> takeRows;
+    std::vector<std::vector<Table::Cell>> spareRows;
 
-    /// Call it after each row of a table that may get long.
-    void passOnIfLong(Table& table) const;
+    /// An empty row at the end of a table that may get long, whose earlier rows it passes on from time to
+    /// time.
+    std::vector<Table::Cell>& addRow(Table& table);
     void advanceBy(const Box3& piece) const;
     /// `piece` and the voxels that touch it, within `box`.
     Box3 withHalo(const Box3& piece) const { return intersection(piece.grown({1, 1, 1}, {1, 1, 1}), box); }

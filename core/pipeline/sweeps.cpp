@@ -140,18 +140,16 @@ void surveyBox(TileRunner& runner, const NodeFrame& of, const Box3& box, bool ca
     std::int64_t passedOn = 0;
     std::int64_t made = 0;
     // A second attempt makes the same rows from the start.
-    sweep.takeRows = [&](Table& block) {
+    sweep.takeRows = [&](const Table& block) {
         const std::int64_t repeated = std::min(passedOn - made, std::ssize(block.rows));
         made += std::ssize(block.rows);
-        block.rows.erase(block.rows.begin(), block.rows.begin() + repeated);
-        sink(block);
+        repeated == 0 ? sink(block)
+                      : sink({block.columns, {block.rows.begin() + repeated, block.rows.end()}});
         passedOn = std::max(passedOn, made);
-        block.rows.clear();
     };
     const auto survey = [&](Sweep& over) {
         made = 0;
-        Table rest = std::get<Measurement::Survey>(of.task()->measurement()->how)(over);
-        over.takeRows(rest);
+        over.takeRows(std::get<Measurement::Survey>(of.task()->measurement()->how)(over));
     };
     try {
         if (std::optional<Sweep> resident = withInputsOnDevice(runner, of, sweep, caching)) {

@@ -89,11 +89,13 @@ struct Colocalization {
                 const std::vector<Summary>& sums = object.values;
                 const double covariance = sums[0].mean - (a.mean - static_cast<float>(a.mean)) *
                                                              (b.mean - static_cast<float>(b.mean));
-                table.rows.push_back({std::clamp(ratio(covariance, a.deviation * b.deviation), -1.0, 1.0),
-                                      ratio(sums[1].sum, sums[2].sum), ratio(sums[3].sum, sums[4].sum),
-                                      limits.first, limits.second, object.voxels});
+                sweep.addRow(table) = {std::clamp(ratio(covariance, a.deviation * b.deviation), -1.0, 1.0),
+                                       ratio(sums[1].sum, sums[2].sum),
+                                       ratio(sums[3].sum, sums[4].sum),
+                                       limits.first,
+                                       limits.second,
+                                       object.voxels};
                 table.rows.back().resize(table.columns.size(), std::int64_t{object.label});
-                sweep.passOnIfLong(table);
             });
         return table;
     }

@@ -126,8 +126,7 @@ struct ObjectSurvey {
         Table table = emptyTable(countsPoints);
         std::size_t number = 0;
         forEachObject(sweep, labels, wishes, [&](const TalliedObject& object) {
-            TableRow& row = table.rows.emplace_back();
-            row.reserve(table.columns.size());
+            TableRow& row = sweep.addRow(table);
             appendCells(row, object, sweep.box);
             if (nearest) {
                 row.push_back(ifCalibrated(distances[number++]));
@@ -135,7 +134,6 @@ struct ObjectSurvey {
             if (countsPoints) {
                 row.emplace_back(points.contains(object.label) ? points.at(object.label) : 0);
             }
-            sweep.passOnIfLong(table);
         });
         return table;
     }

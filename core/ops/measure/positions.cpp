@@ -12,7 +12,7 @@ bool hasWorldInMicrometres(const VolumeInfo& stack) {
 void appendPosition(TableRow& row, const Vector3& index, const VolumeInfo& stack) {
     const Vector3 position = stack.placement.apply(index);
     for (const Axis axis : kAxes) {
-        row.push_back(stack.spacing[axis] ? Table::Cell(position[axis]) : Table::Cell(""));
+        stack.spacing[axis] ? row.emplace_back(position[axis]) : row.emplace_back("");
     }
 }
 

@@ -33,7 +33,7 @@ Field overlaid(const Sweep& sweep, const Field& labels, const Field& others);
 std::vector<std::uint32_t> allLabels(const Sweep& sweep, const Field& labels);
 
 /// The voxels that labels of `a` share with labels of `b`, where both patches are. A pair may come more than
-/// once.
+/// once. `expected` is a guess at their number.
 void countOverlaps(Context& context, const Patch& a, const Patch& b, std::size_t expected,
                    const std::function<void(const NumberedPair&)>& visit);
 

@@ -34,25 +34,25 @@ struct SpotSearch {
         return intersection(box.grown(reach, reach), whole());
     }
 
-    void appendRow(Table& table, std::int64_t number, const Spot& spot, double intensity) const {
-        TableRow& row = table.rows.emplace_back();
-        row.reserve(table.columns.size());
+    void appendCells(std::vector<Table::Cell>& row, std::int64_t number, const Spot& spot,
+                     double intensity) const {
         row.emplace_back(number);
         appendPosition(row, spot.position, input);
-        row.insert(row.end(), spot.position.begin(), spot.position.end());
-        row.insert(row.end(), {intensity, spot.strength});
+        for (const double value :
+             {spot.position[kZ], spot.position[kY], spot.position[kX], intensity, spot.strength}) {
+            row.emplace_back(value);
+        }
         appendWorldPosition(row, spot.position, input);
     }
 
     /// With labels, a row for each object.
-    Table countsTable(const Sweep& sweep, std::map<std::int64_t, std::int64_t> counts, double limit) const {
+    Table countsTable(Sweep& sweep, std::map<std::int64_t, std::int64_t> counts, double limit) const {
         if (!checkLabels) {
             return {{"count", "threshold"}, {{counts[0], limit}}};
         }
         Table table{{"count", "threshold", "label"}};
         for (const std::int64_t label : allLabels(sweep, labelsOf(sweep, sweep.inputs[1]))) {
-            table.rows.push_back({counts[label], limit, label});
-            sweep.passOnIfLong(table);
+            sweep.addRow(table) = {counts[label], limit, label};
         }
         return table;
     }
@@ -104,9 +104,8 @@ struct SpotSearch {
                 const auto label = static_cast<std::int64_t>(labels[index]);
                 ++counts[label];
                 if (!countsOnly) {
-                    appendRow(points, ++number, spots[index], intensities[index]);
+                    appendCells(sweep.addRow(points), ++number, spots[index], intensities[index]);
                     points.rows.back().resize(points.columns.size(), label);
-                    sweep.passOnIfLong(points);
                 }
             }
             sweep.advanceBy(piece);
