@@ -1,6 +1,16 @@
 // Peels one side off every object. Voxels of an object touch by corners, and those of its surroundings by faces.
 // A cube has bit 9 z + 3 y + x set for each of the 26 neighbours that has the same label.
 
+#if VECTORS
+#include "vectors.cl"
+// Few voxels are marked, so a CPU passes over 16 at a time.
+#define next_16_unmarked(marks, x, width) \
+    ((x) + 16 <= (width) && \
+     (VECTOR_AT(__global, ulong, (marks) + (x)) | VECTOR_AT(__global, ulong, (marks) + (x) + 8)) == 0)
+#else
+#define next_16_unmarked(marks, x, width) false
+#endif
+
 #define CUBE_FIRST_X 0x1249249U
 #define CUBE_FIRST_Y 0x01C0E07U
 #define CUBE_FACES 0x0415410U
@@ -27,7 +37,7 @@ INLINE bool is_simple(uint cube) {
 }
 
 INLINE bool is_end(uint cube) {
-    return (cube & (cube - 1)) == 0;
+    return popcount(cube) <= 1;
 }
 
 INLINE bool is_in_array(int4 size, int z, int y, int x) {
@@ -58,16 +68,20 @@ KERNEL mark_side(int4 origin, __global const uint* restrict labels, int4 size, i
         return;
     }
     const long row = row_offset(size, z, y);
-    const long step = row_offset(size, towards.z, towards.y) + towards.x;
+    const bool hasRowAhead = is_in_array(size, z + towards.z, y + towards.y, 0);
+    const long ahead = hasRowAhead ? row_offset(size, z + towards.z, y + towards.y) : row;
     FOR_EACH_X(x, size.x) {
         const uint own = labels[row + x];
-        bool goes = false;
-        if (own != 0 &&
-            !(is_in_array(size, z + towards.z, y + towards.y, x + towards.x) && labels[row + x + step] == own)) {
+        const bool isInside = hasRowAhead & ((uint)(x + towards.x) < (uint)size.x);
+        marks[row + x] = (own != 0) & (own != (isInside ? labels[ahead + x + towards.x] : 0));
+    }
+    FOR_EACH_X(x, size.x) {
+        if (x % 16 == 0 && next_16_unmarked(marks + row, x, size.x)) {
+            x += 15;
+        } else if (marks[row + x]) {
             const uint cube = cube_at(labels, size, z, y, x);
-            goes = !is_end(cube) && is_simple(cube);
+            marks[row + x] = !is_end(cube) && is_simple(cube);
         }
-        marks[row + x] = goes;
     }
 }
 
@@ -85,7 +99,9 @@ KERNEL remove_marked(int4 origin, __global uint* labels, int4 size, __global con
     bool hasRemoved = false;
     FOR_EACH_X(column, columns) {
         const int x = first.x + 2 * column;
-        if (marks[row + x] && is_simple(cube_at(labels, size, z, y, x))) {
+        if (column % 8 == 0 && next_16_unmarked(marks + row, x, size.x)) {
+            column += 7;
+        } else if (marks[row + x] && is_simple(cube_at(labels, size, z, y, x))) {
             labels[row + x] = 0;
             hasRemoved |= is_in_array(high - low, z - low.z, y - low.y, x - low.x);
         }
