@@ -1,5 +1,6 @@
 #include "core/ops/pieces.h"
 
+#include <deque>
 #include <future>
 #include <set>
 #include <utility>
@@ -108,6 +109,9 @@ Store filtered(const Sweep& sweep, const TiledTask& task, const std::vector<Stor
 void streamBoxes(Context& context, const Store& store, const std::vector<Box3>& boxes,
                  const std::function<void(std::size_t, const Patch&)>& visit) {
     const auto sharedWithEarlier = [&](std::size_t index) {
+        if (index == 0) {
+            return Box3{};
+        }
         Box3 planes = boxes[index];
         planes[kZ].end = std::clamp(boxes[index - 1][kZ].end, planes[kZ].begin, planes[kZ].end);
         return boxes[index - 1].contains(planes) ? planes : Box3{};
@@ -128,16 +132,22 @@ void streamBoxes(Context& context, const Store& store, const std::vector<Box3>& 
     }
     const std::launch aside =
         takesConcurrentCalls(context.device()) ? std::launch::async : std::launch::deferred;
-    Patch current{store.load(context, boxes.front()), boxes.front()};
-    for (std::size_t index = 1; index < boxes.size(); ++index) {
-        std::future<Patch> next = std::async(aside, loadRest, index);
-        visit(index - 1, current);
-        const Patch earlier = std::exchange(current, next.get());
+    // With two under way, one is copied on the host while the other crosses the bus.
+    std::deque<std::future<Patch>> coming;
+    coming.push_back(std::async(std::launch::deferred, loadRest, 0));
+    Patch earlier;
+    for (std::size_t index = 0; index < boxes.size(); ++index) {
+        const Patch current = coming.front().get();
+        coming.pop_front();
+        while (coming.size() < 2 && index + 1 + coming.size() < boxes.size()) {
+            coming.push_back(std::async(aside, loadRest, index + 1 + coming.size()));
+        }
         if (const Box3 shared = sharedWithEarlier(index); !shared.empty()) {
             context.kernels().copy(earlier.array, shared.relativeTo(earlier.box), current.array, {});
         }
+        earlier = current;
+        visit(index, current);
     }
-    visit(boxes.size() - 1, current);
 }
 
 void settle(const std::vector<Box3>& pieces, const std::function<bool(std::size_t)>& visit) {

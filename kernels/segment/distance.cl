@@ -76,7 +76,7 @@ typedef float16 lanes_t;
 #define ANY(condition) any(condition)
 #endif
 
-// Most objects are small, so looking a few steps each way along y or z mostly settles a voxel. One that it does not
+// For a CPU. Most objects are small, so looking a few steps each way along y or z mostly settles a voxel. One that it does not
 // settle becomes negative, for along_lines. That depends on its line alone, so no tiling changes its bits.
 KERNEL look_nearby(int4 origin, __global const float* restrict in, int4 size, int isAlongZ, float weight, float unit,
                    __global float* restrict out, __global int* unsettled) {
@@ -91,12 +91,8 @@ KERNEL look_nearby(int4 origin, __global const float* restrict in, int4 size, in
     in += row_offset(size, ITEM_Z, ITEM_Y);
     out += row_offset(size, ITEM_Z, ITEM_Y);
     bool isAnyLeft = false;
-#if LANES == 1
-    FOR_EACH_X(x, size.x) {
-#else
     for (int next = 0; next < size.x; next += LANES) {
         const int x = min(next, size.x - LANES);
-#endif
         lanes_t best = LOAD(in + x);
         // Past an end it reads the last voxel again, at a higher cost.
         for (int step = 1; step <= steps && ANY(best > cost(step, weight)); ++step) {
@@ -119,7 +115,7 @@ KERNEL look_nearby(int4 origin, __global const float* restrict in, int4 size, in
 
 // Maurer's lower envelope of parabolas, a line for each work-item. `in` may be null, for all infinite. With
 // `labels`, a voxel of another label counts as 0 too. Only the nearest can matter, and the parabolas of
-// other labels are never below that one, so they need not be told apart. Without, it mends what look_nearby left.
+// other labels are never below that one, so they need not be told apart. Without, on a CPU, it mends what look_nearby left.
 KERNEL along_lines(int4 origin, __global const float* restrict in, __global const uint* restrict labels, int4 lines,
                    long strideX, long strideY, long stride, int length, float weight, float unit,
                    __global int* restrict sites, __global float* restrict out) {
@@ -182,7 +178,7 @@ KERNEL along_lines(int4 origin, __global const float* restrict in, __global cons
             foreign = q + 1 < length && AT(labels, q) != AT(labels, q + 1) ? q + 1 : foreign;
             best = fmin(fmin(best, AT(out, q)), cost(foreign < 0 ? FAR : foreign - q, weight));
         }
-        if (labels || AT(out, q) < 0) {
+        if (labels || !VECTORS || AT(out, q) < 0) {
             AT(out, q) = finish(best, unit);
         }
     }

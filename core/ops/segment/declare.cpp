@@ -14,8 +14,8 @@ std::string unitsOf(const Arguments& arguments) {
 
 /// In a mask or labels, neighbours that are not 0 are mostly equal. It looks at the middle alone.
 bool looksLikeImage(const Store& store, const Box3& box) {
-    constexpr Index3 kSample{1, 64, 128};
-    constexpr int kFewestPairs = 200;
+    constexpr Index3 kSample{1, 8, 128};
+    constexpr int kFewestPairs = 100;
     Box3 middle = box;
     for (const Axis axis : kAxes) {
         middle[axis].begin += std::max<std::int64_t>(box[axis].size() - kSample[axis], 0) / 2;

@@ -83,19 +83,18 @@ private:
         constexpr std::int64_t kLanes = 16;
         const Index3& size = squares.size;
         DeviceArray result = context_.memory().allocate(DType::Float32, size);
+        if (!context_.prefersVectors()) {
+            return alongLines(axis, squares, nullptr, result);
+        }
         const DeviceBuffer unsettled = zeroInt(context_);
-        const bool hasLanes = context_.prefersVectors() && size[kX] >= kLanes;
-        KernelSpec spec{.file = "segment/distance.cl",
-                        .name = "look_nearby",
-                        .group = rowGroup(context_),
-                        .defines = {{"LANES", std::to_string(hasLanes ? kLanes : 1)}},
-                        .trial = tryLookingNearby};
-        const auto launch = [&](std::initializer_list<KernelArgument> arguments) {
-            hasLanes ? context_.kernels().run(
-                           spec, {{size[kZ], size[kY], 1}, 30.0 * static_cast<double>(size[kX])}, arguments)
-                     : runOverRows(context_, spec, size, arguments, 200);
-        };
-        launch({squares, size, axis == kZ ? 1 : 0, weight(axis), unitAfter(axis), result, unsettled});
+        context_.kernels().run(
+            {.file = "segment/distance.cl",
+             .name = "look_nearby",
+             .group = rowGroup(context_),
+             .defines = {{"LANES", std::to_string(size[kX] >= kLanes ? kLanes : 1)}},
+             .trial = tryLookingNearby},
+            {{size[kZ], size[kY], 1}, 30.0 * static_cast<double>(size[kX])},
+            {squares, size, axis == kZ ? 1 : 0, weight(axis), unitAfter(axis), result, unsettled});
         return readInt(context_, unsettled) == 0 ? result : alongLines(axis, squares, nullptr, result);
     }
 

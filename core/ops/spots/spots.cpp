@@ -57,6 +57,38 @@ struct SpotSearch {
         return table;
     }
 
+    std::vector<Box3> piecesOf(Sweep sweep) const {
+        const Store& image = sweep.inputs.front();
+        // Small slabs let the upload hide behind the work.
+        if (!image.isOnDevice()) {
+            sweep.mostPieceVoxels = std::clamp(16 * sweep.box[kY].size() * sweep.box[kX].size(),
+                                               kVoxelsOfSlab, 4 * kVoxelsOfSlab);
+        }
+        return sweep.pieces(sweep.box, [&](const Box3& piece) {
+            Scratch arrays = scratchOnStores(filter, {image}, around(piece));
+            arrays.insert(arrays.end(), 2,
+                          filter.inputBox(0, around(piece)).voxels() * byteSize(input.dtype));
+            arrays.push_back(checkLabels ? 3 * piece.voxels() * sizeof(std::uint32_t) : 0);
+            return arrays;
+        });
+    }
+
+    struct Findings {
+        std::vector<Spot> spots;
+        std::vector<double> intensities;
+        std::vector<double> labels;
+    };
+
+    Findings findingsOf(const Sweep& sweep, std::vector<Spot> spots, const Patch& image,
+                        const Box3& piece) const {
+        std::vector<Index3> voxels(spots.size());
+        std::ranges::transform(spots, voxels.begin(), &Spot::voxel);
+        return {std::move(spots), voxelsAt(sweep.context, image.array, offsetsIn(image.box, voxels)),
+                checkLabels ? voxelsAt(sweep.context, labelsOf(sweep, sweep.inputs[1]).load(piece),
+                                       offsetsIn(piece, voxels))
+                            : std::vector<double>(voxels.size())};
+    }
+
     Table operator()(Sweep& sweep) const {
         Context& context = sweep.context;
         sweep.passes = threshold ? 1 : 4;
@@ -69,47 +101,38 @@ struct SpotSearch {
         const std::optional<SpotNoise> noise =
             threshold ? std::nullopt : std::make_optional<SpotNoise>(sweep, input, sigma, signalToNoise);
         const double least = noise ? noise->lowestLimit() : threshold.value_or(0);
-        const auto needs = [&](const Box3& piece) {
-            Scratch arrays = scratchOnStores(filter, {sweep.inputs.front()}, around(piece));
-            arrays.push_back(filter.inputBox(0, around(piece)).voxels() * byteSize(input.dtype));
-            arrays.push_back(checkLabels ? 3 * piece.voxels() * sizeof(std::uint32_t) : 0);
-            return arrays;
-        };
         std::map<std::int64_t, std::int64_t> counts;
         std::int64_t number = 0;
-        // Small slabs let the upload hide behind the work.
-        sweep.mostPieceVoxels = sweep.inputs.front().isOnDevice()
-                                    ? sweep.mostPieceVoxels
-                                    : std::clamp(16 * sweep.box[kY].size() * sweep.box[kX].size(),
-                                                 kVoxelsOfSlab, 4 * kVoxelsOfSlab);
-        const std::vector<Box3> pieces = sweep.pieces(sweep.box, needs);
+        Findings found;
+        const auto noteFindings = [&] {
+            for (std::size_t index = 0; index < found.spots.size(); ++index) {
+                const auto label = static_cast<std::int64_t>(found.labels[index]);
+                if (countsOnly) {
+                    ++counts[label];
+                } else {
+                    std::vector<Table::Cell>& row = sweep.addRow(points);
+                    appendCells(row, ++number, found.spots[index], found.intensities[index]);
+                    row.resize(points.columns.size(), label);
+                }
+            }
+        };
+        const std::vector<Box3> pieces = piecesOf(sweep);
         std::vector<Box3> reads;
         std::ranges::transform(pieces, std::back_inserter(reads),
                                [this](const Box3& piece) { return filter.inputBox(0, around(piece)); });
         streamBoxes(context, sweep.inputs.front(), reads, [&](std::size_t place, const Patch& read) {
             const Box3& piece = pieces[place];
-            const Tile tile{.inputs = {read}, .box = around(piece), .frame = sweep.frame};
-            const Patch response{filter.run(context, tile), tile.box};
+            const Patch response{
+                filter.run(context, {.inputs = {read}, .box = around(piece), .frame = sweep.frame}),
+                around(piece)};
+            noteFindings();  // those of the piece before, while the device filters
             std::vector<Spot> spots = spotsIn(context, response, piece, least, separation);
-            spots = noise ? noise->standingOut(std::move(spots), response, piece) : std::move(spots);
-            std::vector<Index3> voxels;
-            std::ranges::transform(spots, std::back_inserter(voxels), &Spot::voxel);
-            const std::vector<double> intensities =
-                voxelsAt(context, tile.input(), offsetsIn(read.box, voxels));
-            const std::vector<double> labels =
-                checkLabels ? voxelsAt(context, labelsOf(sweep, sweep.inputs[1]).load(piece),
-                                       offsetsIn(piece, voxels))
-                            : std::vector<double>(spots.size());
-            for (std::size_t index = 0; index < spots.size(); ++index) {
-                const auto label = static_cast<std::int64_t>(labels[index]);
-                ++counts[label];
-                if (!countsOnly) {
-                    appendCells(sweep.addRow(points), ++number, spots[index], intensities[index]);
-                    points.rows.back().resize(points.columns.size(), label);
-                }
-            }
+            found = findingsOf(
+                sweep, noise ? noise->standingOut(std::move(spots), response, piece) : std::move(spots), read,
+                piece);
             sweep.advanceBy(piece);
         });
+        noteFindings();
         return countsOnly ? countsTable(sweep, std::move(counts), noise ? noise->typicalLimit() : least)
                           : points;
     }
