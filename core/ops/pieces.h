@@ -37,8 +37,8 @@ Scratch scratchOnStores(const TiledTask& task, const std::vector<Store>& inputs,
 /// All of it.
 Store filtered(const Sweep& sweep, const TiledTask& task, const std::vector<Store>& inputs);
 
-/// Shows `visit` these boxes of a store in turn, and uploads each while the one before is visited. Planes
-/// that two share are copied on the device.
+/// Shows `visit` these boxes of a store in turn, and meanwhile uploads the next two. Planes that two share
+/// are copied on the device.
 void streamBoxes(Context& context, const Store& store, const std::vector<Box3>& boxes,
                  const std::function<void(std::size_t, const Patch&)>& visit);
 
