@@ -92,6 +92,9 @@ public:
             row = {makeLabel({}, Tone::Quiet),
                    new NumberSlider([this, axis](const std::string& number) { editEntry(axis, number); })};
             column->addLayout(makeRow({row.name, row.slider}));
+            if (mayBeLeftOut(parameter)) {
+                row.slider->setOptional("auto");
+            }
         }
         connect(unit_, &QComboBox::activated, this, [this] { convert(); });
         connect(perAxis_, &QCheckBox::clicked, this, [this] { convert(); });
@@ -100,6 +103,12 @@ public:
     void present(const std::string& text, const StepSurroundings& surroundings) override {
         input_ = surroundings.input;
         texts_ = AxisTexts::parse(parameter_, text);
+        isEmpty_ = text.empty();
+        if (isEmpty_) {
+            texts_.entries = {
+                {"", parameter_.kind == ParameterKind::Lengths && finestSpacing(input_) && !prefersVoxels_}};
+        }
+        perAxis_->setEnabled(!isEmpty_);
         const bool perAxis = texts_.entries.size() > 1;
         const bool inMicrometres = texts_.entries.back().inMicrometres;
         const bool calibrated = finestSpacing(input_).has_value();
@@ -155,6 +164,12 @@ private:
     }
 
     void convert() {
+        prefersVoxels_ = unit_->currentIndex() == 0;
+        if (isEmpty_) {
+            texts_.entries.front().inMicrometres = !prefersVoxels_;
+            presentRow(kZ, finestSpacing(input_), !prefersVoxels_);
+            return;
+        }
         onEdit_(
             texts_.converted(parameter_, input_, unit_->currentIndex() == 1, perAxis_->isChecked()).format());
     }
@@ -166,6 +181,8 @@ private:
     std::array<Row, 3> rows_;
     VolumeInfo input_;
     AxisTexts texts_;
+    bool isEmpty_ = false;
+    bool prefersVoxels_ = false;  ///< for a length that is left out, whose text has no unit
 };
 
 class ChoiceControl : public ParameterControl {

@@ -189,6 +189,16 @@ private slots:
         QCOMPARE(settingOf(app, 0, "sigma"), "0.5um");
     }
 
+    void aLengthThatWasLeftOutIsTypedInMicrometres() {
+        Driver app;
+        app.show(speckleStack());
+        click(find(app.window, "preview"));
+        QWidget& diameter = find(app.addStep("nuclei"), "diameter");
+        QCOMPARE(find<QLineEdit>(diameter).placeholderText(), "auto");
+        type(diameter, "6");
+        QCOMPARE(app.workspace.document.pipeline().steps[0].settings.at("diameter"), "6um");
+    }
+
     void perAxisLeavesTheDepthOfAnImageAlone() {
         Driver app;
         app.show(speckleStack({.space = {1, 48, 60}}, {std::nullopt, 0.5, 0.5}));

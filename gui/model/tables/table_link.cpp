@@ -50,14 +50,16 @@ std::vector<TableMark> marksOfTable(const Preview& preview, const VolumeInfo& so
         const std::int64_t channel = std::llround(numberInRow(tableOfPlaces(preview), row, "c").value_or(0));
         TableMark& mark = marks.emplace_back(
             TableMark{row, preview.tableChannels.sourceOf(channel), channel, toSource.apply(*place)});
-        if (const std::optional<double> label = numberInRow(tableOfPlaces(preview), row, "label")) {
-            mark.label = std::llround(*label);
-        }
+
         const std::optional<Vector3> begin = placeInRow(preview, row, "0");
         if (const std::optional<Vector3> end = placeInRow(preview, row, "1"); begin && end) {
             Box3 box;
             for (const Axis axis : kAxes) {
                 box[axis] = {std::llround((*begin)[axis]), std::llround((*end)[axis])};
+            }
+            // The label of a point, which has no box, is that of the object around it.
+            if (const std::optional<double> label = numberInRow(tableOfPlaces(preview), row, "label")) {
+                mark.label = std::llround(*label);
             }
             mark.box = mapBox(box, measured, source.placement, source.shape.space);
         }
