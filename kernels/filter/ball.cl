@@ -1,10 +1,9 @@
 // The minimum or maximum over a ball, which is a bundle of chords along x. Starting with the longest chords, each
 // stage widens what has been found so far, and adds the middles of the chords of the next length.
 
-#include "types.cl"
-
 // The host defines FLIP as all ones for a minimum, so that the highest key always wins. That of a NaN beats all.
-#define flipped(key) ((stored_key_t)((key) ^ (stored_key_t)(FLIP)))
+#define NAN_KEY ~0UL
+#include "rank/pad.cl"
 
 #if VECTORS
 #include "vectors.cl"
@@ -14,25 +13,6 @@ typedef PASTE(STORED_KEY, LANES) keys_t;
 typedef stored_key_t keys_t;
 #define keys_at(pointer) (*(pointer))
 #endif
-
-KERNEL ball_keys(int4 origin, __global const in_t* restrict in, int4 inSize, __global stored_key_t* restrict keys,
-                 int4 size, __global const int* restrict tableZ, __global const int* restrict tableY,
-                 __global const int* restrict tableX, ulong outside) {
-    if (ITEM_Y >= size.y || ITEM_Z >= size.z) {
-        return;
-    }
-    const int z = tableZ[ITEM_Z];
-    const int y = tableY[ITEM_Y];
-    in += row_offset(inSize, max(z, 0), max(y, 0));
-    keys += row_offset(size, ITEM_Z, ITEM_Y);
-    FOR_EACH_X(x, size.x) {
-        const int column = tableX[x];
-        const in_t voxel = in[max(column, 0)];
-        keys[x] = (z | y | column) < 0 ? flipped(outside)
-                  : in_is_nan(voxel)   ? (stored_key_t)~0UL
-                                       : flipped(in_to_key(voxel));
-    }
-}
 
 // Rows are equally long in all three arrays, and `width` of them is computed.
 KERNEL ball_stage(int4 origin, __global const stored_key_t* restrict keys, int4 keySize,

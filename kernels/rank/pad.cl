@@ -2,6 +2,12 @@
 
 #include "types.cl"
 
+#ifndef FLIP
+#define FLIP 0
+#define NAN_KEY 0
+#endif
+#define flipped(key) ((stored_key_t)((key) ^ (stored_key_t)(FLIP)))
+
 KERNEL pad_keys(int4 origin, __global const in_t* restrict in, int4 inSize, __global stored_key_t* restrict keys,
                 int4 size, __global const int* restrict tableZ, __global const int* restrict tableY,
                 __global const int* restrict tableX, ulong outside) {
@@ -15,6 +21,8 @@ KERNEL pad_keys(int4 origin, __global const in_t* restrict in, int4 inSize, __gl
     FOR_EACH_X(x, size.x) {
         const int column = tableX[x];
         const in_t voxel = in[max(column, 0)];
-        keys[x] = (z | y | column) < 0 ? (stored_key_t)outside : in_is_nan(voxel) ? 0 : in_to_key(voxel);
+        keys[x] = (z | y | column) < 0 ? flipped(outside)
+                  : in_is_nan(voxel)   ? (stored_key_t)NAN_KEY
+                                       : flipped(in_to_key(voxel));
     }
 }

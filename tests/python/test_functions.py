@@ -88,7 +88,9 @@ def test_lengths_in_micrometres():
     expected = ndimage.gaussian_filter(STACK * 1.0, (0.5, 2, 4))
     assert_close(voxkiln.gaussian(STACK, sigma="1um", spacing=SPACING), expected, STACK)
     assert_close(voxkiln.gaussian(STACK, sigma=(0.5, 2, "1um"), spacing=SPACING), expected, STACK)
-    with pytest.raises(voxkiln.UsageError, match=r"voxel size along z is unknown; set the voxel size with spacing="):
+    with pytest.raises(
+        voxkiln.UsageError, match=r"voxel size along z is unknown; set the voxel size with spacing="
+    ):
         voxkiln.gaussian(STACK, sigma="1um")
 
 

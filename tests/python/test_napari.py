@@ -121,9 +121,17 @@ def test_the_reader_keeps_levels_and_labels(viewer, widget):
 
 
 @pytest.mark.filterwarnings("ignore:Non-orthogonal slicing")
-@pytest.mark.parametrize("turn", [np.eye(3), np.diag([1, -1, -1]), [[1, 0, 0], [0, 0.6, -0.8], [0, 0.8, 0.6]]])
+@pytest.mark.parametrize(
+    "turn", [np.eye(3), np.diag([1, -1, -1]), [[1, 0, 0], [0, 0.6, -0.8], [0, 0.8, 0.6]]]
+)
 def test_layers_lie_where_and_when_the_file_says(viewer, widget, turn):
-    known = {"origin": (10, -20, 30), "direction": turn, "interval": 90, "content": {1: "mask"}, "na": [1, 0.5]}
+    known = {
+        "origin": (10, -20, 30),
+        "direction": turn,
+        "interval": 90,
+        "content": {1: "mask"},
+        "na": [1, 0.5],
+    }
     voxkiln.save("in.ome.zarr", voxkiln.Stack(noise((3, 2, 4, 9, 11)) % 2, spacing=SPACING, **known))
     layers = viewer.open("in.ome.zarr", plugin="voxkiln")
     assert [type(layer).__name__ for layer in layers] == ["Image", "Labels"]
@@ -155,7 +163,9 @@ def test_a_result_may_have_other_channels(viewer, widget):
     source = viewer.add_image(STACK, name="cells", scale=SPACING, translate=(5, 6, 7), rotate=30)
     assert apply(widget, "merge_channels", other="cells") == ""
     assert_same(viewer.layers[-1].data, np.stack([STACK, STACK]))
-    np.testing.assert_allclose(viewer.layers[-1].data_to_world((0, 1, 2, 3))[1:], source.data_to_world((1, 2, 3)))
+    np.testing.assert_allclose(
+        viewer.layers[-1].data_to_world((0, 1, 2, 3))[1:], source.data_to_world((1, 2, 3))
+    )
     viewer.layers.clear()
     colour = noise((9, 11, 3))
     viewer.add_image(colour, rgb=True)

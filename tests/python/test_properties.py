@@ -1,14 +1,12 @@
 """Place, time, content, optics and the recorded region, from files and arrays through steps into files."""
 
 import pickle
-from pathlib import Path
 
 import numpy as np
 import pytest
 import tifffile
 import voxkiln
-from module_support import SPACING, assert_close, assert_same, noise, write_stack
-from scipy import ndimage
+from module_support import SPACING, assert_same, noise, write_stack
 from voxkiln import Optics, Pipeline, Stack
 
 LAPSE = noise((3, 2, 4, 9, 11))

@@ -116,7 +116,7 @@ DeviceArray applyBall(Context& context, const DeviceArray& input, const BallFilt
         indexTables(Box3::at(region.grown(reach, reach).begin(), keys.size), input.size, filter.border.mode);
     const std::uint64_t outside =
         filter.border.mode == BorderMode::Constant ? keyOfCval(filter.border.cval, input.dtype) : 0;
-    runOverRows(context, kernel("ball_keys"), keys.size,
+    runOverRows(context, kernel("pad_keys"), keys.size,
                 {input, input.size, keys, keys.size, memory.tableOf(tables[kZ]), memory.tableOf(tables[kY]),
                  memory.tableOf(tables[kX]), outside});
 
