@@ -108,7 +108,7 @@ class PipelineTest : public QObject {
 private slots:
     void everyDeclaredSettingHasAControl() {
         Driver app;
-        app.show(speckleStack());
+        app.show(speckleStack({.c = 2, .space = {9, 48, 60}}));
         click(find(app.window, "preview"));
         for (const Operation& operation : app.workspace.registry.operations()) {
             app.addStepsBefore(operation);

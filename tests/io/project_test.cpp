@@ -126,7 +126,10 @@ TEST(Presets, BindToAnyStackOrAskForItsVoxelSize) {
                 try {
                     const Graph graph(registry, presetPipeline(registry, preset, info),
                                       std::make_shared<MemorySource>(randomVolume(info)));
-                    EXPECT_EQ(graph.notices(), std::vector<std::string>()) << preset.name;
+                    // The shape of nuclei depends on the step in z.
+                    const bool lacksDepth =
+                        preset.name == "count-nuclei" && spacing[kX] && !spacing[kZ] && planes > 1;
+                    EXPECT_EQ(graph.notices().size(), lacksDepth ? 1U : 0U) << preset.name;
                 } catch (const StepError& error) {
                     // Optics cannot do without lengths.
                     EXPECT_TRUE(!spacing[kZ] && error.problem().remedy == Remedy::SetVoxelSize)

@@ -6,7 +6,7 @@ import pytest
 import tifffile
 from scipy import ndimage
 from simulated_nuclei import f1_score, specimen
-from support import DATA, assert_same, read_tiff, write_stack
+from support import BAD_USAGE, DATA, assert_same, read_tiff, write_stack
 
 needs_data = pytest.mark.skipif(DATA is None, reason="VOXKILN_TEST_DATA is not set")
 FINE = (0.3, 0.1, 0.1)
@@ -91,6 +91,32 @@ def test_no_nuclei_in_noise_or_shading(apply, step):
     ramp = np.linspace(20, 400, SHAPE[2]) + np.zeros(SHAPE)
     for voxels in [camera(np.full(SHAPE, 20.0)), camera(ramp), np.full(SHAPE, 7, "uint16")]:
         assert not apply(voxels, step, spacing=FINE).any()
+
+
+def test_nuclei_that_fill_the_field(apply):
+    y, x = np.indices((56, 110))
+    discs = (np.hypot(y - 28, x - 26) < 20) | (np.hypot(y - 28, x - 80) < 20)
+    assert apply(camera(np.tile(10 + 200.0 * discs, (8, 1, 1))), "nuclei", spacing=(0.5, 0.2, 0.2)).max() == 2
+
+
+def test_dim_nuclei_among_bright_ones(apply):
+    y, x = np.indices((400, 400))
+    photons = np.random.default_rng(0).choice([400.0, 400, 2000], (8, 8))[y // 50, x // 50]
+    discs = np.hypot(y % 50 - 25, x % 50 - 25) < 15
+    assert apply(camera(20 + ndimage.gaussian_filter(photons * discs, 1)), "nuclei").max() == 64
+
+
+def test_what_nuclei_tells_of_the_diameter(voxkiln):
+    write_stack("in.tif", camera(np.full((4, 40, 40), 20.0)), FINE)
+    for step, words in [
+        ("nuclei", "No nuclei were found"),
+        ("nuclei diameter=11", "in voxels, and comes to 1.1 um"),
+    ]:
+        assert words in voxkiln("run", "in.tif", "out.ome.tif", "--overwrite", "--step", step).stderr
+    assert voxkiln("run", "in.tif", "new.ome.tif", "--step", "nuclei diameter=2um").stderr == ""
+    voxkiln.fails(
+        BAD_USAGE, "run", "in.tif", "no.tif", "--step", "nuclei diameter=11nm", saying="0.11 voxels"
+    )
 
 
 def test_no_nuclei_along_empty_corners(apply):

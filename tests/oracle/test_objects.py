@@ -182,6 +182,11 @@ def test_a_step_says_what_it_takes(voxkiln, steps, words):
     assert words in told if words else told == ""
 
 
+def test_a_channel_that_was_passed_on_has_no_objects(table):
+    found = table(np.array([LABELS > 0, noise(LABELS.shape)], "uint16"), "label channels=0", "measure")
+    assert list(found["c"]) == [0] * LABELS.max()
+
+
 def test_labels_from_another_program_pass_without_a_word(voxkiln):
     write_stack("in.tif", LABELS, SPACING)
     assert voxkiln("run", "in.tif", "out.csv", "--step", "measure").stderr == ""

@@ -21,6 +21,7 @@ struct ObjectSurvey {
     std::optional<ShapeMeasures> shapes;
     bool medians = false;
     bool nearest = false;
+    bool hasNoObjects = false;
     std::function<void(const Sweep&)> checkLabels;
 
     void addColumnsForChannels(Table& table, const std::vector<std::string>& names) const {
@@ -112,6 +113,9 @@ struct ObjectSurvey {
     }
 
     Table operator()(Sweep& sweep) const {
+        if (hasNoObjects) {
+            return emptyTable(!sweep.tables.empty());
+        }
         checkLabels(sweep);
         sweep.passes = nearest ? 2 : 1;
         const Field labels = labelsOf(sweep, sweep.inputs.front());
@@ -146,6 +150,9 @@ Task prepareMeasureObjects(const Arguments& arguments) {
                         .medians = arguments.flag("median"),
                         .nearest = arguments.flag("nearest"),
                         .checkLabels = expectContent(arguments, Content::Labels)};
+    // A step with channels= passes the other channels on as the images that they were.
+    survey.hasNoObjects = arguments.content() == Content::Intensity && !arguments.isTyped("channels") &&
+                          std::ranges::any_of(arguments.wholeInput().content.list(stack.shape.c), isDiscrete);
     if (arguments.flag("shape")) {
         survey.shapes.emplace(voxelSizeOf(stack).value_or(Vector3{1, 1, 1}), stack.shape.space);
     }

@@ -23,6 +23,8 @@ double blobScore(const WorkingGrid& grid, const Store& voxels, const Vector3& di
 /// The best two, at most.
 std::vector<double> likelyDiameters(const NucleiStack& stack, const Vector3& proportions) {
     constexpr double kSmallestDiameter = 4;
+    constexpr double kWidestOverField =
+        1.5;  // so that the score of a nucleus that fills the field can fall again
     const WorkingGrid& grid = stack.grid;
     const std::vector<Axis> axes = planeAxes(proportions, grid.size());
     double field = axes.empty() ? 0 : HUGE_VAL;
@@ -35,12 +37,12 @@ std::vector<double> likelyDiameters(const NucleiStack& stack, const Vector3& pro
         return kSmallestDiameter * std::pow(std::numbers::sqrt2, step);
     };
     std::vector<double> scores;
-    while (diameterAt(scores.size()) < std::min(field, kWidestNuclei)) {
+    while (diameterAt(scores.size()) < std::min(kWidestOverField * field, kWidestNuclei)) {
         // Of nearly equal scores, that of a nucleus must beat that of a clump.
         const double diameter = diameterAt(scores.size());
         scores.push_back(blobScore(grid, voxels, diameter * proportions) / std::pow(diameter, 0.25));
     }
-    // What still grows at the size of the field is shading.
+    // What still grows beyond the size of the field is shading.
     std::vector<std::size_t> peaks;
     for (std::size_t step = 0; step + 1 < scores.size(); ++step) {
         if (scores[step] >= scores[step + 1] && (step == 0 || scores[step] >= scores[step - 1])) {

@@ -136,7 +136,7 @@ public:
                        distanceBetween(basins.peakOf(higher).voxel, basins.peakOf(lower).voxel) >=
                            std::max(kNearestCentres, kSharedBody * together);
             });
-        return keepNuclei(basins, sets, ids);
+        return keepNuclei(candidatesOf(basins, depthOfPeak, sets, ids), ids);
     }
 
 private:
@@ -156,8 +156,8 @@ private:
 
     /// Numbers the sets in `ids` that are large enough, from 1. Noise makes far more specks than there are
     /// nuclei.
-    std::vector<NucleusCandidate> candidatesOf(const Basins& basins, DisjointSets& sets,
-                                               const Store& ids) const {
+    std::vector<NucleusCandidate> candidatesOf(const Basins& basins, const std::vector<double>& depthOfPeak,
+                                               DisjointSets& sets, const Store& ids) const {
         constexpr double kSmallestShare = 0.04;  // of a nucleus's volume: a third of its diameter
         const Sweep& sweep = grid_.sweep();
         std::vector<std::int64_t> sizes = sizesOf(sweep, grid_.field(ids), basins.ids());
@@ -171,11 +171,15 @@ private:
             const Basins::Peak& peak = basins.peakOf(id);
             if (static_cast<double>(sizes[id]) > smallest) {
                 numbers[id] = static_cast<std::uint32_t>(all.size() + 1);
-                all.push_back({.label = numbers[id], .peak = peak, .voxels = static_cast<double>(sizes[id])});
+                all.push_back({.label = numbers[id],
+                               .peak = peak,
+                               .depth = depthOfPeak[id - kFirstBasin],
+                               .voxels = static_cast<double>(sizes[id])});
             }
             if (numbers[id] = numbers[sets.rootOf(id)];
                 numbers[id] != 0 && peak.height > all[numbers[id] - 1].peak.height) {
                 all[numbers[id] - 1].peak = peak;
+                all[numbers[id] - 1].depth = depthOfPeak[id - kFirstBasin];
             }
         }
         saveField(sweep, numbered(sweep, grid_.field(ids), numbers), ids);
@@ -200,8 +204,7 @@ private:
         return all;
     }
 
-    FoundNuclei keepNuclei(const Basins& basins, DisjointSets& sets, const Store& ids) const {
-        std::vector<NucleusCandidate> candidates = candidatesOf(basins, sets, ids);
+    FoundNuclei keepNuclei(std::vector<NucleusCandidate> candidates, const Store& ids) const {
         std::vector<std::uint32_t> numbers(candidates.size() + 1);
         std::vector<NucleusCandidate> nuclei =
             thoseThatAreNuclei(std::move(candidates), diameter_, grid_.size());

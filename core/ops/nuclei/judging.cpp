@@ -9,6 +9,9 @@ namespace {
 constexpr double kSigmasOfEvidence = 5;
 constexpr double kShareOfRelief = 0.055;  // shading alone reaches 0.04
 constexpr double kShareOfPeers = 0.28;    // cytoplasm and debris have less
+// What is as round and full as a nucleus may be much dimmer than its neighbours.
+constexpr double kDepthOfWholeNucleus = 0.4;
+constexpr double kShareOfPeersIfWhole = 0.1;
 constexpr Vector3 kPeerReach{0.8, 3, 3};  // in diameters; brightness changes fastest in depth
 
 /// The evidence that is typical around each place, in which the strongest objects count most.
@@ -81,7 +84,9 @@ std::vector<NucleusCandidate> thoseThatAreNuclei(std::vector<NucleusCandidate> c
         peers.add(each.peak.voxel, each.voxels, evidenceOf(each));
     }
     std::erase_if(candidates, [&](const NucleusCandidate& each) {
-        return evidenceOf(each) <= kShareOfPeers * peers.around(each.peak.voxel);
+        return evidenceOf(each) <=
+               (each.depth > kDepthOfWholeNucleus ? kShareOfPeersIfWhole : kShareOfPeers) *
+                   peers.around(each.peak.voxel);
     });
     return candidates;
 }

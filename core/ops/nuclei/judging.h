@@ -9,6 +9,7 @@ struct NucleusCandidate {
     std::uint32_t label = 0;
     Index3 first{};
     Basins::Peak peak;
+    double depth = 0;  ///< from the peak to the outline, in diameters
     double voxels = 0;
     double bandSum = 0;  ///< of a fine blur less a coarse one
     double noise = 0;

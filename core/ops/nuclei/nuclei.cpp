@@ -1,6 +1,7 @@
 #include "core/ops/nuclei/nuclei.h"
 
 #include "core/base/text.h"
+#include "core/ops/engine/grids.h"
 #include "core/ops/engine/region.h"
 #include "core/ops/nuclei/diameter.h"
 #include "core/ops/segment/declare.h"
@@ -33,17 +34,48 @@ Store labelNuclei(Sweep& sweep, const Vector3& diameter) {
 
 Measurement diameterMeasurement(const Arguments& arguments, const Vector3& proportions, double unit) {
     const bool isCalibrated = voxelSizeOf(arguments.input()).has_value();
-    const auto survey = [=, isOnlyFrame = arguments.input().shape.t == 1](Sweep& sweep) {
+    const auto survey = [=, shape = arguments.input().shape](Sweep& sweep) {
         sweep.passes = 20;
         const double diameter = estimateDiameter(NucleiStack::of(sweep), proportions) * unit;
-        if (isOnlyFrame && diameter > 0) {
-            sweep.context.tell("The nuclei seem to be " + formatNumber(diameter, 3) +
-                               (isCalibrated ? " um" : " voxels") +
-                               " wide. If they are not, set the diameter.");
+        const std::string where = shape.c > 1 ? " in channel " + std::to_string(sweep.frame.c) : "";
+        if (diameter == 0) {
+            sweep.context.tell("No nuclei were found" + where +
+                               (shape.t > 1 ? " at one time point or more" : "") +
+                               ". If there are some, set the diameter.");
+        } else if (sweep.frame.t == 0) {
+            sweep.context.tell("The nuclei" + where + " seem to be " + formatNumber(diameter, 3) +
+                               (isCalibrated ? " um" : " voxels") + " wide" +
+                               (shape.t > 1 ? " at the first time point" : "") +
+                               ". If they are not, set the diameter.");
         }
-        return Table{{isCalibrated ? "diameter_um" : "diameter"}, {{diameter}}};
+        return Table{{isCalibrated ? "diameter (um)" : "diameter"}, {{diameter}}};
     };
     return {survey};
+}
+
+/// In voxels. One number of voxels counts the finest axis.
+Vector3 typedDiameter(const Arguments& arguments, const Vector3& proportions, Axis finest) {
+    constexpr double kNarrowest = 2;
+    const VolumeInfo& input = arguments.input();
+    const Vector3 typed = arguments.lengths("diameter");
+    const auto isLong = [&](Axis axis) { return input.shape.space[axis] > 1; };
+    if (isLong(finest) && (std::ranges::max(typed) < kNarrowest || std::ranges::any_of(kAxes, [&](Axis axis) {
+                               return isLong(axis) && typed[axis] == 0;
+                           }))) {
+        throw UsageError("diameter= comes to " + formatNumber(typed[finest], 3) +
+                         " voxels, and nuclei must be at least 2 wide");
+    }
+    // Only a length in voxels stays the same on another grid.
+    VolumeInfo coarser = input;
+    rescaleGrid(coarser, {2, 2, 2});
+    if (const auto step = input.spacing[finest];
+        step && isLong(finest) && arguments.withInput(coarser).lengths("diameter") == typed) {
+        arguments.tell("the diameter is in voxels, and comes to " + formatNumber(typed[finest] * *step, 3) +
+                       " um.");
+    }
+    const bool isOneNumber =
+        std::ranges::all_of(kAxes, [&](Axis axis) { return !isLong(axis) || typed[axis] == typed[finest]; });
+    return isOneNumber ? typed[finest] * proportions : typed;
 }
 
 Task prepareNuclei(const Arguments& arguments) {
@@ -54,14 +86,7 @@ Task prepareNuclei(const Arguments& arguments) {
     const Vector3 proportions{step[finest] / step[kZ], step[finest] / step[kY], step[finest] / step[kX]};
     WholeStackStep nuclei{.arrays = static_cast<std::size_t>(kArraysOfBlocks)};
     if (arguments.has("diameter")) {
-        Vector3 diameter = arguments.lengths("diameter");
-        const auto isAsAlongFinest = [&](Axis axis) {
-            return size[axis] == 1 || diameter[axis] == diameter[finest];
-        };
-        diameter = std::ranges::all_of(kAxes, isAsAlongFinest) ? diameter[finest] * proportions : diameter;
-        if (std::ranges::min(diameter) <= 0 && std::ranges::min(size) > 1) {
-            throw UsageError("diameter= must be above 0");
-        }
+        const Vector3 diameter = typedDiameter(arguments, proportions, finest);
         nuclei.arrays =
             1 + static_cast<std::size_t>(kArraysOfBlocks /
                                          static_cast<double>(product(blocksForNuclei(diameter, size))));

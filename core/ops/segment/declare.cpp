@@ -116,11 +116,18 @@ std::function<void(const Sweep&)> expectContent(const Arguments& arguments, Cont
             "it.");
     }
     const bool isMask = wanted == Content::Mask;
-    const std::string notice = arguments.operationName() + " takes " + (isMask ? "a mask" : "labels") +
-                               ", but was given what looks like an image. Put " +
+    const std::string kind = isMask ? "a mask" : "labels";
+    const std::string& step = arguments.operationName();
+    const std::string remedy = std::string("Put ") +
                                (isMask ? "a threshold step" : "a nuclei step, or threshold and label,") +
-                               " before it.";
-    return [=](const Sweep& sweep) {
+                               " before it";
+    return [=, hasChannels = arguments.input().shape.c > 1](const Sweep& sweep) {
+        const std::string notice =
+            input > 0 ? "The second stack of " + step + " should be " + kind + ", but looks like an image."
+                      : step + " takes " + kind + ", but " +
+                            (hasChannels ? "channel " + std::to_string(sweep.frame.c) : "its input") +
+                            " looks like an image. " + remedy +
+                            (hasChannels ? ", or leave that channel out with channels=." : ".");
         if (content == Content::Intensity && looksLikeImage(sweep.inputs[input], sweep.box)) {
             sweep.context.tell(notice);
         }
