@@ -137,7 +137,7 @@ def test_spots_are_judged_against_the_noise_around_them(table):
     voxels = with_spots(cell(), [(12, 10, 10)], 12).astype("float32") + with_spots(0, [(12, 60, 60)], 150) / 2
     found = table(voxels, "spots", spacing=FINE)
     assert list(found["x"]) == pytest.approx([10, 60], abs=1)
-    pieces = table(voxels, "spots", spacing=FINE, options=("--memory", "1M"))
+    pieces = table(voxels, "spots", spacing=FINE, options=("--memory", "2M"))
     assert list(pieces["strength"]) == list(found["strength"])
 
 

@@ -280,7 +280,8 @@ def test_spots_are_found_to_a_tenth_of_a_voxel_and_counted_by_channel(table):
     point = np.pad([[[1.0]]], 12)
     spread = np.linalg.norm(ndimage.gaussian_filter(point, 1.5) - ndimage.gaussian_filter(point, 2.4))
     # Six standard deviations of the shot noise of 100 photons, as the filter leaves it.
-    assert counts["threshold"][1] == pytest.approx(6 * 10 * spread, rel=0.1)
+    empty = table(random.poisson(100, voxels.shape[1:]).astype("uint16"), "spots sigma=1.5 table=counts")
+    assert empty["threshold"][0] == pytest.approx(6 * 10 * spread, rel=0.1)
 
 
 def test_a_spot_between_two_voxels_counts_once_and_a_flat_stack_has_none(table):

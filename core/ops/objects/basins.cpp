@@ -52,17 +52,23 @@ public:
         bool hasChanged = false;
     };
 
+    /// Returns the number of peaks, whose offsets it lists in `peaks`.
+    std::int32_t pointUphill(const DeviceArray& parents, const DeviceArray& peaks) const {
+        const DeviceBuffer count = zeroInt(context_);
+        runOverRows(
+            context_, kernel("point_uphill", true), parents.size,
+            {heights_, landscape_.depths ? landscape_.depths->load(ids_.box) : DeviceArray{}, ids_.array,
+             parents.size, own_.begin(), own_.begin() + own_.size(), parents, count, peaks},
+            200);
+        return readInt(context_, count);
+    }
+
     Outcome ascend(Basins& basins) const {
         const Index3& size = ids_.array.size;
         DeviceArray parents = context_.memory().allocate(DType::Int32, size);
         DeviceArray spare = context_.memory().allocate(DType::Int32, size);
-        const DeviceBuffer count = zeroInt(context_);
-        runOverRows(context_, kernel("point_uphill", true), size,
-                    {heights_, landscape_.depths ? landscape_.depths->load(ids_.box) : DeviceArray{},
-                     ids_.array, size, own_.begin(), own_.begin() + own_.size(), parents, count, spare},
-                    200);
         const std::vector<std::int32_t> peaks =
-            valuesIn<std::int32_t>(context_, spare.buffer, readInt(context_, count));
+            valuesIn<std::int32_t>(context_, spare.buffer, pointUphill(parents, spare));
         addPeaks({peaks.begin(), peaks.end()}, basins);
         // Most paths are short, so the first round leaves no shortcuts.
         for (bool isFirst = true;; isFirst = false) {
@@ -152,6 +158,12 @@ void tryBasins(Context& context, int connectivity, bool hasDepths) {
     }
     const Patch ids{constant(kOpenVoxel), heights.array.box()};
     const BasinPiece piece(context, landscape, ids, ids.box);
+    // Wrong parents would lead the next kernel out of its arrays.
+    const DeviceArray parents = constant(0);
+    expectNumber(piece.pointUphill(parents, constant(0)), 2);
+    for (const std::complex<double>& parent : voxelsOf(context, parents)) {
+        expectNumber(parent.real() < static_cast<double>(product(kSpecimenSize)) ? 1 : 0, 1);
+    }
     Basins basins;
     piece.ascend(basins);
     expectVoxels(context, ids.array, [](const Index3& at) { return kFirstBasin + (at[kX] <= 27 ? 0 : 1); });

@@ -12,6 +12,29 @@ namespace {
 
 constexpr std::int64_t kNoLabel = std::int64_t{1} << 32;
 
+/// A piece, and its labels as far as later tallies may need them.
+struct PieceLeft {
+    Box3 box;
+    Range labels{0, kNoLabel};
+    std::size_t count = 0;
+};
+
+/// In slabs that have few enough objects, so that no range of labels reads the whole of a crowded piece.
+std::vector<PieceLeft> thinned(const std::vector<PieceLeft>& pieces, std::size_t mostObjects) {
+    std::vector<PieceLeft> slabs;
+    for (const PieceLeft& piece : pieces) {
+        const Axis axis = piece.box[kZ].size() > 1 ? kZ : kY;
+        const auto [begin, end] = piece.box[axis];
+        const auto parts =
+            static_cast<std::int64_t>(piece.count > mostObjects ? 4 * piece.count / mostObjects : 1);
+        for (std::int64_t at = begin, step = divideRoundingUp(end - begin, parts); at < end; at += step) {
+            slabs.push_back({piece.box, piece.labels});
+            slabs.back().box[axis] = {at, std::min(at + step, end)};
+        }
+    }
+    return slabs;
+}
+
 /// The objects from one label on. It gives up the higher ones rather than hold more than `mostObjects`.
 class RangeTally {
 public:
@@ -22,8 +45,7 @@ public:
     /// The lowest label that it has given up.
     std::int64_t end() const { return end_; }
 
-    /// Returns the range of the piece's labels, as far as later tallies may need them.
-    Range add(const Box3& piece) {
+    PieceLeft add(const Box3& piece) {
         const Box3 held = wishes_.shapes ? sweep_.withHalo(piece) : piece;
         const Patch labels{labels_.load(held), held};
         const std::vector<std::uint32_t> all = labelsIn(sweep_.context, labels.array);
@@ -53,7 +75,10 @@ public:
             }
         }
         const auto lowest = std::ranges::lower_bound(all, first_);
-        return lowest == all.end() ? Range{kNoLabel, kNoLabel} : Range{*lowest, std::int64_t{all.back()} + 1};
+        return {
+            piece,
+            lowest == all.end() ? Range{kNoLabel, kNoLabel} : Range{*lowest, std::int64_t{all.back()} + 1},
+            all.size()};
     }
 
     void finish(const std::function<void(const TalliedObject&)>& visit) {
@@ -166,21 +191,25 @@ void forEachObject(const Sweep& sweep, const Field& labels, const TallyWishes& w
     for (const Field& field : wishes.fields) {
         arrays = std::max(arrays, labels.arrays + field.arrays);
     }
-    const std::vector<Box3> pieces = sweep.pieces(arrays);
-    std::vector<Range> labelsLeft(pieces.size(), {0, kNoLabel});
+    std::vector<PieceLeft> pieces;
+    // One more for the tables of labels and records.
+    for (const Box3& piece : sweep.pieces(arrays + 1)) {
+        pieces.push_back({piece});
+    }
     std::size_t reads = 0;
     for (std::int64_t first = 1; first < kNoLabel;) {
         RangeTally tally(sweep, labels, wishes, first, mostObjects);
-        for (std::size_t index = 0; index < pieces.size(); ++index) {
-            if (Range& left = labelsLeft[index]; left.begin < tally.end() && left.end > first) {
-                const bool isNew = left.begin == 0;
-                left = tally.add(pieces[index]);
-                isNew ? sweep.advanceBy(pieces[index]) : sweep.advance(0);
+        for (PieceLeft& piece : pieces) {
+            if (piece.labels.begin < tally.end() && piece.labels.end > first) {
+                const bool isNew = piece.labels.begin == 0;
+                piece = tally.add(piece.box);
+                isNew ? sweep.advanceBy(piece.box) : sweep.advance(0);
                 ++reads;
             }
         }
         first = tally.end();
         tally.finish(visit);
+        pieces = thinned(pieces, mostObjects);
         // Labels in no order at all would take quadratic time.
         if (reads > kMostReadsOfAPiece * pieces.size()) {
             mostObjects *= 2;
