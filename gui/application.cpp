@@ -8,6 +8,7 @@
 #include "core/session/preferences.h"
 #include "gui/dialogs/file_dialogs.h"
 #include "gui/main_window.h"
+#include "gui/model/devices/early_compiler.h"
 #include "gui/theme.h"
 #include "gui/view/volume_canvas.h"
 
@@ -57,6 +58,7 @@ int Application::run() {
     }
 
     Workspace workspace(preferencesPath());
+    const EarlyCompiler compiler(workspace.registry, workspace.document, workspace.devices);
     MainWindow window(workspace);
     if (parser.isSet(sample)) {
         workspace.document.openSample();

@@ -170,6 +170,10 @@ double processorSeconds() {
     return seconds(times[2]) + seconds(times[3]);
 }
 
+void lowerOwnPriority() {
+    SetPriorityClass(GetCurrentProcess(), IDLE_PRIORITY_CLASS);
+}
+
 // Windows ends all other threads before it unloads a driver.
 void skipCleanUpAtExitIf(bool (* /*isBusy*/)()) {}
 
@@ -251,6 +255,11 @@ std::filesystem::path codeFolder() {
 
 double processorSeconds() {
     return static_cast<double>(std::clock()) / CLOCKS_PER_SEC;
+}
+
+void lowerOwnPriority() {
+    constexpr int kNicest = 19;
+    setpriority(PRIO_PROCESS, 0, kNicest);
 }
 
 void skipCleanUpAtExitIf(bool (*isBusy)()) {

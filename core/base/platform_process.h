@@ -45,6 +45,9 @@ private:
 std::filesystem::path codeFolder();
 /// The time for which this process has kept a processor busy.
 double processorSeconds();
+/// Leaves the processors to other programs, whenever they want them.
+void lowerOwnPriority();
+
 /// If `isBusy` is true when the program ends, it ends at once: a driver crashes if it is taken down around a
 /// thread that is still inside it.
 void skipCleanUpAtExitIf(bool (*isBusy)());

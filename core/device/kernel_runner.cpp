@@ -84,6 +84,7 @@ struct KernelRunner::State {
     Trial* trial = nullptr;  ///< the innermost that is running
     std::int64_t launches = 0;
     std::int64_t untried = 0;
+    double compilingSeconds = 0;
     double sinceCheckpoint = 0;
     cl::Event checkpoint;
 
@@ -175,7 +176,14 @@ void KernelRunner::run(const KernelSpec& spec, const Launch& launch,
                           " would cut this step short and give wrong numbers; use PoCL, or Mesa 25 or later");
     }
     const std::string key = state_->programs.keyOf(spec);
-    state_->requireRight(spec, key);
+    if (!state_->programs.isLoaded(key) ||
+        (spec.trial && state_->proofs.isRight(key + spec.trialCase) != true)) {
+        const Compiling compiling(*this);
+        state_->requireRight(spec, key);
+        translatingErrors([&] { state_->programs.get(key, spec); });
+    } else {
+        state_->requireRight(spec, key);
+    }
     const double perGroup = launch.operationsPerItem * static_cast<double>(product(spec.group));
     // Fewer groups than compute units would take just as long.
     auto allowed = std::max<std::int64_t>(static_cast<std::int64_t>(operationsPerLaunch(device) / perGroup),
@@ -215,6 +223,7 @@ bool KernelRunner::accepts(const KernelSpec& variant) {
     if (proofs.isRight(key) == true && programs.isLoaded(program)) {
         return true;
     }
+    const Compiling compiling(*this);
     return proofs.accepts(state_->candidate(variant, key), [&](std::chrono::duration<double> patience) {
         const bool isBuilt = translatingErrors(
             [&] { return programs.buildsWithin(program, variant, patience, state_->manner.stop); });
@@ -296,8 +305,21 @@ void KernelRunner::throwIfCancelled() const {
 }
 
 KernelRunner::Counts KernelRunner::counts() const {
-    return {state_->launches, state_->programs.compiled(), state_->programs.loadedFromDisk(),
-            state_->programs.awaited(), state_->untried};
+    return {state_->launches,
+            state_->programs.compiled(),
+            state_->programs.loadedFromDisk(),
+            state_->programs.awaited(),
+            state_->untried,
+            state_->compilingSeconds};
+}
+
+KernelRunner::Compiling::Compiling(KernelRunner& runner)
+    : runner_(runner), before_(runner.state_->compilingSeconds) {}
+
+// From the count at its start, so that one inside another does not count twice.
+KernelRunner::Compiling::~Compiling() {
+    runner_.state_->compilingSeconds =
+        before_ + std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
 }
 
 }  // namespace voxkiln

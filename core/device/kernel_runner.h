@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <chrono>
 #include <cstring>
 #include <functional>
 #include <initializer_list>
@@ -69,8 +70,9 @@ public:
         std::int64_t launches = 0;
         std::int64_t compiled = 0;
         std::int64_t loadedFromDisk = 0;
-        std::int64_t awaited = 0;  ///< of those two, the programs that a launch had to wait for
-        std::int64_t untried = 0;  ///< kernels of ours that have run without a trial that launches them
+        std::int64_t awaited = 0;     ///< of those two, the programs that a launch had to wait for
+        std::int64_t untried = 0;     ///< kernels of ours that have run without a trial that launches them
+        double compilingSeconds = 0;  ///< spent waiting for programs, their trials and plans
     };
 
     KernelRunner(Context& context, const OpenDevice& device, const ContextOptions& options);
@@ -97,6 +99,20 @@ public:
     void announce(const std::string& wait) const;
     void throwIfCancelled() const;
     Counts counts() const;
+
+    /// While one lives, time counts as compiling.
+    class Compiling {
+    public:
+        explicit Compiling(KernelRunner& runner);
+        ~Compiling();
+        Compiling(const Compiling&) = delete;
+        Compiling& operator=(const Compiling&) = delete;
+
+    private:
+        KernelRunner& runner_;
+        double before_;
+        std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+    };
 
 private:
     struct State;

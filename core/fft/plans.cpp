@@ -49,6 +49,7 @@ struct FftPlans::State {
 
     std::unique_ptr<FftPlan> make(const Transform& transform, const DeviceArray& spare) const {
         context.kernels().announce("Planning a Fourier transform of " + formatSize(transform.size));
+        const KernelRunner::Compiling compiling(context.kernels());
         if (transform.library != FftLibrary::Auto) {
             return (transform.library == FftLibrary::VkFft ? vkFft : clFft).plan(context, transform, spare);
         }

@@ -5,6 +5,7 @@
 #include "core/base/platform.h"
 #include "core/device/compile_service.h"
 #include "core/helper/services.h"
+#include "core/pipeline/rehearsals.h"
 
 int main(int argc, char** /*argv*/) {
     using namespace voxkiln;
@@ -18,8 +19,9 @@ int main(int argc, char** /*argv*/) {
         services.merge(nrrdServices());
 #endif
         serveHelperRequests([&](const HelperRequest& request) {
-            return request.service == kCompileService
-                       ? serveCompiling(request.argument)
+            return request.service == kCompileService ? serveCompiling(request.argument)
+                   : request.service == kRehearsalService
+                       ? serveRehearsal(request.argument)
                        : serveParserCall(request, services.at(request.service));
         });
         return 0;

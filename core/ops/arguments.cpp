@@ -6,6 +6,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/ops/engine/grids.h"
+#include "core/volume/finest_spacing.h"
 
 namespace voxkiln {
 namespace {
@@ -63,6 +64,8 @@ Vector3 Arguments::perAxis(const std::string& name, double neutral) const {
         const std::optional<double> spacing = input().spacing[axis];
         if ((!given.perAxis && input().shape.space[axis] == 1) || (inMicrometres && number == 0)) {
             voxels[axis] = neutral;
+        } else if (parameter.followsProportions && !isTyped(name)) {
+            voxels[axis] = asWindow(parameter, number * proportionsOf(input())[axis]);
         } else if (!inMicrometres) {
             voxels[axis] = number;
         } else if (!spacing) {
@@ -79,6 +82,14 @@ Vector3 Arguments::perAxis(const std::string& name, double neutral) const {
         }
     }
     return voxels;
+}
+
+Arguments Arguments::inVoxels() const {
+    Arguments literal = *this;
+    for (const auto& value : values_) {
+        literal.typed_.insert(value.first);
+    }
+    return literal;
 }
 
 Index3 Arguments::sizes(const std::string& name) const {

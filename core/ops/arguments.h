@@ -52,6 +52,9 @@ public:
     Arguments withInput(const VolumeInfo& other) const {
         return {operation_, {values_, typed_, {other}, 0, tables_}, remarks_};
     }
+    /// The same settings, with no default that follows the voxel's proportions.
+    Arguments inVoxels() const;
+
     void tell(const std::string& notice) const { remarks_.notices.insert(notice); }
     void dependsOn(const std::string& identity) const { remarks_.identity += identity; }
 

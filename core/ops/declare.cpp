@@ -90,6 +90,12 @@ Parameter sigmaParameter(const std::string& help, const std::string& defaultValu
             .slider = {0, 10}};
 }
 
+Parameter proportional(Parameter length) {
+    length.followsProportions = true;
+    length.help += " The default counts pixels, and reaches as far along z.";
+    return length;
+}
+
 Parameter seedParameter() {
     return {.name = "seed",
             .label = "Seed",

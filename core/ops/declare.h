@@ -20,6 +20,8 @@ Parameter windowSizeParameter(double sliderEnd);
 Parameter scopeParameter();
 Parameter sigmaParameter(const std::string& help, const std::string& defaultValue = "1");
 Parameter seedParameter();
+/// `length`, with a default that follows the voxel's proportions.
+Parameter proportional(Parameter length);
 /// Throws UsageError unless each axis of `other` is as long as that of the step's input, or of length 1.
 void requireBroadcast(const Arguments& arguments, const VolumeInfo& other);
 /// Reads the same frame of an input as is computed, or its only time point or channel, or else `channel`.

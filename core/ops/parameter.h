@@ -84,6 +84,11 @@ struct Parameter {
     /// What stands in for the default, from the channel's optics; empty where they don't say.
     std::string (*fromOptics)(const Optics&) = nullptr;
 
+    /// For a length: the default counts pixels of the finest axis, and reaches as far along the others.
+    bool followsProportions = false;
+    /// For a length that must span voxels on every axis, so that no form proposes it in micrometres.
+    bool needsWholeVoxels = false;
+
     /// "voxels or um", "intensity" or "".
     std::string unit() const;
 };

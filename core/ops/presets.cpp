@@ -11,11 +11,11 @@ std::span<const Preset> presets() {
         {"denoise",
          "Denoise, keeping detail",
          "Non-local means for photon noise, at a strength that is measured from the stack.",
-         {"nlm patch_radius=2 search_radius=3 shot_noise=true"}},
+         {"nlm"}},
         {"background",
          "Remove uneven background",
          "Keeps structures up to about 25 pixels wide, and removes the haze under them.",
-         {"gaussian sigma=0.7", "tophat size=25"}},
+         {"remove_background"}},
         {"sharpen",
          "Sharpen",
          "Removes speckle, and then strengthens edges with an unsharp mask.",
@@ -38,8 +38,7 @@ std::span<const Preset> presets() {
          "For a stage-scanned light-sheet stack. It starts with the angle and optics of a lattice "
          "microscope.",
          {"deskew angle=31.8",
-          "richardson_lucy model=light_sheet na=1.1 immersion_index=1.33 wavelength=0.52 sheet_width=1.2 "
-          "iterations=10 acceleration=biggs_andrews"}},
+          "richardson_lucy model=light_sheet na=1.1 immersion_index=1.33 wavelength=0.52 sheet_width=1.2"}},
         {"light-sheet",
          "Light sheet through tissue",
          "Takes bright structures for a refractive index up to 0.03 above water's, and sends a sheet along "

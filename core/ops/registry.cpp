@@ -40,7 +40,9 @@
 #include "core/ops/measure/reductions.h"
 #include "core/ops/measure/similarity.h"
 #include "core/ops/measure/statistics.h"
+#include "core/ops/noise/camera.h"
 #include "core/ops/nuclei/nuclei.h"
+#include "core/ops/restore/background.h"
 #include "core/ops/restore/bleach.h"
 #include "core/ops/restore/deskew.h"
 #include "core/ops/restore/flat_field.h"
@@ -112,6 +114,7 @@ constexpr std::array kBuiltIn{
     unsharpMaskOperation,
     ridgesOperation,
 
+    removeBackgroundOperation,
     topHatOperation,
     rollingBallOperation,
     minimumOperation,
@@ -189,6 +192,7 @@ constexpr std::array kBuiltIn{
     colocalizeOperation,
     compareLabelsOperation,
     statisticsOperation,
+    cameraOperation,
     histogramOperation,
     reduceOperation,
     psnrOperation,

@@ -8,6 +8,7 @@
 
 namespace voxkiln {
 
+struct Sample;
 struct Store;
 struct Sweep;
 struct TiledTask;
@@ -64,21 +65,29 @@ struct Measurement {
     /// For a step that must know where voxels lie, or see several inputs together. It is called for each
     /// frame of the scope, and returns the rows that it has not given to Sweep::takeRows.
     using Survey = std::function<Table(Sweep&)>;
+    /// For what a few boxes tell, such as the noise. Any part of a job can take them for itself. The tile has
+    /// the frame, and the step's other readings.
+    struct Sampled {
+        std::function<Table(Context&, const Sample&, const Tile&)> measure;
+    };
     /// An operation, and settings with which it does the same without measuring.
     struct Fixed {
         std::string operation;  ///< empty for the step's own
         std::map<std::string, std::string> settings;
     };
 
-    std::variant<Scanned, Survey> how;
+    std::variant<Scanned, Survey, Sampled> how;
     Scope scope = Scope::Frame;
     /// From the numbers that were found. Unset if no setting can stand for them.
     std::function<Fixed(const std::vector<double>& found)> fixed;
 
     /// Whether a survey reads its input once, and uploads it while it works.
     bool streamsInput = false;
+    /// How many of its first columns mean something to the user.
+    std::size_t reportedColumns = std::numeric_limits<std::size_t>::max();
 
     const Scanned* scanned() const { return std::get_if<Scanned>(&how); }
+    const Sampled* sampled() const { return std::get_if<Sampled>(&how); }
     /// For `fixed`: the one number becomes this setting.
     static std::function<Fixed(const std::vector<double>&)> asSetting(const std::string& name);
 };
@@ -91,6 +100,8 @@ struct Tiled {
     bool isEstimable = false;
     /// Whether a tile holds the first reading only, and `run` fetches the others in turn.
     bool fetchesReadings = false;
+    /// Whether a voxel of the halo costs as much as one of the result, as it does where a step iterates.
+    bool worksOnHalo = false;
     /// If its blocks can be smaller: the setting for the next size down, and a task that says what that
     /// needs.
     std::function<std::pair<std::string, TiledTask>()> inSmallerBlocks;

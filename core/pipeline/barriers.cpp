@@ -15,13 +15,18 @@ enum class Barrier {
     Lasting,
 };
 
+/// Each part takes a sample for itself.
+const Measurement* measurementOfWhole(const Task& task) {
+    return task.measures() && task.measurement()->sampled() == nullptr ? task.measurement() : nullptr;
+}
+
 Barrier barrierOf(const Node& node) {
     if (node.needsWholeInput || (node.kind != ResultKind::Volume && !node.known)) {
         return Barrier::Lasting;
     }
     Barrier barrier = Barrier::None;
     for (const Node::Channel& channel : node.channels) {
-        const Measurement* measurement = channel.task ? channel.task->measurement() : nullptr;
+        const Measurement* measurement = channel.task ? measurementOfWhole(*channel.task) : nullptr;
         if ((channel.task && channel.task->swept() != nullptr) ||
             (measurement != nullptr && !measurement->fixed)) {
             return Barrier::Lasting;
@@ -74,7 +79,7 @@ Step withMeasuredValues(const Operation& operation, Step step, const Node& node,
                         const std::vector<MeasuredValue>& measured) {
     std::map<std::string, std::string> found;
     for (std::int64_t c = 0; c < std::ssize(node.channels); ++c) {
-        if (const Measurement* measurement = node.channels[c].task->measurement()) {
+        if (const Measurement* measurement = measurementOfWhole(*node.channels[c].task)) {
             const Measurement::Fixed fixed = measurement->fixed(valuesMeasuredFor(node, c, measured));
             step.operation = fixed.operation.empty() ? step.operation : fixed.operation;
             for (const auto& [name, value] : fixed.settings) {

@@ -233,7 +233,7 @@ bool Crew::hasClipped(const Node& node) {
 }
 
 Report Crew::report() {
-    Report report{.estimated = first().tally().hasEstimated, .stepSeconds = first().tally().stepSeconds};
+    Report report{.estimated = first().tally().hasEstimated, .stepCosts = first().tally().stepCosts};
     for (Member& member : members_) {
         report.tiles += member.runner.tally().tiles;
         report.stepsComputed += member.runner.tally().stepsComputed;

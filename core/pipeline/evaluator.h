@@ -12,6 +12,7 @@
 #include "core/device/context.h"
 #include "core/device/device_array.h"
 #include "core/pipeline/graph.h"
+#include "core/pipeline/step_cost.h"
 #include "core/volume/column_table.h"
 
 namespace voxkiln {
@@ -47,7 +48,7 @@ struct Report {
     std::int64_t tiles = 0;
     std::int64_t stepsComputed = 0;  ///< counts each box of each step that no cache served
     /// By step id, for the steps that a preview computed.
-    std::map<std::string, double> stepSeconds;
+    std::map<std::string, StepCost> stepCosts;
 
     /// Those that it does not have yet.
     void addNotices(const std::vector<std::string>& more);

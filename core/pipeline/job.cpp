@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/ops/noise/sample.h"
 #include "core/pipeline/progress.h"
 #include "core/pipeline/sweeps.h"
 
@@ -139,7 +140,28 @@ private:
         return frames;
     }
 
+    /// Steps that come before may work in blocks, or on the whole, so that any box of theirs costs much.
+    static bool hasCheapSample(const NodeFrame& step) {
+        const NodeFrame input = step.inputs().front();
+        const Box3 whole = Box3::of(input.node->info.shape.space);
+        Box3 plane = whole;
+        plane[kZ] = {whole[kZ].size() / 2, whole[kZ].size() / 2 + 1};
+        const auto costOf = [&](const Box3& box) {
+            const PlanCost cost = PlanCost::of(Plan::make(input, box, {}));
+            return cost.voxelsRead + cost.voxelsComputed;
+        };
+        return step.task()->measurement()->sampled() != nullptr &&
+               (input.node->source || 2 * kSearchedPlanes * costOf(plane) < costOf(whole));
+    }
+
     static double voxelsInScope(const NodeFrame& step) {
+        if (hasCheapSample(step)) {
+            return 0;
+        }
+        if (step.task()->measurement()->sampled() != nullptr) {
+            return static_cast<double>(scopeOf(step, Box::of(step.node->info.shape)).size() *
+                                       product(step.inputs().front().node->info.shape.space));
+        }
         return static_cast<double>(
             scopeBox(step, Box::of(step.inputs().front().node->info.shape)).shape().voxels());
     }
@@ -266,7 +288,9 @@ private:
             stageName_ = "Preparing " + step.node->name;
             for (const NodeFrame& member : scope) {
                 const NodeFrame input = member.inputs().front();
-                if (streams_ && !input.node->source && stages_.find(input, whole).source == nullptr) {
+                const bool isStaged =
+                    step.task()->measurement()->sampled() != nullptr ? !hasCheapSample(step) : streams_;
+                if (isStaged && !input.node->source && stages_.find(input, whole).source == nullptr) {
                     // For a crop, writing the whole to disk costs more than computing it once more.
                     stages_.add(input, whole, box_ == Box::of(node_.info.shape), [&](Sink& sink) {
                         runner_.run(runner_.writing(input, whole, sink, {}, false));
@@ -296,6 +320,10 @@ private:
             sink(runner_.measure(scope, box));
             return;
         }
+        if (scope.front().task()->measurement()->sampled() != nullptr) {
+            sink(measureSample(runner_, memory_.measurements, scope, box, preview_.has_value()));
+            return;
+        }
         for (const NodeFrame& member : scope) {
             surveyBox(runner_, member, box, preview_.has_value(), sink);
         }
@@ -323,7 +351,9 @@ private:
     void reportMeasured(const NodeFrame& step, Report& report) const {
         const Table& table = memory_.measurements.get(step);
         report.estimated = report.estimated || memory_.measurements.isEstimate(step);
-        for (std::size_t column = 0; column < table.columns.size() && !table.rows.empty(); ++column) {
+        const std::size_t columns =
+            std::min(table.columns.size(), step.task()->measurement()->reportedColumns);
+        for (std::size_t column = 0; column < columns && !table.rows.empty(); ++column) {
             if (const auto* value = std::get_if<double>(&table.rows.at(0)[column])) {
                 report.measured.push_back({step.node->id, scopeBox(step, Box::of(step.node->info.shape)),
                                            table.columns[column], *value});

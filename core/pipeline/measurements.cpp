@@ -2,10 +2,13 @@
 
 #include <algorithm>
 
+#include "core/ops/noise/sample.h"
+
 namespace voxkiln {
 namespace {
 
 constexpr std::size_t kMostRemembered = 100'000;
+constexpr std::size_t kMostSamples = 4;  // of 4 MiB each
 
 }  // namespace
 
@@ -23,7 +26,14 @@ std::vector<NodeFrame> scopeOf(const NodeFrame& of, const Box& within) {
             frames.push_back(other);
         }
     }
-    return frames;
+    if (of.task()->measurement()->sampled() == nullptr || frames.size() <= kMostSampledFrames) {
+        return frames;
+    }
+    std::vector<NodeFrame> few;
+    for (std::size_t index = 0; index < kMostSampledFrames; ++index) {
+        few.push_back(frames[(2 * index + 1) * frames.size() / (2 * kMostSampledFrames)]);
+    }
+    return few;
 }
 
 std::string Measurements::keyOf(const NodeFrame& of) {
@@ -55,6 +65,18 @@ const FramedTable* Measurements::rowsOf(const Node& table) const {
 void Measurements::keepRowsOf(const std::vector<const Node*>& tables) {
     std::erase_if(
         tables_, [&](const auto& entry) { return std::ranges::count(tables, entry.first, &Node::key) == 0; });
+}
+
+std::shared_ptr<const Sample> Measurements::sampleOf(const std::string& key,
+                                                     const std::function<Sample()>& take) {
+    if (const auto found = std::ranges::find(samples_, key, &KeptSample::first); found != samples_.end()) {
+        return found->second;
+    }
+    samples_.emplace_back(key, std::make_shared<const Sample>(take()));
+    if (samples_.size() > kMostSamples) {
+        samples_.erase(samples_.begin());
+    }
+    return samples_.back().second;
 }
 
 void Measurements::startJob() {

@@ -8,7 +8,8 @@
 
 namespace voxkiln {
 
-/// The frames of `within` that a measuring step takes together with `of`, itself included.
+/// The frames of `within` that a measuring step takes together with `of`, itself included. Of those
+/// that are sampled, only a few.
 std::vector<NodeFrame> scopeOf(const NodeFrame& of, const Box& within);
 
 /// What steps have measured of their whole scope, and what has been estimated in its place.
@@ -37,10 +38,16 @@ public:
     }
     /// Tables can be large, so only these stay.
     void keepRowsOf(const std::vector<const Node*>& tables);
+    /// The last few are kept, so that steps on one input, and changes to a step, share theirs.
+    std::shared_ptr<const Sample> sampleOf(const std::string& key, const std::function<Sample()>& take);
+
     /// Forgets the estimates, and the rest too if there are very many.
     void startJob();
 
 private:
+    using KeptSample = std::pair<std::string, std::shared_ptr<const Sample>>;
+
+    std::vector<KeptSample> samples_;
     std::map<std::string, Table> exact_;
     std::map<std::string, Table> estimates_;
     std::map<std::string, std::shared_ptr<const FramedTable>> tables_;

@@ -99,6 +99,22 @@ Step stepFromJson(const Registry& registry, const Json& json) {
     return checkedIfEnabled(registry, step);
 }
 
+void upgrade(const Operation& operation, std::map<std::string, std::string>& settings, int version) {
+    if (operation.upgrade != nullptr) {
+        operation.upgrade(settings, version);
+    }
+    // In version 1, every default length was in voxels.
+    for (const Parameter& parameter : operation.parameters) {
+        const auto meetsCondition = [&](const auto& setting) {
+            return SettingKey::parse(setting.first).name + "=" + setting.second == parameter.onlyWith;
+        };
+        if (version == 1 && parameter.followsProportions &&
+            (parameter.onlyWith.empty() || std::ranges::any_of(settings, meetsCondition))) {
+            settings.emplace(parameter.name, parameter.defaultValue);
+        }
+    }
+}
+
 }  // namespace
 
 std::string pipelineToJson(const Registry& registry, const Pipeline& pipeline) {
@@ -138,9 +154,7 @@ Pipeline pipelineFromJson(const Registry& registry, std::string_view text) {
     for (const Json& step : steps) {
         try {
             Step read = stepFromJson(registry, step);
-            if (const auto upgrade = registry.get(read.operation).upgrade) {
-                upgrade(read.settings, document.at("version").get<int>());
-            }
+            upgrade(registry.get(read.operation), read.settings, document.at("version").get<int>());
             pipeline.steps.push_back(std::move(read));
         } catch (const UsageError& error) {
             throw UsageError("step " + std::to_string(pipeline.steps.size() + 1) + ": " + error.what());

@@ -131,6 +131,11 @@ std::vector<std::pair<NodeFrame, Box3>> Plan::stepsComputed() const {
     return steps;
 }
 
+double Plan::Job::voxelsWorkedOn() const {
+    const Tiled* tiled = of.task()->tiled();
+    return static_cast<double>((tiled != nullptr && tiled->worksOnHalo ? inputs.front().box : box).voxels());
+}
+
 PlanCost PlanCost::of(const Plan& plan) {
     PlanCost cost{.resultBytes = plan.jobs.back().bytes()};
     const auto note = [&](const Box3& box, std::uint64_t bytes) {
@@ -163,7 +168,7 @@ PlanCost PlanCost::of(const Plan& plan) {
         }
         live += note(job.box, job.bytes());
         cost.peakBytes = std::max(cost.peakBytes, live + passing);
-        cost.voxelsComputed += static_cast<double>(job.box.voxels());
+        cost.voxelsComputed += job.voxelsWorkedOn();
         freedAfter[job.lastUse] += job.bytes();
         live -= freedAfter[index];
     }

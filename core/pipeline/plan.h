@@ -35,6 +35,7 @@ struct Plan {
         bool isEstimate = false;  ///< its step needs the whole stack, and sees less
 
         bool isComputed() const { return !isRead && !cached; }
+        double voxelsWorkedOn() const;
         std::uint64_t bytes() const { return box.voxels() * byteSize(of.node->info.dtype); }
     };
 

@@ -1,9 +1,8 @@
 #include "core/pipeline/sweeps.h"
 
-#include <chrono>
-
 #include "core/base/text.h"
 #include "core/device/memory_pool.h"
+#include "core/ops/noise/sample.h"
 #include "core/ops/pieces.h"
 #include "core/ops/sweep.h"
 #include "core/pipeline/source_on_device.h"
@@ -101,19 +100,15 @@ void stageBySweep(TileRunner& runner, const NodeFrame& step, const Box3& box, bo
     Sweep sweep = sweepOver(runner, step, box, progress);
     sweep.inputs = inputsOnHost(runner, step, box, caching, progress);
     sweep.measured = task.measures() ? &with.measurements.get(step) : nullptr;
-    const auto start = std::chrono::steady_clock::now();
     Store result;
-    finishSweep(runner, sweep, [&] {
-        const DeviceBuffer clipFlag = runner.clipFlagFor(step, step.inputs().front().node->info.dtype);
-        result = converted(sweep, task.swept()->sweep(sweep), step.node->info.dtype, clipFlag);
+    runner.timed(*step.node, box.voxels(), [&] {
+        finishSweep(runner, sweep, [&] {
+            const DeviceBuffer clipFlag = runner.clipFlagFor(step, step.inputs().front().node->info.dtype);
+            result = converted(sweep, task.swept()->sweep(sweep), step.node->info.dtype, clipFlag);
+        });
     });
     sweep.advance(1);
     TileRunner::Tally& tally = runner.tally();
-    ++tally.stepsComputed;
-    if (with.timesSteps) {
-        tally.stepSeconds[step.node->id] +=
-            std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-    }
     tally.hasEstimated = tally.hasEstimated ||
                          (runner.shortcuts().estimates && task.isEstimable() && task.computedBox(box) != box);
     with.stages.keep(step, box, result);
@@ -132,6 +127,33 @@ void sweepWhatMust(TileRunner& runner, const TileRequest& request, double& progr
             stageBySweep(runner, step, box, request.caching, progress /= 2);
         }
     }
+}
+
+Table measureSample(TileRunner& runner, Measurements& kept, const std::vector<NodeFrame>& scope,
+                    const Box3& box, bool caching) {
+    const NodeFrame& first = scope.front();
+    std::string key = formatBox(box);
+    std::vector<NodeFrame> inputs;
+    std::vector<Frame> frames;
+    for (const NodeFrame& member : scope) {
+        key += inputs.emplace_back(member.inputs().front()).key();
+        frames.push_back(inputs.back().frame);
+    }
+    const auto read = [&](std::size_t index, const Box3& part) {
+        runner.surroundings().control.throwIfCancelled();
+        double progress = 0;
+        return putOnHost(runner, inputs[index], part, caching, progress).read(part);
+    };
+    const auto sample = kept.sampleOf(key, [&] {
+        return takeSample({box, inputs.front().node->info.recorded, frames, read});
+    });
+    Tile others{.inputs = {{}}, .box = box, .frame = first.frame};
+    for (const std::vector<NodeFrame> all = first.inputs();
+         const NodeFrame& input : std::span(all).subspan(1)) {
+        const Box3 needed = first.task()->inputBox(others.inputs.size(), box);
+        others.inputs.push_back({runner.fetch(input, needed), needed});
+    }
+    return first.task()->measurement()->sampled()->measure(runner.surroundings().context, *sample, others);
 }
 
 void surveyBox(TileRunner& runner, const NodeFrame& of, const Box3& box, bool caching, const RowSink& sink) {

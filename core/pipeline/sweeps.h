@@ -10,6 +10,10 @@ namespace voxkiln {
 /// stages every step that can be swept.
 void sweepWhatMust(TileRunner& runner, const TileRequest& request, double& progress, bool afterFailure);
 
+/// What a step finds in a sample of `box`.
+Table measureSample(TileRunner& runner, Measurements& kept, const std::vector<NodeFrame>& scope,
+                    const Box3& box, bool caching);
+
 /// What a survey finds in `box`.
 void surveyBox(TileRunner& runner, const NodeFrame& of, const Box3& box, bool caching, const RowSink& sink);
 

@@ -378,17 +378,29 @@ DeviceArray TileRunner::compute(const Loaded& loaded, const Box3& tile, bool cac
     return exact;
 }
 
-DeviceArray TileRunner::runStep(const NodeFrame& of, const Tile& work) {
+void TileRunner::timed(const Node& step, std::int64_t voxels, const std::function<void()>& work) {
     ++tally_.stepsComputed;
     if (!with_.timesSteps) {
-        return of.task()->tiled()->run(with_.context, work);
+        work();
+        return;
     }
     with_.context.finish();
     const auto start = std::chrono::steady_clock::now();
-    DeviceArray result = of.task()->tiled()->run(with_.context, work);
+    const double before = with_.context.kernels().counts().compilingSeconds;
+    work();
     with_.context.finish();
-    tally_.stepSeconds[of.node->id] +=
-        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    const double compiling = with_.context.kernels().counts().compilingSeconds - before;
+    const double all = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    tally_.stepCosts[step.id] += {all - compiling, compiling, static_cast<double>(voxels)};
+}
+
+DeviceArray TileRunner::runStep(const NodeFrame& of, const Tile& work) {
+    const Tiled& tiled = *of.task()->tiled();
+    const Box3 worked = tiled.worksOnHalo
+                            ? intersection(of.task()->inputBox(0, work.box), work.inputs.front().box)
+                            : work.box;
+    DeviceArray result;
+    timed(*of.node, worked.voxels(), [&] { result = tiled.run(with_.context, work); });
     return result;
 }
 

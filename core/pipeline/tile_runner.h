@@ -4,6 +4,7 @@
 
 #include "core/base/job_control.h"
 #include "core/pipeline/measurements.h"
+#include "core/pipeline/step_cost.h"
 #include "core/pipeline/tile_queue.h"
 
 namespace voxkiln {
@@ -37,7 +38,7 @@ public:
     struct Tally {
         std::int64_t tiles = 0;
         std::int64_t stepsComputed = 0;
-        std::map<std::string, double> stepSeconds;
+        std::map<std::string, StepCost> stepCosts;
         bool hasEstimated = false;
     };
 
@@ -69,6 +70,9 @@ public:
     /// reported as ours. `shrink` comes between, and `halvings` says how often that has been done.
     void retrying(const std::function<void()>& attempt, const std::function<int()>& halvings,
                   const std::function<void()>& shrink);
+
+    /// Runs one step's work on so many voxels, and adds it to the tally.
+    void timed(const Node& step, std::int64_t voxels, const std::function<void()>& work);
 
     /// From now on, estimable steps see the box and a margin only.
     void startEstimating() { estimates_ = true; }

@@ -22,4 +22,15 @@ inline std::optional<double> finestSpacing(const VolumeInfo& volume) {
     return finest;
 }
 
+/// How many voxels along each axis are as long as one of the finest. All are 1 without a voxel size.
+inline Vector3 proportionsOf(const VolumeInfo& volume) {
+    Vector3 proportions{1, 1, 1};
+    if (const std::optional<double> finest = finestSpacing(volume)) {
+        for (const Axis axis : kAxes) {
+            proportions[axis] = std::min(*finest / volume.spacing[axis].value_or(*finest), 1.0);
+        }
+    }
+    return proportions;
+}
+
 }  // namespace voxkiln

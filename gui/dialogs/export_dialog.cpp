@@ -26,13 +26,10 @@ namespace voxkiln {
 namespace {
 
 std::string describeExportTime(const ExportForecast& forecast) {
-    if (!forecast.hasSteps) {
-        return "Unknown: there are no steps, so it depends on the disk";
-    }
     if (!forecast.seconds) {
-        return "Unknown until the last step has been previewed";
+        return forecast.isTimingDisk ? "Timing the disk" : "Unknown until the last step has been previewed";
     }
-    return describeDuration(*forecast.seconds) + " at the preview's speed, plus reading and writing";
+    return describeDuration(*forecast.seconds) + ", with reading and writing";
 }
 
 std::string describeExportSize(const ExportForecast& forecast, const ExportChoices& choices) {

@@ -269,11 +269,15 @@ void StepCard::refreshTime() {
         return;
     }
     const StepTime& time = preview->stepTimes.at(id_);
-    const QString text = QString::fromStdString(formatStepTime(time.seconds));
+    constexpr double kNoticeableSeconds = 0.2;
+    const double compiling = time.cost.compilingSeconds;
+    const QString text = QString::fromStdString(
+        formatStepTime(time.cost.seconds) +
+        (compiling < kNoticeableSeconds ? "" : " + " + formatStepTime(compiling) + " compiling"));
     time_->setText(time.reused ? "(" + text + ")" : text);
     time_->setToolTip(time.reused
                           ? "Not computed this time: its last result, which took this long, was reused."
-                          : "What this step took for the crop. Its first run includes compiling.");
+                          : "What this step took for the crop. Compiling is needed only once.");
 }
 
 std::string StepCard::measuredValues() const {

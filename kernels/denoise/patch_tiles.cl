@@ -45,6 +45,9 @@ KERNEL average_similar_tiles(int4 origin, __global const float* restrict in, int
                              float perSquaredDifference, int width, __global int* clipFlag) {
     __local float ofRuns[RUN * GROUP_X];
     __local float ofSlices[RUN * GROUP_X];
+#ifdef PATCH_x
+    patch = (int4)(PATCH_x, PATCH_y, PATCH_z, 0);
+#endif
     const int member = get_local_id(0);
     const int2 inner = (int2)(width - 2 * patch.x, GROUP_X / width - 2 * patch.z);
     const int2 inTile = (int2)(member % width - patch.x, member / width - patch.z);
@@ -66,6 +69,7 @@ KERNEL average_similar_tiles(int4 origin, __global const float* restrict in, int
     float weighted[RUN] = {0};
     __global const float* other = in - (long)search.z * inStride.z - (long)search.y * inStride.y - search.x;
     const int4 searched = 2 * search + 1;
+    const float toExponent = fmax(-M_LOG2E_F * perSquaredDifference, -FLT_MAX);
     int2 step = 0;
     for (int left = searched.x * searched.y * searched.z; left > 0; --left) {
         float changes[RUN + 2 * LARGEST_RADIUS];
@@ -81,7 +85,7 @@ KERNEL average_similar_tiles(int4 origin, __global const float* restrict in, int
         if (hasResult) {
             add_neighbours(sums, ofSlices + member, 1, patch.x);
             UNROLL for (int i = 0; i < RUN; ++i) {
-                const float weight = exp(-sums[i] * perSquaredDifference);
+                const float weight = exp2(sums[i] * toExponent);
                 weights[i] += weight;
                 weighted[i] = fma(weight, changes[LARGEST_RADIUS + i], weighted[i]);
             }

@@ -19,7 +19,7 @@ KERNEL mark_entries(int4 origin, __global const float* restrict levels, int4 siz
         uint depth = ids[voxel] == 0 || heights[voxel] > level ? LAKE : ids[voxel] > 1 ? 0 : UNREACHED;
         for (int way = 0; way < 27 && depth == UNREACHED; ++way) {
             const int4 step = (int4)(way % 3 - 1, way / 3 % 3 - 1, way / 9 - 1, 0);
-            const int4 other = max(min(at + step, size - 1), 0);
+            const int4 other = max(min(at + step, size - 1), (int4)0);
             if ((step.x != 0) + (step.y != 0) + (step.z != 0) <= connectivity &&
                 levels[row_offset(size, other.z, other.y) + other.x] > level) {
                 depth = 0;

@@ -71,7 +71,7 @@ KERNEL blur_spectrum(int4 origin, __global float2* restrict spectrum, __global c
 // Butterworth filter's cut-off.
 KERNEL unblur_spectrum(int4 origin, __global float2* restrict spectrum, __global const float2* restrict transfer,
                        __global const float* planes, __global const float* rows, __global const float* columns,
-                       float weight, int butterworth, int4 size) {
+                       float weight, float exponent, float relief, float leastPower, int butterworth, int4 size) {
     BEGIN_ROW;
     const float ofRow = planes[ITEM_Z] + rows[ITEM_Y];
     FOR_EACH_X(x, size.x) {
@@ -79,35 +79,35 @@ KERNEL unblur_spectrum(int4 origin, __global float2* restrict spectrum, __global
         const float w = ofRow + columns[x];
         const float w4 = (w * w) * (w * w);
         const float power = h.x * h.x + h.y * h.y;
-        const float gain = butterworth ? (1 + weight) * rsqrt(1 + w4 * w4) / (power + weight)
-                                       : 1 / (power + weight * (w * w));
+        const float held = weight * (exponent == 2 ? w * w : powr(w, exponent)) - relief + leastPower * (1 - power);
+        const float gain = butterworth ? (1 + weight) * rsqrt(1 + w4 * w4) / (power + weight) : 1 / (power + held);
         spectrum[row + x] = times(spectrum[row + x], (float2)(h.x, -h.y) * gain);
     }
 }
 
-// Turns the blurred estimate into observed / blurred - 1. Here and below, a `start` above 0 is the value of a
+// Turns the blurred estimate into observed / (blurred + pedestal) - 1.
+// Here and below, a `start` above 0 is the value of a
 // flat estimate that is not stored.
-KERNEL compare(int4 origin, __global float* restrict work, __global const float* restrict observed, float start,
-               float least, int4 size, int width) {
+KERNEL compare(int4 origin, __global float* restrict work, __global const float* restrict observed, float start, float pedestal, float least, int4 size, int width) {
     BEGIN_ROW_FROM_THE_END;
     FOR_EACH_X(x, width) {
         const float value = observed[row + x];
-        const float blurred = start > 0 ? start : fmax(work[row + x], least);
+        const float blurred = fmax((start > 0 ? start : work[row + x]) + pedestal, least);
         work[row + x] = is_nan_float32(value) ? 0.0f : value / blurred - 1;
     }
 }
 
 // Applies the back-projected comparison, and leaves the new estimate in `work` too, for the next transform.
-// `seen`, `divisors` and `change` may be null.
+// `lift` is added there. `seen`, `divisors` and `change` may be null.
 KERNEL correct(int4 origin, __global float* restrict work, __global float* restrict estimate,
                __global const float* restrict seen, __global const float* restrict divisors,
-               __global float* restrict change, float start, float leastFactor, float perUnit, int4 size,
+               __global float* restrict change, float start, float stride, float lift, float leastFactor, float perUnit, int4 size,
                int width) {
     BEGIN_ROW_FROM_THE_END;
     FOR_EACH_X(x, width) {
         const float before = start > 0 ? start : estimate[row + x];
         const float excess = seen ? work[row + x] / fmax(seen[row + x], LEAST_SEEN) : work[row + x];
-        float after = before * fmax(1 + excess, leastFactor);
+        float after = before * fmax(1 + stride * excess, leastFactor);
         if (divisors) {
             after /= divisors[row + x];
         }
@@ -115,7 +115,7 @@ KERNEL correct(int4 origin, __global float* restrict work, __global float* restr
             change[row + x] = (after - before) * perUnit;
         }
         estimate[row + x] = after;
-        work[row + x] = after;
+        work[row + x] = after + lift;
     }
 }
 

@@ -133,6 +133,33 @@ public:
         }
     }
 
+    /// What the export dialog foretells for each preset, and what the export then takes.
+    void exportPresets(const QStringList& names) {
+        for (const QString& name : names) {
+            const Preset* preset = findPreset(name.toStdString());
+            workspace_.document.setPipeline({});
+            if (preset != nullptr) {
+                workspace_.editor.append(*preset);
+            }
+            rest();
+            settle();
+            const bool isTable = workspace_.document.graph()->result().kind != ResultKind::Volume;
+            const ExportChoices choices{
+                .path = toPath(settings_.filePath(isTable ? "result.csv" : "result.ome.tif"))};
+            waitUntil([&] { return !workspace_.forecaster.forecast(choices).isTimingDisk; });
+            print("estimate " + name.toStdString(),
+                  1000 * workspace_.forecaster.forecast(choices).seconds.value_or(0));
+            const ExportPlan plan = planExport(workspace_.document, choices);
+            QElapsedTimer clock;
+            clock.start();
+            Context context(workspace_.devices.choice().value().device);
+            Evaluator evaluator(context, MemoryBudget::forDevice(context.device()));
+            exportResults(&evaluator, plan.items);
+            print("export " + name.toStdString(), millisecondsOf(clock));
+            std::filesystem::remove(choices.path);
+        }
+    }
+
 private:
     /// Lets widgets be laid out, painted and deleted.
     static void rest() {
@@ -240,9 +267,10 @@ private:
 int main(int argc, char** argv) {
     const voxkiln::Application application(argc, argv);
     const QStringList arguments = QCoreApplication::arguments();
-    if (arguments.size() < 3 || !QStringList{"open", "tune", "steps"}.contains(arguments[1])) {
+    if (arguments.size() < 3 || !QStringList{"open", "tune", "steps", "export"}.contains(arguments[1])) {
         std::fputs(
-            "usage: voxkiln-app-bench open|tune FILE, or steps FILE [OPERATION]...\nPrints times in "
+            "usage: voxkiln-app-bench open|tune FILE, steps FILE [OPERATION]..., or export FILE "
+            "[PRESET]...\nPrints times in "
             "milliseconds.\n",
             stderr);
         return 2;
@@ -254,6 +282,8 @@ int main(int argc, char** argv) {
         } else if (arguments[1] == "steps") {
             app.addPresets();
             app.walkSliders(arguments.mid(3));
+        } else if (arguments[1] == "export") {
+            app.exportPresets(arguments.mid(3));
         } else {
             app.tune();
         }

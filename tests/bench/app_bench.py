@@ -94,10 +94,19 @@ def time_big_file(bench: Path, file: Path) -> None:
     row("peak resident memory", f"{ours['peak']:.0f} MiB")
 
 
+def time_exports(bench: Path, file: Path) -> None:
+    names = ["none", "smooth", "background", "mask", "figure", "count-nuclei"]
+    ours = run([bench, "export", file, *names])
+    for name in names:
+        foretold, taken = ours[f"estimate {name}"] / 1000, ours[f"export {name}"] / 1000
+        row(f"export with the preset {name}", f"{taken:.1f} s; its estimate was {foretold:.1f} s")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("bench", type=Path, help="the program voxkiln-app-bench")
     parser.add_argument("--big", type=Path, help="a large stack, for its first slice and the memory taken")
+    parser.add_argument("--export", type=Path, help="a stack to export, beside the estimates of that")
     parser.add_argument("--napari", type=Path, help="a Python that has napari and tifffile")
     parser.add_argument("--no-tuning", action="store_true", help="leave out the previews, which take longest")
     parser.add_argument("--sliders", nargs="+", default=[], help="more operations whose sliders to walk")
@@ -116,6 +125,8 @@ def main() -> None:
         if not arguments.no_tuning:
             time_tuning(bench, file, folder)
         time_steps(bench, file, arguments.sliders)
+    if arguments.export:
+        time_exports(bench, arguments.export)
     if arguments.big:
         time_big_file(bench, arguments.big)
 

@@ -8,19 +8,19 @@ from pathlib import Path
 US = "voxkiln"
 # How many times as fast as the faster of CuPy and gputools: resident, and from the host.
 GPU_TARGETS = {
-    "mean7_u8": (8, 4),
-    "median3_u8": (8, 4),
-    "median3_u16": (10, 4),
-    "median7_u16": (10, 8),
-    "gaussian_s2_f32": (8, 4),
-    "gaussian_s5_f32": (8, 4),
-    "max15_u16": (8, 4),
-    "zoom2_u8": (5, 4),
-    "affine_f32": (1.5, 4),
-    "nlm_p2_s5_f32": (None, 10),
-    "bilateral_r3_f32": (None, 3),
-    "fft_c64": (0.9, 4),
-    "rl10_f32": (1.3, 2.5),
+    "mean7_u8": (12, 8),
+    "median3_u8": (9, 8),
+    "median3_u16": (15, 8),
+    "median7_u16": (100, 25),
+    "gaussian_s2_f32": (12, 8),
+    "gaussian_s5_f32": (12, 8),
+    "max15_u16": (15, 8),
+    "zoom2_u8": (6, 8),
+    "affine_f32": (1.7, 8),
+    "nlm_p2_s5_f32": (None, 20),
+    "bilateral_r3_f32": (None, 4),
+    "fft_c64": (0.95, 8),
+    "rl10_f32": (2, 4),
 }
 GPU_RIVALS = ("cupy", "gputools")
 

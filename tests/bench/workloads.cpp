@@ -222,7 +222,8 @@ std::vector<Workload> mainWorkloads(std::int64_t shrink) {
          Float32, bilateralMean, 1e-5},
         // A typical magnitude is 4700.
         {"fft_c64", "fft", kBig, Complex64, magnitudeOfFrequency, 0.02, 12},
-        {"rl10_f32", "richardson_lucy model=gaussian sigma=3,2,2 iterations=10 periodic=true block=512",
+        {"rl10_f32",
+         "richardson_lucy model=gaussian sigma=3,2,2 iterations=10 acceleration=none periodic=true block=512",
          kDeconvolved, Float32, tenRichardsonLucySteps(), 1e-5, 100000, Input::Product},
         {"median15_u16", "median size=15", kSmall, UInt16, overWindow(15, reference::medianOf)},
         {"label30_u8", "label", kMask, UInt8, labelsByFaces(), 0, 300, Input::SparseMask},

@@ -79,12 +79,12 @@ private slots:
         app.addStep("median");
         app.settle();
         ExportChoices choices{.path = toPath(app.file("result.tif")), .region = ExportRegion::Crop};
-        const double ofThePreview = app.preview().stepTimes.begin()->second.seconds;
+        const double ofThePreview = app.preview().stepTimes.begin()->second.cost.seconds;
         QVERIFY(ofThePreview > 0);
         QCOMPARE(app.workspace.forecaster.forecast(choices).seconds.value_or(0), 4 * ofThePreview);
 
         QDialog& dialog = openDialog(app, "Export…");
-        QVERIFY(textIn(dialog).contains("at the preview's speed"));
+        QVERIFY(textIn(dialog).contains("with reading and writing"));
         choose(find(dialog, "Type"), "uint8");
         QVERIFY2(textIn(dialog).contains("Values will be clipped: those seen so far"),
                  qPrintable(textIn(dialog)));

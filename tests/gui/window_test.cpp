@@ -189,8 +189,7 @@ private slots:
         // With no cache, a step is computed again when another is added after it.
         app.addStep("maximum");
         app.settle();
-        QVERIFY(
-            app.preview().report.stepSeconds.contains(app.workspace.document.pipeline().steps.front().id));
+        QVERIFY(app.preview().report.stepCosts.contains(app.workspace.document.pipeline().steps.front().id));
 
         for (const char* answer : {"Cancel", "OK"}) {
             QVERIFY(app.workspace.preferences.get() == wanted);

@@ -16,29 +16,57 @@ Parameter radiusParameter(const std::string& name, const std::string& label, con
             .defaultValue = value,
             .limits = {0, 100},
             .slider = {0, 7},
-            .uncalibratedProposal = uncalibrated};
+            .uncalibratedProposal = uncalibrated,
+            .followsProportions = true};
+}
+
+/// With a strength given, it is the textbook filter, whose sizes are voxels.
+Arguments sizesOf(const Arguments& arguments, const std::string& strength) {
+    return arguments.has(strength) ? arguments.inVoxels() : arguments;
 }
 
 /// `toSigma` turns the parameter into the engine's sigma.
-TiledTask patchTask(const Arguments& arguments, PatchFilter filter, const std::string& strength,
-                    double perNoise, double toSigma) {
+TiledTask patchTask(const Arguments& arguments, const PatchFilter& filter, const std::string& strength,
+                    double (*bestStrength)(const Texture&), double toSigma) {
     filter.check();
-    if (arguments.flag("shot_noise")) {
-        filter.border.cval = 2 * std::sqrt(std::max(filter.border.cval + 0.375, 0.0));
-    }
-    return denoisingTask(
-        arguments, filter.border.mode, strength, perNoise,
-        [&](Composition& steps, Composition::Value input, const auto& valueFor) {
-            steps.add({{input},
-                       DType::Float32,
-                       [filter, valueFor, toSigma](Context& context, const Tile& tile) {
-                           return applyPatches(context, tile.input(), filter, toSigma * valueFor(tile),
-                                               tile.output());
-                       },
-                       filter.window(),
-                       false,
-                       [filter](const Index3&, const Index3& size) { return filter.scratch(size); }});
-        });
+    const auto add = [&](Composition& steps, Composition::Value input, const auto& evenedFor) {
+        steps.add({{input},
+                   DType::Float32,
+                   [filter, evenedFor, toSigma](Context& context, const Tile& tile) {
+                       const Evened evened = evenedFor(tile);
+                       PatchFilter own = filter;
+                       own.border.cval = evened.fromOriginal(filter.border.cval);
+                       return applyPatches(context, tile.input(), own, toSigma * evened.strength,
+                                           tile.output());
+                   },
+                   filter.window(),
+                   false,
+                   [filter](const Index3&, const Index3& size) { return filter.scratch(size); }});
+    };
+    return denoisingTask(arguments, {strength, bestStrength, filter.border.mode, add});
+}
+
+// The rules for the best strength are fitted to the stacks of tests/bench/quality.py.
+
+Task prepareNonLocalMeans(const Arguments& arguments) {
+    const Arguments sizes = sizesOf(arguments, "sigma");
+    return patchTask(
+        arguments, {sizes.radii("patch_radius"), sizes.radii("search_radius"), {}, borderOf(arguments)},
+        "sigma",
+        [](const Texture& texture) {
+            const double decades = std::log10(texture.slope / 0.25);
+            return std::min(1.08 + std::max(-0.3 * decades, 0.65 * decades), 1.7);
+        },
+        1);
+}
+
+Task prepareBilateral(const Arguments& arguments) {
+    const Arguments sizes = sizesOf(arguments, "sigma_intensity");
+    return patchTask(
+        arguments, {{}, sizes.radii("radius"), sizes.lengths("sigma_space"), borderOf(arguments)},
+        "sigma_intensity",
+        [](const Texture& texture) { return std::clamp(1.5 * std::pow(texture.slope, -0.4), 1.4, 6.0); },
+        std::numbers::sqrt2);
 }
 
 /// An edge of 490, with one column that stands out by 3.
@@ -68,36 +96,31 @@ DeviceArray bilateral(Context& context, const DeviceArray& input, const Index3& 
 }
 
 Operation nonLocalMeansOperation() {
-    return {
-        .name = "nlm",
-        .label = "Non-local means",
-        .family = "Denoise",
-        .help =
-            "Averages each voxel with those nearby whose surroundings look alike. Removes noise, and "
-            "keeps edges and texture.",
-        .footprint = Footprint::Measured,
-        .parameters = withBorder(
-            withNoiseModel({strengthParameter("sigma", "Strength",
-                                              "Patches that differ by less than this are averaged."),
-                            radiusParameter("patch_radius", "Patch radius",
-                                            "The surroundings that are compared.", "2", "0,2,2"),
-                            radiusParameter("search_radius", "Search radius",
-                                            "How far similar voxels are looked for.", "3", "1,3,3")}),
-            "nearest"),
-        .prepare = [](const Arguments& arguments) -> Task {
-            return patchTask(
-                arguments,
-                {arguments.radii("patch_radius"), arguments.radii("search_radius"), {}, borderOf(arguments)},
-                "sigma", 1.7, 1);
-        },
-        .knownAnswer = {"sigma=3 patch_radius=1,1,0 search_radius=1", edgeWithRipple,
-                        [](double, double, double x) { return smoothedRipple(x, std::exp(-1)); }, 1e-3}};
+    return {.name = "nlm",
+            .label = "Non-local means",
+            .family = "Denoise",
+            .help =
+                "Averages each voxel with those nearby whose surroundings look alike. Removes noise, and "
+                "keeps edges and texture.",
+            .footprint = Footprint::Measured,
+            .parameters = withBorder(
+                withNoiseModel({strengthParameter("sigma", "Strength",
+                                                  "Patches that differ by less than this are averaged."),
+                                radiusParameter("patch_radius", "Patch radius",
+                                                "The surroundings that are compared.", "2", "0,2,2"),
+                                radiusParameter("search_radius", "Search radius",
+                                                "How far similar voxels are looked for.", "3", "1,3,3")}),
+                "nearest"),
+            .prepare = prepareNonLocalMeans,
+            .knownAnswer = {"sigma=3 patch_radius=1,1,0 search_radius=1", edgeWithRipple,
+                            [](double, double, double x) { return smoothedRipple(x, std::exp(-1)); }, 1e-3}};
 }
 
 Operation bilateralOperation() {
     Parameter space = sigmaParameter("How fast the weight falls with distance.", "2");
     space.name = "sigma_space";
     space.label = "Spatial sigma";
+    space.followsProportions = true;
     return {
         .name = "bilateral",
         .label = "Bilateral",
@@ -111,12 +134,7 @@ Operation bilateralOperation() {
                                               "How fast the weight falls with the difference in brightness."),
                             space, radiusParameter("radius", "Radius", "How far the window reaches.", "3")}),
             "nearest"),
-        .prepare = [](const Arguments& arguments) -> Task {
-            return patchTask(
-                arguments,
-                {{}, arguments.radii("radius"), arguments.lengths("sigma_space"), borderOf(arguments)},
-                "sigma_intensity", 2, std::numbers::sqrt2);
-        },
+        .prepare = prepareBilateral,
         .knownAnswer = {"sigma_intensity=3 sigma_space=1,1,4096 radius=1", edgeWithRipple,
                         [](double, double, double x) { return smoothedRipple(x, std::exp(-0.5)); }, 1e-3}};
 }

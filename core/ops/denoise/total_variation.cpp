@@ -7,6 +7,7 @@
 #include "core/ops/denoise/noise_level.h"
 #include "core/ops/engine/rows.h"
 #include "core/ops/engine/specimen.h"
+#include "core/volume/finest_spacing.h"
 
 namespace voxkiln {
 namespace {
@@ -16,28 +17,74 @@ Index3 reachOf(std::int64_t iterations) {
     return {2 * iterations - 1, 2 * iterations - 1, 2 * iterations - 1};
 }
 
+/// Smaller arrays stay in a GPU's cache between the two halves of an iteration, and need two arrays fewer so.
+bool isWorthFusing(const Index3& size) {
+    return product(size) >= 1 << 23;
+}
+
+struct Descent {
+    std::int64_t iterations = 0;
+    float step = 0;
+    float stepPerWeight = 0;
+    std::array<float, 3> along{1, 1, 1};  ///< how much a difference along each axis counts
+};
+
 void tryVariation(Context& context, const KernelSpec& kernel);
 
-DeviceArray iterateVariation(Context& context, const DeviceArray& noisy, std::int64_t iterations, float step,
-                             float stepPerWeight) {
+KernelSpec fusedKernel() {
+    const auto knob = [](const char* name, std::int64_t value) {
+        return std::getenv(name) ? std::atol(std::getenv(name)) : value;
+    };
+    return {.file = "denoise/total_variation.cl",
+            .name = "iterate",
+            .group = {1, knob("TV_GY", 4), knob("TV_GX", 64)},
+            .defines = {{"ROWS", std::to_string(knob("TV_ROWS", 2))},
+                        {"PLANES", std::to_string(knob("TV_PLANES", 16))}},
+            .trial = tryVariation};
+}
+
+DeviceArray iterateVariation(Context& context, const DeviceArray& noisy, const Descent& descent, bool fuses) {
     const Index3& size = noisy.size;
-    std::array<DeviceArray, 4> arrays;
-    std::ranges::generate(arrays, [&] { return context.memory().allocate(DType::Float32, size); });
-    const auto& [image, pz, py, px] = arrays;
+    const auto newArray = [&] { return context.memory().allocate(DType::Float32, size); };
+    std::array<DeviceArray, 3> field{newArray(), newArray(), newArray()};
+    std::array<DeviceArray, 3> next{newArray()};
+    const auto [alongZ, alongY, alongX] = descent.along;
     const auto kernel = [](const char* name) {
         return KernelSpec{.file = "denoise/total_variation.cl", .name = name, .trial = tryVariation};
     };
-    for (std::int64_t iteration = 1; iteration < iterations; ++iteration) {
-        runOverRows(
-            context, kernel("update_field"), size,
-            {iteration == 1 ? noisy : image, pz, py, px, size, step, stepPerWeight, iteration == 1 ? 1 : 0},
-            60);
-        runOverRows(context, kernel("update_image"), size, {noisy, image, pz, py, px, size}, 40);
+    const auto updateImage = [&] {
+        runOverRows(context, kernel("update_image"), size,
+                    {noisy, next[0], field[kZ], field[kY], field[kX], size, alongZ, alongY, alongX}, 40);
+        return next[0];
+    };
+    const auto updateField = [&](const DeviceArray& image, std::int32_t isFirst) {
+        runOverRows(context, kernel("update_field"), size,
+                    {image, field[kZ], field[kY], field[kX], size, alongZ, alongY, alongX, descent.step,
+                     descent.stepPerWeight, isFirst},
+                    60);
+    };
+    updateField(noisy, 1);
+    for (std::int64_t iteration = 2; iteration < descent.iterations; ++iteration) {
+        if (!fuses) {
+            updateField(updateImage(), 0);
+            continue;
+        }
+        std::ranges::for_each(next, [&](DeviceArray& array) { array = array.buffer ? array : newArray(); });
+        const KernelSpec fused = fusedKernel();
+        const std::int64_t rows = std::stoi(fused.defines.at("ROWS")),
+                           planes = std::stoi(fused.defines.at("PLANES"));
+        context.kernels().run(
+            fused,
+            {{divideRoundingUp(size[kZ], planes), divideRoundingUp(size[kY], rows), size[kX]},
+             100.0 * rows * planes},
+            {noisy, field[kZ], field[kY], field[kX], size, alongZ, alongY, alongX, descent.step,
+             descent.stepPerWeight, next[kZ], next[kY], next[kX]});
+        std::swap(field, next);
     }
-    return image;
+    return updateImage();
 }
 
-void tryVariation(Context& context, const KernelSpec& /*kernel*/) {
+void tryVariation(Context& context, const KernelSpec& kernel) {
     constexpr float kStep = 0.125;
     constexpr float kStepPerWeight = 0.03125;
     constexpr std::array<Index3, 3> kAhead{{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
@@ -57,12 +104,42 @@ void tryVariation(Context& context, const KernelSpec& /*kernel*/) {
         }
         return value;
     };
-    expectVoxels(context, iterateVariation(context, noisy.array, 2, kStep, kStepPerWeight), afterOneStep,
-                 noisy.rounding());
+    expectVoxels(context, iterateVariation(context, noisy.array, {2, kStep, kStepPerWeight}, false),
+                 afterOneStep, noisy.rounding());
+    if (kernel.name == "iterate") {
+        const Specimen deep(context, DType::Float32, {19, 11, 70}, 100);
+        const Descent descent{4, kStep, kStepPerWeight, {0.5, 1, 0.75}};
+        const auto inHalves = voxelsOf(context, iterateVariation(context, deep.array, descent, false));
+        expectVoxels(context, iterateVariation(context, deep.array, descent, true),
+                     [&](const Index3& at) { return inHalves[offsetOf(at, deep.array.size)]; });
+    }
 }
 
-/// `stackSize` sets the step, which must not change with a tile that is one voxel thick.
-DeviceArray minimiseVariation(Context& context, const DeviceArray& input, const Index3& stackSize,
+/// It follows from the whole stack, so that a thin tile does not change it.
+struct Coupling {
+    Vector3 along{};  ///< how much a difference along each axis counts
+    double step = 0;
+
+    /// Planes that lie farther apart differ more, and so are held together less.
+    Coupling(const Index3& size, const Vector3& proportions) {
+        double sum = 0;
+        for (const Axis axis : kAxes) {
+            along[axis] = size[axis] > 1 ? std::sqrt(proportions[axis]) : 0;
+            sum += along[axis] * along[axis];
+        }
+        step = 0.5 / std::max(sum, 1.0);
+    }
+
+    static Coupling textbook(const Index3& size) { return {size, {1, 1, 1}}; }
+
+    Coupling slowedTo(double share) const {
+        Coupling slower = *this;
+        slower.step *= share;
+        return slower;
+    }
+};
+
+DeviceArray minimiseVariation(Context& context, const DeviceArray& input, const Coupling& coupling,
                               double weight, std::int64_t iterations, const Output& output) {
     if (!(weight > 0) || iterations < 2) {
         return convert(context, input,
@@ -71,43 +148,72 @@ DeviceArray minimiseVariation(Context& context, const DeviceArray& input, const 
     const Box3 region = output.region.value_or(input.box());
     const Box3 box = intersection(windowsOver(region, reachOf(iterations)), input.box());
     const DeviceArray noisy = convert(context, input, {box, DType::Float32});
-    const auto dimensions = std::ranges::count_if(stackSize, [](std::int64_t length) { return length > 1; });
-    const double step = 0.5 / std::max(static_cast<double>(dimensions), 1.0);
-    const auto stepPerWeight = static_cast<float>(std::min<double>(step / weight, FLT_MAX));
-    const DeviceArray image =
-        iterateVariation(context, noisy, iterations, static_cast<float>(step), stepPerWeight);
-    return convert(context, image, {region.relativeTo(box), output.dtype, output.clipFlag});
+    const auto [along, step] = coupling;
+    const Descent descent{
+        iterations,
+        static_cast<float>(step),
+        static_cast<float>(std::min<double>(step / weight, FLT_MAX)),
+        {static_cast<float>(along[kZ]), static_cast<float>(along[kY]), static_cast<float>(along[kX])}};
+    const bool fuses = !context.prefersVectors() && isWorthFusing(box.size()) && !std::getenv("TV_OLD") &&
+                       context.kernels().accepts(fusedKernel());
+    return convert(context, iterateVariation(context, noisy, descent, fuses),
+                   {region.relativeTo(box), output.dtype, output.clipFlag});
+}
+
+// These rules are fitted to the stacks of tests/bench/quality.py.
+
+/// From 0 for a sparse or a clear specimen to 1 for one that is dim, and slopes gently everywhere. Iterations
+/// would cut that into stairs, so it gets a higher weight and shorter steps, which act more like a blur.
+double softness(const Texture& texture) {
+    return std::clamp(std::log2(24 / texture.tails) / 2, 0.0, 1.0) *
+           std::clamp(std::log2(1 / texture.slope) / 2, 0.0, 1.0);
+}
+
+double bestWeight(const Texture& texture) {
+    const double sharp =
+        std::min({0.7, 0.5 * std::pow(texture.slope, -0.3), 0.42 * std::pow(texture.slope, -0.7)});
+    return sharp * std::pow(1.75, softness(texture));
+}
+
+/// The longest leaves the finest noise swinging to and fro.
+double shareOfLongestStep(const std::optional<Texture>& texture) {
+    return texture ? 0.9 * std::pow(std::clamp(0.02 / texture->slope, 0.08, 1.0), softness(*texture)) : 1;
 }
 
 Task prepareTotalVariation(const Arguments& arguments) {
     const std::int64_t iterations = std::llround(arguments.number("iterations"));
-    const Index3 size = arguments.input().shape.space;
-    return denoisingTask(arguments, BorderMode::Nearest, "weight", 1,
-                         [&](Composition& steps, Composition::Value input, const auto& weightFor) {
-                             const Composition::Value marked = steps.gapsAsNan(input);
-                             steps.add({{marked},
-                                        DType::Float32,
-                                        [size, iterations, weightFor](Context& context, const Tile& tile) {
-                                            return minimiseVariation(context, tile.input(), size,
-                                                                     weightFor(tile), iterations,
-                                                                     tile.output());
-                                        },
-                                        reachOf(iterations),
-                                        false,
-                                        [](const Index3& from, const Index3&) {
-                                            return Scratch(5, product(from) * sizeof(float));
-                                        }});
-                             if (marked != input) {
-                                 steps.formula("where(isnan(a), b, a)", {steps.last(), input});
-                             }
-                         });
+    const VolumeInfo& stack = arguments.input();
+    const Coupling coupling = arguments.has("weight") ? Coupling::textbook(stack.shape.space)
+                                                      : Coupling(stack.shape.space, proportionsOf(stack));
+    const auto add = [&](Composition& steps, Composition::Value input, const auto& evenedFor) {
+        const Composition::Value marked = steps.gapsAsNan(input);
+        steps.add({{marked},
+                   DType::Float32,
+                   [coupling, iterations, evenedFor](Context& context, const Tile& tile) {
+                       const Evened evened = evenedFor(tile);
+                       return minimiseVariation(context, tile.input(),
+                                                coupling.slowedTo(shareOfLongestStep(evened.texture)),
+                                                evened.strength, iterations, tile.output());
+                   },
+                   reachOf(iterations),
+                   false,
+                   [](const Index3& from, const Index3&) {
+                       return Scratch(isWorthFusing(from) ? 7 : 5, product(from) * sizeof(float));
+                   }});
+        if (marked != input) {
+            steps.formula("where(isnan(a), b, a)", {steps.last(), input});
+        }
+    };
+    TiledTask task = denoisingTask(arguments, {"weight", bestWeight, BorderMode::Nearest, add});
+    task.worksOnHalo = true;
+    return task;
 }
 
 }  // namespace
 
 DeviceArray totalVariation(Context& context, const DeviceArray& input, double weight, std::int64_t iterations,
                            const Output& output) {
-    return minimiseVariation(context, input, input.size, weight, iterations, output);
+    return minimiseVariation(context, input, Coupling::textbook(input.size), weight, iterations, output);
 }
 
 Operation totalVariationOperation() {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cfloat>
+#include <utility>
 
 #include "core/base/error.h"
 #include "core/base/text.h"
@@ -40,7 +41,11 @@ float reciprocalOf(double variance) {
     return static_cast<float>(variance * FLT_MAX > 1 ? 1 / variance : FLT_MAX);
 }
 
-void tryPatches(Context& context, const KernelSpec& kernel);
+void tryRadius(Context& context, const KernelSpec& kernel, const Index3& patchRadius);
+
+void tryPatches(Context& context, const KernelSpec& kernel) {
+    tryRadius(context, kernel, {1, 1, 1});
+}
 
 /// For a CPU: the results of one work-item, and the largest patch radius for which it has room.
 constexpr Index3 kPatchBlock{8, 16, kMostFloatLanes};
@@ -83,10 +88,10 @@ struct PatchTiles {
 };
 
 /// The shape of tile of which the fewest cover the result. Both arguments are (across, along the runs, x).
-PatchTiles patchTilesFor(const Index3& size, const Index3& radius) {
+PatchTiles patchTilesFor(const Index3& size, const Index3& radius, std::int64_t items) {
     PatchTiles best;
-    for (std::int64_t width = kPatchTile; width >= 16; width /= 2) {
-        if (const std::int64_t rows = kPatchTile / width - 2 * radius[kZ]; rows > 0) {
+    for (std::int64_t width = items; width >= 16; width /= 2) {
+        if (const std::int64_t rows = items / width - 2 * radius[kZ]; rows > 0) {
             const PatchTiles tiles{width, divideRoundingUp(size[kX], width - 2 * radius[kX]),
                                    divideRoundingUp(size[kZ], rows)};
             if (best.width == 0 || tiles.alongX * tiles.across < best.alongX * best.across) {
@@ -117,17 +122,47 @@ KernelSpec kernelOfTiles(DType result) {
     return spec;
 }
 
+/// The same bits a quarter sooner, from a larger tile and loops of a fixed length. It is compiled for each
+/// patch.
+KernelSpec kernelOfFixedTiles(DType result, const PatchFilter& filter) {
+    KernelSpec spec = kernelOfTiles(result);
+    spec.group[kX] *= 2;
+    for (const Axis axis : kAxes) {
+        spec.defines["PATCH_" + axisName(axis)] = std::to_string(turnedFor(filter, filter.patchRadius)[axis]);
+    }
+    spec.trial = [radius = filter.patchRadius](Context& context, const KernelSpec& kernel) {
+        tryRadius(context, kernel, radius);
+    };
+    return spec;
+}
+
+KernelSpec quickestKernelOfTiles(Context& context, const PatchFilter& filter, const DeviceArray& result) {
+    constexpr double kComparisonsWorthCompiling = 0x1p28;
+    KernelRunner& kernels = context.kernels();
+    if (kernels.onTrial() != nullptr) {
+        return *kernels.onTrial();
+    }
+    KernelSpec fixed = kernelOfFixedTiles(result.dtype, filter);
+    const bool isWorthIt = static_cast<double>(product(result.size)) * voxelsWithin(filter.searchRadius) >=
+                               kComparisonsWorthCompiling &&
+                           std::cmp_less_equal(fixed.group[kX], context.device().largestWorkGroup);
+    return isWorthIt && kernels.isAtHand(fixed) && kernels.accepts(fixed) ? fixed
+                                                                          : kernelOfTiles(result.dtype);
+}
+
 void averageInTiles(Context& context, const DeviceArray& padded, const PatchFilter& filter,
                     float perSquaredDifference, const DeviceArray& result, const DeviceBuffer& clipFlag) {
     const auto turned = [&](const Index3& values) { return turnedFor(filter, values); };
     const Index3 size = turned(result.size);
-    const PatchTiles tiles = patchTilesFor(size, turned(filter.patchRadius));
-    context.kernels().run(kernelOfTiles(result.dtype),
-                          {{tiles.across, divideRoundingUp(size[kY], kPatchRun), tiles.alongX * kPatchTile},
-                           kPatchRun * voxelsWithin(filter.searchRadius) * 40},
-                          {padded, turned(stridesOf(padded.size)), result, turned(stridesOf(result.size)),
-                           size, turned(filter.patchRadius), turned(filter.searchRadius),
-                           perSquaredDifference, KernelArgument::toInt(tiles.width), clipFlag});
+    const KernelSpec kernel = quickestKernelOfTiles(context, filter, result);
+    const PatchTiles tiles = patchTilesFor(size, turned(filter.patchRadius), kernel.group[kX]);
+    context.kernels().run(
+        kernel,
+        {{tiles.across, divideRoundingUp(size[kY], kPatchRun), tiles.alongX * kernel.group[kX]},
+         kPatchRun * voxelsWithin(filter.searchRadius) * 40},
+        {padded, turned(stridesOf(padded.size)), result, turned(stridesOf(result.size)), size,
+         turned(filter.patchRadius), turned(filter.searchRadius), perSquaredDifference,
+         KernelArgument::toInt(tiles.width), clipFlag});
 }
 
 void averageInRuns(Context& context, const DeviceArray& padded, const PatchFilter& filter,
@@ -170,10 +205,10 @@ void averagePadded(Context& context, const DeviceArray& padded, const PatchFilte
     }
 }
 
-void tryPatches(Context& context, const KernelSpec& kernel) {
+void tryRadius(Context& context, const KernelSpec& kernel, const Index3& patchRadius) {
     constexpr double kSigma = 50;
     const bool isBilateral = kernel.defines.contains("BILATERAL");
-    const PatchFilter filter{isBilateral ? Index3{} : Index3{1, 1, 1},
+    const PatchFilter filter{isBilateral ? Index3{} : patchRadius,
                              {1, 0, 1},
                              isBilateral ? std::optional(Vector3{1, 1, 1}) : std::nullopt};
     const DeviceArray result = context.memory().allocate(kernel.type("OUT"), {9, 3, 19});

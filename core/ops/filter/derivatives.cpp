@@ -43,8 +43,20 @@ Composition compositionFor(const Arguments& arguments) {
     return Composition(arguments.inputs(), borderOf(arguments).mode);
 }
 
+Parameter scaleParameter(const std::string& defaultValue) {
+    Parameter sigma = sigmaParameter("The scale of the derivatives. 0 leaves an axis out.", defaultValue);
+    sigma.needsWholeVoxels = true;
+    return sigma;
+}
+
 template <int kOrder>
 Task prepareDerivatives(const Arguments& arguments) {
+    constexpr double kLeastSigma = 0.7;
+    if (std::ranges::any_of(arguments.lengths("sigma"),
+                            [](double sigma) { return sigma > 0 && sigma < kLeastSigma; })) {
+        arguments.tell(
+            "a sigma below 0.7 voxels gives no true derivative; raise it on that axis, or set it to 0.");
+    }
     return composeDerivatives(compositionFor(arguments), arguments.lengths("sigma"), kOrder,
                               borderOf(arguments))
         .task(arguments);
@@ -87,7 +99,7 @@ Operation differenceOfGaussiansOperation() {
         .family = "Enhance",
         .help =
             "Subtracts a wide blur from a narrow one. Keeps spots of that size, without noise or background.",
-        .parameters = withBorder({sigmaParameter("The narrow blur."), wide}),
+        .parameters = withBorder({proportional(sigmaParameter("The narrow blur.")), wide}),
         .prepare = [](const Arguments& arguments) -> Task {
             const Vector3 sigma = arguments.lengths("sigma");
             const Vector3 wideSigma = arguments.has("wide_sigma")
@@ -109,8 +121,7 @@ Operation gaussianLaplaceOperation() {
         .label = "Laplacian of Gaussian",
         .family = "Enhance",
         .help = "Sums the second derivatives of a blur. Bright spots of that size become strongly negative.",
-        .parameters =
-            withBorder({sigmaParameter("The scale of the derivatives. 0 leaves an axis out.", "2")}),
+        .parameters = withBorder({scaleParameter("2")}),
         .prepare = prepareDerivatives<2>,
         .knownAnswer = {"sigma=1 mode=constant", known::point,
                         [](double z, double y, double x) {
@@ -124,7 +135,7 @@ Operation gradientMagnitudeOperation() {
             .label = "Gradient magnitude",
             .family = "Enhance",
             .help = "The steepness of a blur. Edges become bright.",
-            .parameters = withBorder({sigmaParameter("The scale of the derivatives. 0 leaves an axis out.")}),
+            .parameters = withBorder({scaleParameter("1")}),
             .prepare = prepareDerivatives<1>,
             .knownAnswer = {"sigma=1 mode=constant", known::point,
                             [](double z, double y, double x) {
@@ -139,7 +150,7 @@ Operation unsharpMaskOperation() {
             .label = "Unsharp mask",
             .family = "Enhance",
             .help = "Sharpens, by adding the difference between the stack and a blur of it.",
-            .parameters = withBorder({sigmaParameter("The size of the detail to sharpen.", "2"),
+            .parameters = withBorder({proportional(sigmaParameter("The size of the detail to sharpen.", "2")),
                                       {.name = "amount",
                                        .label = "Amount",
                                        .help = "How much of the difference is added.",

@@ -63,7 +63,7 @@ Operation gaussianOperation() {
         .family = "Smooth",
         .help = "Smooths with a bell-shaped window. Reduces noise, and softens edges.",
         .parameters = withBorderAndStride(
-            {sigmaParameter("The standard deviation of the bell. 0 leaves an axis alone."),
+            {proportional(sigmaParameter("The standard deviation of the bell. 0 leaves an axis alone.")),
              {.name = "truncate",
               .label = "Truncate",
               .help = "The window ends at this many sigmas.",

@@ -99,7 +99,7 @@ Operation topHatOperation() {
         .family = "Morphology",
         .help = "Keeps what is narrower than the box or ball, and removes the uneven background under it.",
         .parameters =
-            withBorder({size,
+            withBorder({proportional(size),
                         windowShapeParameter(),
                         {.name = "background",
                          .label = "Background",

@@ -7,6 +7,7 @@
 #include "core/ops/arithmetic/convert.h"
 #include "core/ops/declare.h"
 #include "core/ops/engine/formula_map.h"
+#include "core/ops/noise/sample.h"
 #include "core/ops/restore/float_stack.h"
 #include "core/ops/sweep.h"
 
@@ -27,15 +28,23 @@ DeviceArray scaledPlanes(Context& context, const Patch& input, const Box3& box,
                         output);
 }
 
-/// A row for the frame, or one for each of its planes: the place in the series, and the mean.
-Table surveyMeans(const Sweep& sweep, bool overTime) {
-    Table table{{"index", "first_mean"}};
+/// A row for the frame, or one for each of its planes: the place in the series, the mean, and the background.
+/// That of the first row counts.
+Table surveyMeans(const Sweep& sweep, bool overTime, std::optional<double> background) {
+    if (!background) {
+        const auto read = [&](std::size_t, const Box3& box) { return sweep.inputs.front().read(box); };
+        background = overTime && sweep.frame.t > 0
+                         ? 0
+                         : takeSample({sweep.box, *sweep.recorded, {sweep.frame}, read}).camera.offset;
+    }
+    Table table{{"index", "first_mean", "background"}};
     Sweep part = sweep;
     const Range series = overTime ? Range{sweep.frame.t, sweep.frame.t + 1} : sweep.box[kZ];
     for (std::int64_t index = series.begin; index < series.end; ++index) {
         part.box = overTime ? sweep.box : onePlaneOf(sweep.box, index);
         table.rows.push_back(
-            {index, summarise(sweep.context, sweep.inputs[0].dtype(), part.scan(part.inputs.front())).mean});
+            {index, summarise(sweep.context, sweep.inputs[0].dtype(), part.scan(part.inputs.front())).mean,
+             *background});
         sweep.advanceBy(part.box);
     }
     return table;
@@ -48,17 +57,19 @@ Task prepareBleach(const Arguments& arguments) {
     if (along == "t" && shape.t == 1 && shape.space[kZ] > 1) {
         throw UsageError("the stack has one time point; if its planes are the series, set along=z");
     }
-    const BleachCorrection correction{arguments.choice<BleachCorrection::Method>("method"),
-                                      arguments.number("background")};
+    const auto method = arguments.choice<BleachCorrection::Method>("method");
+    const auto background =
+        arguments.has("background") ? std::optional(arguments.number("background")) : std::nullopt;
     TiledTask task = taskOnSameGrid(arguments, DType::Float32);
     task.computesIntensities();
     if (along == "auto" && !overTime && shape.space[kZ] > 1) {
         arguments.tell("the stack has one time point, so its planes are taken as the series.");
     }
-    task.measurement = {[overTime](Sweep& sweep) { return surveyMeans(sweep, overTime); },
+    task.measurement = {[=](Sweep& sweep) { return surveyMeans(sweep, overTime, background); },
                         overTime ? Scope::Channel : Scope::Frame};
     task.scratch = [](const Box3& box) { return Scratch{box[kZ].size() * sizeof(float)}; };
     task.run = [=, count = overTime ? shape.t : shape.space[kZ]](Context& context, const Tile& tile) {
+        const BleachCorrection correction{method, tile.measuredValue(2)};
         // The estimate for a preview has measured only some.
         std::vector<double> means(count, std::nan(""));
         for (const auto& row : tile.measured->rows) {
@@ -137,8 +148,8 @@ Operation bleachOperation() {
                         .choices = {"ratio", "exponential"}},
                        {.name = "background",
                         .label = "Background",
-                        .help = "The camera's offset, which does not fade and is kept.",
-                        .defaultValue = "0",
+                        .help = "The camera's offset, which does not fade and is kept. If it is not given, "
+                                "it is estimated from the noise.",
                         .limits = {-1e38, 1e38},
                         .isIntensity = true},
                        {.name = "along",
@@ -157,7 +168,12 @@ Operation bleachOperation() {
                             };
                             return known::ramp(z, y, x) * mean(0) / mean(z);
                         },
-                        0.01}};
+                        0.01},
+        .upgrade = [](std::map<std::string, std::string>& settings, int version) {
+            if (version == 1) {
+                settings.emplace("background", "0");
+            }
+        }};
 }
 
 }  // namespace voxkiln

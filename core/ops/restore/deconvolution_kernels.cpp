@@ -65,9 +65,9 @@ void tryUnblurring(Context& context, const KernelSpec& kernel) {
     const DeviceBuffer terms = context.memory().tableOf(std::vector(kFieldWidth, 0.5F));
     for (const std::int32_t isButterworth : {0, 1}) {
         const Specimen spectrum = trialField(context, 0, DType::Complex64);
-        runOverRows(
-            context, kernel, kSpecimenSize,
-            {spectrum.array, transfer.array, terms, terms, terms, 2.0F, isButterworth, kSpecimenSize});
+        runOverRows(context, kernel, kSpecimenSize,
+                    {spectrum.array, transfer.array, terms, terms, terms, 2.0F, 3.0F, 2.25F, 0.0F,
+                     isButterworth, kSpecimenSize});
         const auto unblurred = [&](const Index3& at) {
             const double power = std::norm(transfer.complexAt(at));
             const double gain =
@@ -82,10 +82,10 @@ void tryComparing(Context& context, const KernelSpec& kernel) {
     const Specimen work = trialField(context, 0);
     const Specimen observed = trialField(context, 1);
     runOverRows(context, kernel, kSpecimenSize,
-                {work.array, observed.array, 0.0F, 1.0F, kSpecimenSize, kFieldWidth});
+                {work.array, observed.array, 0.0F, 0.5F, 1.0F, kSpecimenSize, kFieldWidth});
     expectVoxels(
-        context, work.array, [&](const Index3& at) { return observed(at) / std::max(work(at), 1.0) - 1; },
-        work.rounding());
+        context, work.array,
+        [&](const Index3& at) { return observed(at) / std::max(work(at) + 0.5, 1.0) - 1; }, work.rounding());
 }
 
 void tryCorrecting(Context& context, const KernelSpec& kernel) {
@@ -96,8 +96,8 @@ void tryCorrecting(Context& context, const KernelSpec& kernel) {
         const DeviceArray divisors = withAll ? twos.array : DeviceArray{};
         const DeviceArray change = withAll ? trialField(context, 2).array : DeviceArray{};
         runOverRows(context, kernel, kSpecimenSize,
-                    {work.array, estimate.array, divisors, divisors, change, 0.0F, 0.5F, 1.0F, kSpecimenSize,
-                     kFieldWidth});
+                    {work.array, estimate.array, divisors, divisors, change, 0.0F, 1.0F, 0.0F, 0.5F, 1.0F,
+                     kSpecimenSize, kFieldWidth});
         const auto after = [&](const Index3& at) {
             const double divisor = withAll ? 2 : 1;
             return estimate(at) * std::max(1 + work(at) / divisor, 0.5) / divisor;

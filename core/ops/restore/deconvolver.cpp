@@ -15,6 +15,11 @@
 namespace voxkiln {
 namespace {
 
+bool isQuickerAsLines(const Transform& transform, const Index3& psfSize) {
+    constexpr std::int64_t kMostTaps = 128;
+    return transform.library == FftLibrary::Auto && psfSize[kZ] + psfSize[kY] + psfSize[kX] <= kMostTaps;
+}
+
 TiledTask laidOutIn(const OverlappingBlocks& blocks, const TiledTask& bare, const Index3& psfSize,
                     const Box3& psfImage, const FieldCount& fields) {
     TiledTask task = bare;
@@ -45,12 +50,16 @@ TiledTask laidOutIn(const OverlappingBlocks& blocks, const TiledTask& bare, cons
 
 }  // namespace
 
-Deconvolver::Deconvolver(Context& context, const OverlappingBlocks& blocks, const Psf& psf)
-    : context_(context),
-      blocks_(blocks),
-      forward_(blocks.transform()),
-      transfer_(newField()),
-      size_(floatsOf(transfer_).size) {
+Deconvolver::Deconvolver(Context& context, const OverlappingBlocks& blocks, const Psf& psf, bool onlyBlurs)
+    : context_(context), blocks_(blocks), forward_(blocks.transform()), size_(forward_.size) {
+    if (onlyBlurs && isQuickerAsLines(forward_, psf.weights.size)) {
+        if (const auto factors = psf.factors()) {
+            lines_ = SeparableFilter::weighted(*factors, {BorderMode::Wrap});
+            return;
+        }
+    }
+    transfer_ = newField();
+    size_ = floatsOf(transfer_).size;
     loadPsf(psf);
     transform(transfer_, false);
 }
@@ -58,13 +67,16 @@ Deconvolver::Deconvolver(Context& context, const OverlappingBlocks& blocks, cons
 Scratch Deconvolver::scratch(const OverlappingBlocks& blocks, const Index3& psfSize, int fields) {
     const Transform transform = blocks.transform();
     Scratch sizes(fields + 1, transform.bytes());
-    sizes.insert(sizes.end(), {transform.scratchBytes(), product(psfSize) * sizeof(float),
-                               transform.real ? 0 : transform.bytes() / 2});
+    // Lines need a result and two passes, and no transfer function.
+    const std::uint64_t forLines = fields > 1 && isQuickerAsLines(transform, psfSize) ? transform.bytes() : 0;
+    sizes.insert(sizes.end(), {std::max(transform.scratchBytes(), forLines), forLines,
+                               product(psfSize) * sizeof(float), transform.real ? 0 : transform.bytes() / 2});
     return sizes;
 }
 
 DeviceArray Deconvolver::newField() const {
-    return context_.memory().allocate(DType::Complex64, forward_.storedSize());
+    return lines_ ? context_.memory().allocate(DType::Float32, size_)
+                  : context_.memory().allocate(DType::Complex64, forward_.storedSize());
 }
 
 /// With its centre on the first voxel. A PSF that is longer than a stack which repeats overlaps itself.
@@ -90,7 +102,13 @@ void Deconvolver::load(const Patch& input, const Box3& window, const Loading& lo
                        const DeviceArray& field) const {
     Tables tables;
     for (const Axis axis : kAxes) {
-        tables[axis] = blocks_.indexTable(window, input.box, axis);
+        std::vector<std::int32_t>& table = tables[axis] = blocks_.indexTable(window, input.box, axis);
+        if (loading.extends) {
+            // The room after the window is also the room before it.
+            const auto [first, last] = std::pair(table.front(), table.back());
+            table.resize((forward_.size[axis] + table.size()) / 2, last);
+            table.resize(forward_.size[axis], first);
+        }
     }
     gather(input.array, tables, loading, field);
 }
@@ -124,7 +142,16 @@ void Deconvolver::transform(const DeviceArray& field, bool inverse) const {
     context_.attachment<FftPlans>().run(wanted, field, field);
 }
 
-void Deconvolver::multiply(const DeviceArray& field, float sign) const {
+void Deconvolver::multiply(DeviceArray& field, float sign) const {
+    if (lines_) {
+        SeparableFilter filter = *lines_;
+        if (sign > 0) {
+            std::ranges::for_each(filter.weights,
+                                  [](std::vector<float>& line) { std::ranges::reverse(line); });
+        }
+        field = applySeparable(context_, field, filter);
+        return;
+    }
     if (context_.attachment<FftPlans>().tryToFilter(forward_, field, transfer_, sign)) {
         return;
     }
@@ -147,7 +174,8 @@ void Deconvolver::unblur(const DeviceArray& field, const Inverse& inverse) const
     transform(field, false);
     runOverRows(context_, deconvolutionKernel("unblur_spectrum"), field.size,
                 {field, transfer_, terms(kZ), terms(kY), terms(kX), static_cast<float>(inverse.weight),
-                 std::int32_t{inverse.isButterworth}, field.size},
+                 static_cast<float>(inverse.exponent), static_cast<float>(inverse.relief),
+                 static_cast<float>(inverse.floor), std::int32_t{inverse.isButterworth}, field.size},
                 40);
     transform(field, true);
 }
@@ -189,8 +217,9 @@ DeviceArray Deconvolver::eachBlock(const Output& output,
     for (const Box3& block : grid.blocksOf(grid.covering(region))) {
         const Box3 window = blocks_.windowOf(block);
         const DeviceArray field = solve(window);
-        const DeviceArray voxels =
-            forward_.real ? floatsOf(field) : complexPart(context_, field, ComplexPart::Real);
+        const DeviceArray voxels = lines_          ? field
+                                   : forward_.real ? floatsOf(field)
+                                                   : complexPart(context_, field, ComplexPart::Real);
         const Box3 kept = intersection(block, region);
         runOverRows(context_, storeBlockKernel(result.dtype), kept.size(),
                     {voxels, voxels.size, kept.relativeTo(window).begin(), result, result.size,

@@ -175,6 +175,32 @@ Psf Psf::resampled(const Vector3& step, const Index3& size) const {
     return normalised(std::move(result), middle);
 }
 
+std::optional<std::array<std::vector<float>, 3>> Psf::factors() const {
+    constexpr double kRounding = 1e-6;
+    std::array<std::vector<double>, 3> sums;
+    Index3 shift{};
+    for (const Axis axis : kAxes) {
+        const std::int64_t reach = std::max(centre[axis], weights.size[axis] - 1 - centre[axis]);
+        sums[axis].resize(2 * reach + 1);
+        shift[axis] = reach - centre[axis];
+    }
+    const auto sumAt = [&](const Index3& index, Axis axis) -> double& {
+        return sums[axis][index[axis] + shift[axis]];
+    };
+    forEachVoxelOf(Box3::of(weights.size), [&](const Index3& index) {
+        std::ranges::for_each(kAxes, [&](Axis axis) { sumAt(index, axis) += weights[index]; });
+    });
+    double error = 0;
+    forEachVoxelOf(Box3::of(weights.size), [&](const Index3& index) {
+        error += std::abs(weights[index] - sumAt(index, kZ) * sumAt(index, kY) * sumAt(index, kX));
+    });
+    if (error > kRounding) {
+        return {};
+    }
+    const auto line = [&](Axis axis) { return std::vector<float>(sums[axis].begin(), sums[axis].end()); };
+    return {{line(kZ), line(kY), line(kX)}};
+}
+
 Vector3 Psf::widths() const {
     const Index3 peak = brightestIn(weights, Box3::of(weights.size), centre);
     Vector3 found{};

@@ -20,6 +20,8 @@ struct Psf {
     Psf resampled(const Vector3& step, const Index3& size) const;
     /// The full widths at half maximum, in voxels.
     Vector3 widths() const;
+    /// If it is a product of three lines: those, each of odd length with the centre in its middle.
+    std::optional<std::array<std::vector<float>, 3>> factors() const;
 };
 
 /// The size that a PSF has on such a grid. Throws UsageError if it is above kLargestPsf.

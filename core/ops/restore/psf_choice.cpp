@@ -34,6 +34,10 @@ PsfChoice psfFromImage(const Arguments& arguments) {
     for (const Axis axis : kAxes) {
         const std::optional<double> own = image.spacing[axis];
         const std::optional<double> wanted = arguments.input().spacing[axis];
+        if (image.shape.space[axis] > 1 && arguments.input().shape.space[axis] > 1 && !(own && wanted)) {
+            arguments.tell(std::string("the voxel size of the ") + (own ? "stack" : "PSF") +
+                           " is unknown, so the PSF is taken to have the same as the stack.");
+        }
         // Files round their voxel sizes differently.
         if (own && wanted && std::abs(*wanted / *own - 1) > 1e-3) {
             step[axis] = *wanted / *own;
@@ -74,6 +78,21 @@ PsfChoice psfFromSigma(const Arguments& arguments) {
             }};
 }
 
+/// Few stacks meet Nyquist's limit, and they deconvolve well up to twice that.
+void tellIfTooCoarse(const Arguments& arguments, const Microscope& optics) {
+    const VolumeInfo& input = arguments.input();
+    for (const Axis axis : {kZ, kX}) {
+        const double fine = optics.nyquistSpacing()[axis];
+        if (const double step = input.spacing[axis].value_or(0);
+            input.shape.space[axis] > 1 && step > 2 * fine) {
+            arguments.tell(std::string("the stack is sampled too coarsely for its optics: its ") +
+                           (axis == kZ ? "z step" : "pixel size") + " is " + formatNumber(step, 3) +
+                           " um, and Nyquist's limit is " + formatNumber(fine, 2) +
+                           " um. Detail finer than the voxels cannot be restored.");
+        }
+    }
+}
+
 PsfChoice psfFromOptics(const Arguments& arguments) {
     if (!arguments.has("na")) {
         throw UsageError("it needs a PSF, and the file does not give the objective's NA", Remedy::SetOptics,
@@ -90,6 +109,7 @@ PsfChoice psfFromOptics(const Arguments& arguments) {
         }
         spacing[axis] = input.spacing[axis].value_or(1);
     }
+    tellIfTooCoarse(arguments, optics);
     Index3 size = arguments.has("psf_size") ? arguments.sizes("psf_size") : optics.psfSize(spacing);
     for (const Axis axis : kAxes) {
         // No voxel is farther from another.

@@ -10,14 +10,24 @@ namespace voxkiln {
 struct RichardsonLucy {
     enum class Acceleration { None, BiggsAndrews, WienerButterworth };
 
+    /// What a step measures, so that its iterations end near the truth. As it stands, it changes nothing.
+    struct Pace {
+        double floor = 0;                   ///< the value that counts as no photon when voxels are weighed
+        std::optional<Vector3> startSigma;  ///< starts from that blur of the stack, and not from its mean
+        double stride = 1;                  ///< the share of each step that is taken
+        double mostMomentum = 1;
+        bool keepsBackground = false;
+    };
+
     int iterations = 20;
     Acceleration acceleration = Acceleration::None;
-    double background = 0;  ///< is subtracted first; what falls below 0 counts as 0
+    double background = 0;  ///< the camera's offset, which is added to the blurred estimate
     double tvWeight = 0;
     Vector3 spacing{1, 1, 1};  ///< only its proportions matter, and only to the total variation
     double wienerWeight = 0.1;
     bool periodic = false;
     BlockWishes blocks;
+    Pace pace;
 };
 
 /// A voxel that is not finite counts as not recorded, and is filled in from its neighbours.

@@ -125,7 +125,8 @@ double otsuThreshold(const Histogram& histogram) {
 Operation thresholdOperation() {
     Parameter scope = scopeParameter();
     scope.onlyWith = "value=";
-    Parameter sigma = sigmaParameter("How far the surroundings reach: about the width of an object.", "10");
+    Parameter sigma =
+        proportional(sigmaParameter("How far the surroundings reach: about the width of an object.", "10"));
     sigma.slider.high = 50;
     sigma.onlyWith = "method=local";
     return {.name = "threshold",

@@ -49,7 +49,8 @@ std::optional<std::string> proposedValue(const Parameter& parameter, const StepS
     }
     const bool needed = parameter.required && parameter.defaultValue.empty() && !parameter.expectsFile;
     const std::string text = needed ? startingValue(parameter, surroundings) : parameter.defaultValue;
-    if (isDistance(parameter) && !text.empty() && finestSpacing(surroundings.input)) {
+    if (isDistance(parameter) && !parameter.needsWholeVoxels && !text.empty() &&
+        finestSpacing(surroundings.input)) {
         const VolumeInfo& input = surroundings.input;
         const AxisTexts physical = AxisTexts::parse(parameter, text).converted(parameter, input, true, false);
         if (parameter.kind == ParameterKind::Lengths) {

@@ -11,18 +11,6 @@
 namespace voxkiln {
 namespace {
 
-std::optional<double> secondsToCompute(const Preview* preview, const Box& box) {
-    if (preview == nullptr || preview->stepTimes.empty()) {
-        return {};
-    }
-    double seconds = 0;
-    for (const auto& [id, time] : preview->stepTimes) {
-        seconds += time.seconds;
-    }
-    const auto previewed = static_cast<double>(preview->box.space.voxels() * std::ssize(preview->channels));
-    return seconds * static_cast<double>(box.shape().voxels()) / previewed;
-}
-
 std::vector<std::string> conversionWarnings(DType from, DType to, const std::optional<Interval>& seen) {
     std::vector<std::string> warnings;
     const std::string limits = formatVoxel(lowestValue(to), to) + " to " + formatVoxel(highestValue(to), to);
@@ -99,6 +87,56 @@ void ExportForecaster::forecastItem(const ExportItem& item, ExportForecast& fore
     }
 }
 
+std::optional<FileSpeeds> ExportForecaster::speedsFor(const ExportPlan& plan) const {
+    constexpr std::uint64_t kBytesWorthTiming = 16 << 20;
+    const std::shared_ptr<const Source> source = plan.graph->source().source;
+    const auto& [node, request] = plan.items.front();
+    if (source->info().bytes() < kBytesWorthTiming) {
+        return FileSpeeds{};
+    }
+    const std::string format =
+        node->kind == ResultKind::Volume ? std::string(formatToWrite(request.path).name) : "";
+    const std::string key = join({source->identity(), pathToUtf8(request.path.parent_path()), format,
+                                  request.compress ? "compressed" : ""},
+                                 "\n");
+    if (std::exchange(speedsOf_, key) != key) {
+        speeds_.reset();
+        worker_.replace(
+            [this, source, path = request.path, compress = request.compress](const Worker::Link& link) {
+                FileSpeeds speeds;
+                try {
+                    speeds = measureFileSpeeds(*source, path, compress, {link.stop()});
+                } catch (const Error&) {
+                    speeds = {};  // the export will name the cause
+                }
+                return [this, speeds] {
+                    speeds_ = speeds;
+                    emit changed();
+                };
+            });
+    }
+    return speeds_;
+}
+
+void ExportForecaster::forecastTime(const ExportPlan& plan, ExportForecast& forecast) const {
+    std::map<std::string, StepCost> costs;
+    if (const Preview* preview = previewOfResult()) {
+        for (const auto& [id, time] : preview->stepTimes) {
+            costs[id] = time.cost;
+        }
+    }
+    if (costs.empty() && !document_.graph()->result().source) {
+        return;
+    }
+    const std::optional<FileSpeeds> speeds = speedsFor(plan);
+    const std::optional<DeviceChoice>& choice = devices_.choice();
+    forecast.isTimingDisk = !speeds;
+    if (speeds) {
+        forecast.seconds =
+            secondsToExport(plan.items, costs, *speeds, choice ? choice->device.kind : DeviceKind::Cpu);
+    }
+}
+
 ExportForecast ExportForecaster::forecast(const ExportChoices& choices) const {
     ExportForecast forecast{.obstacle = obstacleToExport(document_, devices_)};
     if (!forecast.obstacle.empty()) {
@@ -108,8 +146,6 @@ ExportForecast ExportForecaster::forecast(const ExportChoices& choices) const {
         const ExportPlan plan = planExport(document_, choices);
         const Box& box = *plan.items.front().request.box;
         const Preview* preview = previewOfResult();
-        forecast.hasSteps = !document_.graph()->result().source;
-        forecast.seconds = secondsToCompute(preview, box);
         if (preview != nullptr) {
             forecast.warnings = preview->report.notices;
         }
@@ -123,6 +159,7 @@ ExportForecast ExportForecaster::forecast(const ExportChoices& choices) const {
         for (const ExportItem& item : plan.items) {
             forecastItem(item, forecast);
         }
+        forecastTime(plan, forecast);
         if (!plan.graph->result().source && !devices_.choice()) {
             forecast.obstacle = "there is no device to change the type on";
         }

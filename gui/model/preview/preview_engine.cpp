@@ -6,6 +6,7 @@
 #include "core/base/platform.h"
 #include "core/base/platform_heap.h"
 #include "core/base/text.h"
+#include "core/device/kernel_runner.h"
 
 namespace voxkiln {
 namespace {
@@ -54,8 +55,8 @@ void mergeReport(Report& whole, const Report& part) {
             whole.measured.push_back(value);
         }
     }
-    for (const auto& [id, seconds] : part.stepSeconds) {
-        whole.stepSeconds[id] += seconds;
+    for (const auto& [id, cost] : part.stepCosts) {
+        whole.stepCosts[id] += cost;
     }
     whole.estimated = whole.estimated || part.estimated;
     whole.tiles += part.tiles;
@@ -159,6 +160,7 @@ Preview PreviewEngine::compute(const PreviewRequest& request, Accuracy accuracy,
     if (isTable) {
         QElapsedTimer tableClock;
         tableClock.start();
+        const double compiledBefore = context_.kernels().counts().compilingSeconds;
         Box allChannels = previewBoxOf(*request.node, request);
         allChannels.c = {0, request.node->info.shape.c};
         Evaluation measurement = evaluator_->preview(*request.node, allChannels, accuracy,
@@ -166,7 +168,10 @@ Preview PreviewEngine::compute(const PreviewRequest& request, Accuracy accuracy,
         preview.table = std::move(measurement.table);
         preview.tableChannels = ResultChannels(*request.node, *request.graph);
         preview.report.estimated = preview.report.estimated || measurement.report.estimated;
-        preview.stepTimes[request.node->id].seconds = static_cast<double>(tableClock.nsecsElapsed()) / 1e9;
+        const double compiling = context_.kernels().counts().compilingSeconds - compiledBefore;
+        preview.stepTimes[request.node->id].cost = {
+            static_cast<double>(tableClock.nsecsElapsed()) / 1e9 - compiling, compiling,
+            static_cast<double>(allChannels.shape().voxels())};
         if (request.bindCountedPoints) {
             const std::shared_ptr<const Graph> listing = request.bindCountedPoints();
             preview.countedPoints = evaluator_
@@ -187,20 +192,20 @@ Preview PreviewEngine::compute(const PreviewRequest& request, Accuracy accuracy,
 
 void PreviewEngine::noteTimes(const Node& node, std::int64_t channel, const Report& report,
                               Preview& preview) {
-    if (secondsPerVoxel_.size() > kMostRememberedTimes) {
-        secondsPerVoxel_.clear();
+    if (lastCosts_.size() > kMostRememberedTimes) {
+        lastCosts_.clear();
     }
-    const auto voxels = static_cast<double>(preview.crop.voxels());
     std::vector<const Node*> steps;
     listStepsUpTo(node, steps);
     for (const Node* step : steps) {
-        double& rate = secondsPerVoxel_[{step->key, channel}];
+        StepCost& last = lastCosts_[{step->key, channel}];
         StepTime& time = preview.stepTimes.try_emplace(step->id, StepTime{.reused = true}).first->second;
-        if (const auto fresh = report.stepSeconds.find(step->id); fresh != report.stepSeconds.end()) {
-            rate = fresh->second / voxels;
+        last.compilingSeconds = 0;
+        if (const auto fresh = report.stepCosts.find(step->id); fresh != report.stepCosts.end()) {
+            last = fresh->second;
             time.reused = false;
         }
-        time.seconds += rate * voxels;
+        time.cost += last;
     }
 }
 

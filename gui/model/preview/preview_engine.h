@@ -33,7 +33,7 @@ struct PreviewRequest {
 };
 
 struct StepTime {
-    double seconds = 0;   ///< for the crop, in the visible channels
+    StepCost cost;        ///< for the crop, in the visible channels
     bool reused = false;  ///< the cache served the step, and the time is that of an earlier preview
 };
 
@@ -102,8 +102,8 @@ private:
     MemoryBudget budget_;
     std::optional<Evaluator> evaluator_;
     std::string stackIdentity_;
-    std::map<std::pair<std::string, std::int64_t>, double> secondsPerVoxel_;  ///< by key and channel
-    std::map<std::string, Gauge> gauges_;                                     ///< by id
+    std::map<std::pair<std::string, std::int64_t>, StepCost> lastCosts_;  ///< by key and channel
+    std::map<std::string, Gauge> gauges_;                                 ///< by id
 };
 
 }  // namespace voxkiln

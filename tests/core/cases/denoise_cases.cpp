@@ -15,17 +15,6 @@ Index3 radiusOf(const Index3& window) {
     return {window[0] / 2, window[1] / 2, window[2] / 2};
 }
 
-/// The documented estimate: second differences that skip a voxel, weighted by brightness.
-double noiseOf(const ref::Array& in) {
-    const std::vector<double> taps{1, 0, -2, 0, 1};
-    const ref::Array residual = ref::convolve(in, ref::outerProduct({std::vector{1.0 / 6}, taps, taps}), {});
-    const double darkest = std::ranges::min(in.values);
-    ref::Array power =
-        ref::combine(in, residual, [&](double value, double r) { return (value - darkest) * r * r; });
-    ref::Array weights = ref::map(in, [&](double value) { return value - darkest; });
-    return std::sqrt(ref::sumOf(power.values) / ref::sumOf(weights.values));
-}
-
 Cases nonLocalMeansCases() {
     Cases cases =
         briefWindowCases([](const Index3& window, const Index3& size, DType dtype, const ref::Edge& edge) {
@@ -52,14 +41,6 @@ Cases nonLocalMeansCases() {
                            kLinear, [](const ref::Array& in) {
                                return ref::nonLocalMeans(in, 20000, {5, 0, 0}, {0, 1, 0}, {"nearest"});
                            }}));
-    cases.push_back({"patch_radius=0,2,2 search_radius=1",
-                     {4, 20, 30},
-                     UInt16,
-                     Float32,
-                     kLinear,
-                     [](const ref::Array& in) {
-                         return ref::nonLocalMeans(in, 1.7 * noiseOf(in), {0, 2, 2}, {1, 1, 1}, {"nearest"});
-                     }});
     cases.push_back({"sigma=90 patch_radius=1 search_radius=1 shot_noise=true mode=constant cval=99.625",
                      kLittle, UInt16, Float32, kLinear, [](const ref::Array& in) {
                          const ref::Array even =

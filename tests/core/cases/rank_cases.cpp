@@ -125,6 +125,20 @@ Cases outlierCases() {
     cases.push_back({"difference=90 which=both", kOdd, Float64, Float64, kExact, [](const ref::Array& in) {
                          return withoutOutliers(in, {3, 3, 3}, {}, 90, 90);
                      }});
+    // Where there is no noise, a lone voxel goes, and an edge stays.
+    cases.push_back(
+        {.settings = "which=both",
+         .size = kLittle,
+         .input = UInt16,
+         .result = UInt16,
+         .match = kExact,
+         .expected =
+             [](const ref::Array& in) {
+                 return ref::Array::from(in.size, [](const Index3& at) { return at[kX] < 6 ? 10.0 : 50.0; });
+             },
+         .isSmall = true,
+         .before = {
+             "expression formula='10 + 40 * (x > 5) + 99 * (z == 2) * (y == 3) * (x == 2)' dtype=uint16"}});
     return cases;
 }
 

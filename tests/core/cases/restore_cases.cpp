@@ -45,16 +45,30 @@ Cases richardsonLucyCases() {
                     return ref::richardsonLucy(window, psf, 2, {periodic, periodic, false});
                 });
         };
-        return Case{.settings = std::string("psf=psf.tif iterations=2 block=10 margin=4 periodic=") +
-                                (periodic ? "true" : "false"),
-                    .size = size,
-                    .input = UInt16,
-                    .result = Float32,
-                    .match = kLinear,
-                    .expected = expected,
-                    .files = {{"psf.tif", psf}}};
+        return Case{
+            .settings =
+                std::string("psf=psf.tif iterations=2 acceleration=none block=10 margin=4 periodic=") +
+                (periodic ? "true" : "false"),
+            .size = size,
+            .input = UInt16,
+            .result = Float32,
+            .match = kLinear,
+            .expected = expected,
+            .files = {{"psf.tif", psf}}};
     };
-    return {small(make({3, 4, 395}, false)), make({4, 6, 300}, true)};
+    // A PSF that is a product of lines takes no transform.
+    const ref::Array lines = ref::outerProduct({std::vector{0.25, 0.75}, {0.2, 0.5, 0.3}, {0.1, 0.6, 0.3}});
+    const Case direct{.settings = "psf=psf.tif iterations=3 acceleration=none",
+                      .size = kLittle,
+                      .input = UInt16,
+                      .result = Float32,
+                      .match = kLinear,
+                      .expected =
+                          [=](const ref::Array& input) {
+                              return ref::richardsonLucy(input, lines, 3, {false, false, false});
+                          },
+                      .files = {{"psf.tif", lines}}};
+    return {small(make({3, 4, 395}, false)), make({4, 6, 300}, true), direct};
 }
 
 Cases wienerCases() {
@@ -230,9 +244,44 @@ Cases beadWidthsCases() {
 
 }  // namespace
 
+/// Without noise, a point is all that is left.
+Cases removeBackgroundCases() {
+    const auto make = [](const Index3& size) {
+        return Case{.settings = "size=5",
+                    .size = size,
+                    .input = UInt16,
+                    .result = Float32,
+                    .match = kLinear,
+                    .expected =
+                        [size](const ref::Array&) {
+                            return ref::Array::from(size, [](const Index3& at) {
+                                return at == Index3{0, 11, 18} ? 900.0 : 0.0;
+                            });
+                        },
+                    .before = {"expression formula='100 + 900 * (z == 0) * (y == 11) * (x == 18)'"},
+                    .magnitude = 1000};
+    };
+    return {small(make(kOdd)), make(kPlane)};
+}
+
+Cases cameraCases() {
+    return {{.size = kLittle,
+             .input = UInt16,
+             .result = Float32,
+             .match = kExact,
+             .expected =
+                 [](const ref::Array&) {
+                     return ref::Array::from({1, 1, 4}, [](const Index3&) { return 0.0; });
+                 },
+             .isSmall = true,
+             .before = {"expression formula=100+x"}}};
+}
+
 CaseMakers restoreCaseMakers() {
     return {{"richardson_lucy", richardsonLucyCases},
             {"wiener", wienerCases},
+            {"remove_background", removeBackgroundCases},
+            {"camera", cameraCases},
             {"deskew", deskewCases},
             {"flat_field", flatFieldCases},
             {"bleach_correction", bleachCases},

@@ -1,7 +1,7 @@
-"""Times the jobs on objects beside their peers, from RAM to RAM, and prints the table of docs/performance.md.
+"""Times whole jobs beside their peers, from RAM to RAM, and prints the table of docs/performance.md.
 
-A GPU gets whole jobs beside pyclesperanto and CuPy, and a CPU single steps beside edt, cc3d and DIPlib.
-VOXKILN_DEVICE picks Voxkiln's device.
+A GPU gets whole jobs beside pyclesperanto, CuPy and cuCIM, and a CPU single steps beside edt, cc3d and
+DIPlib. VOXKILN_DEVICE picks Voxkiln's device.
 """
 
 import argparse
@@ -21,7 +21,15 @@ from tables import figure, table, verdict
 SHAPE = np.array([128, 1024, 1024])
 SPACING = (0.5, 0.2, 0.2)
 # How many times as fast as the fastest peer.
-TARGETS = {"job_nuclei": 2, "job_split": 2.5, "job_measure": 3, "job_spots": 3}
+TARGETS = {
+    "job_nuclei": 2,
+    "job_split": 2.5,
+    "job_measure": 3,
+    "job_spots": 3,
+    "job_normalize": 5,
+    "job_tv50": 8,
+    "job_rl20": 2.5,
+}
 
 Peers = dict[str, dict[str, Callable[[], object]]]
 
@@ -29,6 +37,7 @@ Peers = dict[str, dict[str, Callable[[], object]]]
 def gpu_peers(stack: np.ndarray) -> Peers:
     import cupy
     import pyclesperanto as cle
+    from cucim.skimage.restoration import denoise_tv_chambolle
     from cupyx.scipy import ndimage
 
     cle.select_device("", "gpu")
@@ -57,11 +66,37 @@ def gpu_peers(stack: np.ndarray) -> Peers:
         response = blurred(image, 1.5) - blurred(image, 2.4)
         return cupy.argwhere((response > 30) & (response == ndimage.maximum_filter(response, 3))).get()
 
+    def normalized() -> object:
+        image = cupy.asarray(stack)
+        below = cupy.bincount(image.ravel()).cumsum()
+        low, high = cupy.searchsorted(below, cupy.array([0.01, 0.999]) * image.size).astype("float32")
+        return ((image - low) / (high - low)).get()
+
+    def flattened() -> object:
+        return denoise_tv_chambolle(cupy.asarray(stack).astype("float32"), 20, eps=0, max_num_iter=50).get()
+
+    def deconvolved() -> object:
+        size = (160, 1080, 1080)
+        point = cupy.zeros(size, "float32")
+        point[0, 0, 0] = 1
+        transfer = cupy.fft.rfftn(ndimage.gaussian_filter(point, (3, 2, 2), mode="wrap"))
+        adjoint = transfer.conj()
+        room = [(0, whole - own) for whole, own in zip(size, stack.shape, strict=True)]
+        observed = cupy.pad(cupy.asarray(stack).astype("float32"), room, "reflect")
+        estimate = observed.copy()
+        for _ in range(20):
+            ratio = observed / cupy.fft.irfftn(cupy.fft.rfftn(estimate) * transfer, size)
+            estimate *= cupy.fft.irfftn(cupy.fft.rfftn(ratio) * adjoint, size)
+        return estimate[: SHAPE[0], : SHAPE[1], : SHAPE[2]].get()
+
     return {
         "job_nuclei": {"pyclesperanto": voronoi_otsu},
         "job_split": {"pyclesperanto": voronoi_otsu},
         "job_measure": {"pyclesperanto": components, "CuPy": sums},
         "job_spots": {"CuPy": peaks},
+        "job_normalize": {"CuPy": normalized},
+        "job_tv50": {"cuCIM": flattened},
+        "job_rl20": {"CuPy": deconvolved},
     }
 
 
