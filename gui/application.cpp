@@ -8,7 +8,7 @@
 #include "core/session/preferences.h"
 #include "gui/dialogs/file_dialogs.h"
 #include "gui/main_window.h"
-#include "gui/model/devices/early_compiler.h"
+#include "gui/model/preview/early_compiler.h"
 #include "gui/theme.h"
 #include "gui/view/volume_canvas.h"
 

@@ -150,11 +150,12 @@ Pipeline pipelineFromJson(const Registry& registry, std::string_view text) {
     if (!steps.is_array() || steps.size() > kMostSteps) {
         throw UsageError("its \"steps\" must be a list of at most " + std::to_string(kMostSteps));
     }
+    const auto version = static_cast<int>(jsonNumber(document.at("version")).value_or(0));
     Pipeline pipeline;
     for (const Json& step : steps) {
         try {
             Step read = stepFromJson(registry, step);
-            upgrade(registry.get(read.operation), read.settings, document.at("version").get<int>());
+            upgrade(registry.get(read.operation), read.settings, version);
             pipeline.steps.push_back(std::move(read));
         } catch (const UsageError& error) {
             throw UsageError("step " + std::to_string(pipeline.steps.size() + 1) + ": " + error.what());

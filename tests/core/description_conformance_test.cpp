@@ -57,6 +57,7 @@ std::map<std::string, Expectation> expectations() {
           "fftshift label split filter_objects select_objects draw_points watershed");
     enter({Intensities},
           "gaussian mean nlm bilateral tv richardson_lucy wiener flat_field bleach_correction dog "
+          "remove_background "
           "gaussian_laplace gradient_magnitude unsharp tophat convolve convolve_separable convolve_low_rank "
           "convolve_varying time_gaussian time_mean subtract expression normalize integral custom complex "
           "paint_objects distance object_probability beam_propagation gaussian_noise poisson_noise");
@@ -66,7 +67,7 @@ std::map<std::string, Expectation> expectations() {
     enter({Rows}, "compare_labels colocalize");
     enter({Intensities, Apart}, "psf bead_psf power_spectrum perlin star_distances");
     enter({Rows},
-          "measure spots statistics histogram reduce psnr ssim bead_widths scattering make_transform");
+          "measure spots statistics histogram reduce psnr ssim bead_widths scattering make_transform camera");
     return all;
 }
 

@@ -39,6 +39,7 @@ const Names kSpreadNonFinite{"opening", "closing", "tophat", "beam_propagation",
 /// They leave a NaN out.
 const Names kSkipNan{"colocalize", "statistics", "reduce", "psnr", "ssim"};
 const Names kReferenceOfOneSize{"tv",
+                                "remove_background",
                                 "deskew",
                                 "flat_field",
                                 "bleach_correction",

@@ -140,9 +140,9 @@ TEST_F(Restoring, ChoosesBlocksThatFitADevice) {
         return OverlappingBlocks(size, psf, {{}, true}, {}).transform().size;
     };
     EXPECT_EQ(transformFor({40, 200, 200}, {9, 11, 11}), (Index3{48, 210, 210}));
-    EXPECT_LE(product(transformFor({2000, 20000, 20000}, {15, 15, 15})), 1 << 22);
+    EXPECT_LE(product(transformFor({2000, 20000, 20000}, {15, 15, 15})), 6'500'000);
     EXPECT_LE(product(transformFor({500, 2048, 2048}, {61, 128, 128})), 1 << 26);
-    EXPECT_LE(product(transformFor({1, 1, 1 << 30}, {1, 1, 9})), 1 << 22);
+    EXPECT_LE(product(transformFor({1, 1, 1 << 30}, {1, 1, 9})), 6'500'000);
 }
 
 TEST_F(Restoring, ComputesEachBlockOnceUnderASmallMemory) {

@@ -34,7 +34,7 @@ private slots:
         app.workspace.document.setCrop(part.space);
         app.settle();
         QDialog& dialog = openDialog(app, "Export…");
-        QVERIFY(textIn(dialog).contains("there are no steps") && !textIn(dialog).contains("clipped"));
+        QVERIFY(textIn(dialog).contains("with reading and writing") && !textIn(dialog).contains("clipped"));
         fill(find(dialog, "File"), app.file("part.TIF"));
         choose(find(dialog, "Format"), "OME-TIFF");
         QCOMPARE(find<QLineEdit>(dialog, "File").text(), app.file("part.ome.tif"));

@@ -129,7 +129,11 @@ TEST(Presets, BindToAnyStackOrAskForItsVoxelSize) {
                     // The shape of nuclei depends on the step in z.
                     const bool lacksDepth =
                         preset.name == "count-nuclei" && spacing[kX] && !spacing[kZ] && planes > 1;
-                    EXPECT_EQ(graph.notices().size(), lacksDepth ? 1U : 0U) << preset.name;
+                    const auto isUnexpected = [](const std::string& notice) {
+                        return notice.find("too coarsely for its optics") == std::string::npos;
+                    };
+                    EXPECT_EQ(std::ranges::count_if(graph.notices(), isUnexpected), lacksDepth ? 1 : 0)
+                        << preset.name;
                 } catch (const StepError& error) {
                     // Optics cannot do without lengths.
                     EXPECT_TRUE(!spacing[kZ] && error.problem().remedy == Remedy::SetVoxelSize)

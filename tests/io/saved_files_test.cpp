@@ -128,11 +128,14 @@ TEST_F(SavedFiles, APipelineOfVersion2OpensWhole) {
     EXPECT_TRUE(loadPipeline(registry, saved(fixtureText("v2.pipeline.json"))).steps == expected);
 }
 
-TEST_F(SavedFiles, OpticsThatVersion1LeftToTheDefaultsStaySo) {
+TEST_F(SavedFiles, WhatVersion1LeftToTheDefaultsStaysSo) {
     const std::string text =
         withAllReplaced(fixtureText("v2.pipeline.json"), R"("version": 2)", R"("version": 1)");
-    const std::map<std::string, std::string> expected{
-        {"na", "1.2"}, {"model", "widefield"}, {"immersion_index", "1.515"}, {"wavelength", "0.52"}};
+    const std::map<std::string, std::string> expected{{"na", "1.2"},
+                                                      {"model", "widefield"},
+                                                      {"immersion_index", "1.515"},
+                                                      {"wavelength", "0.52"},
+                                                      {"weight", "0.01"}};
     const Pipeline upgraded = loadPipeline(registry, saved(text));
     EXPECT_EQ(upgraded.steps.at(2).settings, expected);
     EXPECT_EQ(pipelineFromJson(registry, pipelineToJson(registry, upgraded)).steps.at(2).settings, expected);

@@ -25,12 +25,14 @@ def variation(u, spacing):
     return sum((s / norm - np.roll(s / norm, 1, axis)) * along[axis] for axis, s in enumerate(slopes))
 
 
-def richardson_lucy(observed, psf, iterations, periodic=False, biggs_andrews=False, tv=0, spacing=None):
+def richardson_lucy(
+    observed, psf, iterations, periodic=False, biggs_andrews=False, tv=0, spacing=None, background=0
+):
     observed = observed.astype(float)
     psf = psf / psf.sum(dtype=float)
     if periodic:
         inside = ...
-        estimate = np.full(observed.shape, observed.mean())
+        estimate = np.full(observed.shape, observed.mean() - background)
 
         def blur(u):
             return ndimage.convolve(u, psf, mode="wrap")
@@ -40,7 +42,7 @@ def richardson_lucy(observed, psf, iterations, periodic=False, biggs_andrews=Fal
     else:
         starts = [k - 1 - k // 2 for k in psf.shape]
         inside = tuple(slice(start, start + n) for start, n in zip(starts, observed.shape, strict=True))
-        estimate = np.full(np.add(observed.shape, psf.shape) - 1, observed.mean())
+        estimate = np.full(np.add(observed.shape, psf.shape) - 1, observed.mean() - background)
 
         def blur(u):
             return signal.convolve(u, psf, "valid")
@@ -51,7 +53,7 @@ def richardson_lucy(observed, psf, iterations, periodic=False, biggs_andrews=Fal
     seen = back(np.ones_like(observed))
     result = earlier_change = None
     for step in range(iterations):
-        improved = estimate * back(observed / blur(estimate)) / seen
+        improved = estimate * back(observed / (blur(estimate) + background)) / seen
         if tv:
             improved /= 1 - tv * variation(estimate / (0.01 * observed.mean()), spacing)
         change = (improved - estimate)[inside]

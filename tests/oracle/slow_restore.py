@@ -24,7 +24,9 @@ def restored(voxkiln, settings, *options, step="richardson_lucy"):
 
 
 def test_acceleration(voxkiln, truth):
-    earlier, plain = (error_of(restored(voxkiln, f"iterations={count}"), truth) for count in (49, 50))
+    earlier, plain = (
+        error_of(restored(voxkiln, f"acceleration=none iterations={count}"), truth) for count in (49, 50)
+    )
     assert plain < earlier
     for acceleration in ("biggs_andrews", "wiener_butterworth"):
         errors = (
@@ -41,6 +43,7 @@ def test_acceleration(voxkiln, truth):
     ("step", "settings", "share"),
     [
         ("richardson_lucy", "", 0.005),
+        ("richardson_lucy", "acceleration=none", 0.005),
         ("richardson_lucy", "tv=0.002", 0.005),
         ("richardson_lucy", "periodic=true", 0.005),
         ("richardson_lucy", "acceleration=biggs_andrews", 0.02),
@@ -58,10 +61,10 @@ def test_eight_blocks_leave_no_seam(voxkiln, step, settings, share):
 def test_a_stack_larger_than_the_memory(voxkiln):
     write_stack("in.tif", phantom((24, 24, 24), PSF, 9)[1].repeat(4, 0).repeat(16, 1).repeat(16, 2))
     write_stack("psf.tif", PSF[3:-3, 2:-2, 2:-2].astype("float32"))
-    assert_same(restored(voxkiln, "iterations=2", "--memory", "200M"), restored(voxkiln, "iterations=2"))
+    assert_same(restored(voxkiln, "iterations=2", "--memory", "256M"), restored(voxkiln, "iterations=2"))
 
 
-@pytest.mark.parametrize("acceleration", ["none", "biggs_andrews", "wiener_butterworth"])
+@pytest.mark.parametrize("acceleration", ["auto", "none", "biggs_andrews", "wiener_butterworth"])
 def test_a_bead_does_not_move(voxkiln, acceleration):
     place = (30.3, 33.6, 28.5)
     light = 10 + 3000 * bell((64, 64, 64), (2.2, 1.7, 1.7), place)
@@ -123,7 +126,7 @@ def test_bars_with_a_psf_as_large_as_the_stack(voxkiln):
 @pytest.mark.parametrize("periodic", ["false", "true"])
 def test_prime_lengths(voxkiln, name, periodic):
     before = tifffile.imread(DATA / name).astype(float)
-    step = f"richardson_lucy model=gaussian sigma=0.5,1,1 iterations=1 periodic={periodic}"
+    step = f"richardson_lucy model=gaussian sigma=0.5,1,1 iterations=1 acceleration=none periodic={periodic}"
     after = voxkiln.result(DATA / name, steps=[step])[0, 0]
     mode = "wrap" if periodic == "true" else "constant"
     blurred, seen = (

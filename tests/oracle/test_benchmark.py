@@ -55,7 +55,7 @@ def test_saved_results_are_joined_and_held_against_their_targets(tmp_path):
     }
     theirs = {
         "mean7_u8": {
-            "cupy": {"resident": 20, "host": 50},
+            "cupy": {"resident": 26, "host": 50},
             "gputools": {"resident": 30, "host": 39},
             "pyclesperanto": {"resident": 40, "host": 20},
         },
@@ -65,15 +65,15 @@ def test_saved_results_are_joined_and_held_against_their_targets(tmp_path):
     text = performance(
         tmp_path, "--report", save(tmp_path / "a.json", ours), save(tmp_path / "b.json", theirs)
     )
-    assert "| mean7_u8 | 2.00 | 20.0 | 30.0 | 40.0 | 10.0x | 8x: met | 25% |" in text
-    assert "| 10.0 | 50.0 | 39.0 | 20.0 | 3.90x (2.00x pyclesperanto) | 4x: **short** | 30% |" in text
+    assert "| mean7_u8 | 2.00 | 26.0 | 30.0 | 40.0 | 13.0x | 12x: met | 25% |" in text
+    assert "| 10.0 | 50.0 | 39.0 | 20.0 | 3.90x (2.00x pyclesperanto) | 8x: **short** | 30% |" in text
     # The missing peer might be the faster.
-    assert "| median3_u8 | 1.00 | 50.0 | not installed | not run | 50.0x | 8x: unknown | - |" in text
-    assert "| 2.00x | 4x: **short** |" in text
+    assert "| median3_u8 | 1.00 | 50.0 | not installed | not run | 50.0x | 9x: unknown | - |" in text
+    assert "| 2.00x | 8x: **short** |" in text
     assert "| 1.40 | 1.40: met | 8.00 | 1.60: **short** |" in text
-    assert "| 4.00 | 0.400: **short** | 10.0 | 1.00: met |" in text
+    assert "| 4.00 | 0.308: **short** | 10.0 | 1.00: met |" in text
     words = list(ElementTree.parse(tmp_path / "chart.svg").getroot().itertext())
-    assert {"A <card>", "10.0x", "3.9x", "50.0x"} <= set(words)
+    assert {"A <card>", "13.0x", "3.9x", "50.0x"} <= set(words)
     other = save(tmp_path / "c.json", {}, "CPU")
     assert "different devices" in performance(tmp_path, "--report", tmp_path / "a.json", other, status=1)
 

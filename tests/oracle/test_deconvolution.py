@@ -22,6 +22,9 @@ def restore(voxkiln):
     def run(voxels, psf, settings="", step="richardson_lucy", options=(), psf_spacing=SPACING):
         write_stack("in.tif", voxels, SPACING)
         write_stack("psf.tif", psf.astype("float32"), psf_spacing)
+        # The loop that these tests compare with is the textbook's.
+        if step == "richardson_lucy" and "acceleration" not in settings:
+            settings += " acceleration=none"
         result = voxkiln.result("in.tif", *options, steps=[f"{step} psf=psf.tif {settings}"])
         return result.reshape(voxels.shape)
 
@@ -64,7 +67,7 @@ def test_biggs_andrews(restore):
     assert_near(restore(voxels, psf, "iterations=8 acceleration=biggs_andrews"), expected, 1e-4)
 
 
-def test_wiener_butterworth_after_two_plain_steps(restore):
+def test_wiener_butterworth_between_plain_steps(restore):
     widths = (4, 6, 4)
     psf = np.einsum("i,j,k", *(width - abs(np.arange(1.0 - width, width)) for width in widths))
     _, voxels = phantom(PADDED, psf, 8)
@@ -76,14 +79,16 @@ def test_wiener_butterworth_after_two_plain_steps(restore):
     radius = np.sqrt(sum((f * width) ** 2 for f, width in zip(frequencies, widths, strict=True)))
     back = 1.2 * transfer.conj() / (abs(transfer) ** 2 + 0.2) / np.sqrt(1 + radius**16)
     ratio = voxels / np.fft.ifftn(np.fft.fftn(estimate) * transfer).real
-    expected = estimate * np.maximum(np.fft.ifftn(np.fft.fftn(ratio) * back).real, 0.1)
+    sharp = estimate * np.maximum(np.fft.ifftn(np.fft.fftn(ratio) * back).real, 0.1)
+    ratio = voxels / np.fft.ifftn(np.fft.fftn(sharp) * transfer).real
+    expected = sharp * np.fft.ifftn(np.fft.fftn(ratio) * transfer.conj()).real
     settings = "periodic=true iterations=3 acceleration=wiener_butterworth wiener_weight=0.2"
     assert_near(restore(voxels, psf, settings), expected)
 
 
-def test_the_background_is_subtracted_first(restore):
+def test_the_background_is_part_of_the_blurred_model(restore):
     voxels = STACK // 8 + 100
-    expected = richardson_lucy(np.maximum(voxels.astype(float) - 300, 0), lopsided(ODD), 3)
+    expected = richardson_lucy(voxels, lopsided(ODD), 3, background=300)
     assert_near(restore(voxels, lopsided(ODD), "background=300 iterations=3"), expected)
 
 
@@ -233,4 +238,4 @@ def test_wiener(restore, regularizer, size):
 def test_wiener_of_a_plane(restore):
     voxels, psf = noise((70, 70)), lopsided((6, 7))
     expected = restoration.wiener(voxels.astype(float), psf / psf.sum(dtype=float), 0.01, clip=False)
-    assert_close(restore(voxels, psf, "mode=wrap", "wiener"), expected, voxels)
+    assert_close(restore(voxels, psf, "mode=wrap weight=0.01", "wiener"), expected, voxels)

@@ -1,15 +1,13 @@
 """Convolution, window filters and denoisers, through the command line, against SciPy and scikit-image."""
 
 import itertools
-import json
 
 import numpy as np
 import pytest
-import tifffile
 from scipy import ndimage
 from skimage.metrics import peak_signal_noise_ratio
 from skimage.restoration import denoise_tv_chambolle
-from support import BAD_USAGE, DATA, assert_close, assert_same, noise, write_stack
+from support import BAD_USAGE, assert_close, assert_same, noise, write_stack
 
 STACK = noise((9, 23, 35))
 
@@ -162,15 +160,6 @@ def test_the_proposed_strength_removes_most_shot_noise(apply, step):
     noisy = np.random.default_rng(1).poisson(truth).astype("uint16")
     before = peak_signal_noise_ratio(truth, noisy.astype(float), data_range=255)
     assert peak_signal_noise_ratio(truth, apply(noisy, step).astype(float), data_range=255) > before + 6
-
-
-@pytest.mark.skipif(DATA is None, reason="VOXKILN_TEST_DATA is not set")
-def test_the_proposed_strength_sees_correlated_noise(voxkiln):
-    step = "nlm patch_radius=0,2,2 search_radius=1,3,3"
-    voxkiln("run", DATA / "nuclear_envelope.tif", "out.tif", "--step", step, "--crop", "5:6,:32,:32")
-    with tifffile.TiffFile("out.tif") as file:
-        (measured,) = json.loads(file.imagej_metadata["Info"])["measured"]
-    assert 25 < measured["value"] < 35
 
 
 @pytest.mark.parametrize(

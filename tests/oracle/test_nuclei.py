@@ -103,7 +103,7 @@ def test_dim_nuclei_among_bright_ones(apply):
     y, x = np.indices((400, 400))
     photons = np.random.default_rng(0).choice([400.0, 400, 2000], (8, 8))[y // 50, x // 50]
     discs = np.hypot(y % 50 - 25, x % 50 - 25) < 15
-    assert apply(camera(20 + ndimage.gaussian_filter(photons * discs, 1)), "nuclei").max() == 64
+    assert apply(camera(20 + ndimage.gaussian_filter(photons * discs, 1)), "nuclei", spacing=FINE).max() == 64
 
 
 def test_what_nuclei_tells_of_the_diameter(voxkiln):

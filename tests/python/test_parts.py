@@ -48,7 +48,6 @@ def voxels():
         ["threshold scope=channel value@0=900"],
         ["normalize scope=channel clip@1=true", "threshold scope=all"],
         ["normalize low=3.3 scope=all"],
-        ["tv iterations=2 scope=channel"],
     ],
     ids=str,
 )
@@ -57,6 +56,13 @@ def test_resolved_steps_run_in_parts_with_the_same_result(voxels, steps):
     command("resolve", "in.tif", "fixed.json", *stepping(steps))
     assert_same(in_parts("in.tif", OUT, "--pipeline", "fixed.json"), Pipeline(steps).run(voxels))
     assert Pipeline(steps).resolve("in.tif") == Pipeline.load("fixed.json")
+
+
+@pytest.mark.parametrize("step", ["tv iterations=2", "tv iterations=2 scope=channel", "remove_outliers"])
+@pytest.mark.usefixtures("voxels")
+def test_steps_that_sample_the_noise_run_in_parts_as_they_are(step):
+    command("run", "in.tif", "whole.ome.zarr", "--step", step)
+    assert_same(in_parts("in.tif", OUT, "--step", step), voxels_of("whole.ome.zarr"))
 
 
 @pytest.mark.parametrize(

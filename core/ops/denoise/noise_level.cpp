@@ -1,6 +1,7 @@
 #include "core/ops/denoise/noise_level.h"
 
 #include <cmath>
+#include <numeric>
 
 #include "core/ops/noise/roughness.h"
 #include "core/ops/noise/sample.h"
@@ -15,7 +16,7 @@ struct Stabiliser {
     double noise = 1;      ///< at the knee
     double curvature = 0;  ///< the gain over that noise
 
-    static Stabiliser of(const Camera& camera) {
+    static Stabiliser of(const CameraModel& camera) {
         // With fewer photons the root bends so sharply that averages come out wrong.
         constexpr double kFewestPhotons = 2;
         const double variance = std::max(camera.darkVariance, kFewestPhotons * camera.gain * camera.gain);
@@ -44,17 +45,43 @@ Stabiliser stabiliserFor(const Tile& tile) {
     return {tile.measuredValue(kKnee), tile.measuredValue(kNoise), tile.measuredValue(kCurvature)};
 }
 
+/// The steps between two blocks of one width, where the noise is 1.
+struct Steps {
+    static constexpr double kBinsPerUnit = 32;
+    static constexpr double kLargest = 64;
+
+    double count = 0;
+    double squares = 0;
+    double fourths = 0;
+    std::vector<double> noiseBySize =
+        std::vector<double>(static_cast<std::size_t>(kBinsPerUnit * kLargest) + 1);
+
+    /// `variance` is that of the noise in the stack's own values.
+    void add(double step, double variance) {
+        ++count;
+        squares += step * step;
+        fourths += step * step * step * step;
+        noiseBySize[static_cast<std::size_t>(kBinsPerUnit * std::min(std::abs(step), kLargest))] += variance;
+    }
+
+    /// From the step that half of the noise's power lies below, so that a few sharp edges do not count.
+    double typicalSquare() const {
+        constexpr double kMedianOfNormal = 0.6745;
+        double half = std::accumulate(noiseBySize.begin(), noiseBySize.end(), 0.0) / 2;
+        const auto bin =
+            std::ranges::find_if(noiseBySize, [&](double noise) { return (half -= noise) <= 0; });
+        return std::pow(
+            (static_cast<double>(bin - noiseBySize.begin()) + 0.5) / kBinsPerUnit / kMedianOfNormal, 2);
+    }
+};
+
 /// Noise hides a gentle slope between neighbours, and a wider step misses fine detail, so the largest counts.
 Texture textureOf(const Sample& sample, const Stabiliser& stabiliser) {
     constexpr double kDoubt = 1.15;
     constexpr std::array<std::int64_t, 3> kWidths{1, 2, 4};
-    struct Sums {
-        double count = 0;
-        double squares = 0;
-        double fourths = 0;
-    };
-    std::array<Sums, kWidths.size()> all{};
-    for (FloatStack box : sample.boxes) {
+    std::array<Steps, kWidths.size()> all{};
+    for (const FloatStack& original : sample.boxes) {
+        FloatStack box = original;
         std::ranges::transform(box.values, box.values.begin(),
                                [&](float value) { return static_cast<float>(stabiliser(value)); });
         for (std::size_t index = 0; index < kWidths.size() && 2 * kWidths.at(index) <= box.size[kX];
@@ -64,21 +91,28 @@ Texture textureOf(const Sample& sample, const Stabiliser& stabiliser) {
             const float norm = 1 / std::sqrt(static_cast<float>(2 * width * height));
             Taps step{{{1}, std::vector(height, norm), std::vector(2 * width, 1.0F)}};
             std::fill_n(step[kX].begin(), width, -1.0F);
-            for (Sums& sums = all.at(index); const double value : correlated(box, step).values) {
-                if (const double square = value * value; !std::isnan(square)) {
-                    sums = {sums.count + 1, sums.squares + square, sums.fourths + square * square};
+            const std::vector<float> steps = correlated(box, step).values;
+            const std::vector<float> levels = correlated(original, meanUnder(step)).values;
+            for (std::size_t at = 0; at < steps.size(); ++at) {
+                if (!std::isnan(steps[at])) {
+                    all.at(index).add(steps[at], sample.camera.varianceAt(levels[at]));
                 }
             }
         }
     }
-    Texture texture{0.01};
+    // A wide dark field must not pass for the inside of a few dim objects.
+    constexpr double kLeastSlopeInside = 0.25;
+    Texture texture{.slope = 0.01, .slopeInside = kLeastSlopeInside};
     for (std::size_t index = 0; index < kWidths.size(); ++index) {
         const std::int64_t width = kWidths.at(index);
         const auto perSlope =
             static_cast<double>(width * width * width * std::min(width, sample.boxes.front().size[kY])) / 2;
         texture.slope = std::fmax(
             texture.slope, std::sqrt((all.at(index).squares / all.at(index).count - kDoubt) / perSlope));
+        texture.slopeInside =
+            std::fmax(texture.slopeInside, std::sqrt((all.at(index).typicalSquare() - kDoubt) / perSlope));
     }
+    texture.slopeInside = std::min(texture.slopeInside, texture.slope);
     const double second = all.back().squares / all.back().count;
     texture.tails = std::fmax(
         (all.back().fourths / all.back().count - 6 * second + 3) / std::pow(std::max(second - 1, 0.05), 2),

@@ -10,8 +10,9 @@ namespace voxkiln {
 
 /// Of the signal, where the noise is 1.
 struct Texture {
-    double slope = 0;  ///< the usual step from pixel to pixel
-    double tails = 3;  ///< the kurtosis of those steps, which is high for a sparse specimen
+    double slope = 0;        ///< the usual step from pixel to pixel
+    double tails = 3;        ///< the kurtosis of those steps, which is high for a sparse specimen
+    double slopeInside = 0;  ///< far below `slope` if even regions meet at sharp edges
 };
 
 /// The values that a denoiser sees in one tile.

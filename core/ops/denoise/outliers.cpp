@@ -40,7 +40,7 @@ void tryJudging(Context& context, const KernelSpec& kernel);
 
 /// `high` or `low` has no buffer if such outliers stay.
 DeviceArray judgeOutliers(Context& context, const DeviceArray& voxels, const DeviceArray& median,
-                          const DeviceArray& high, const DeviceArray& low, const Camera& camera) {
+                          const DeviceArray& high, const DeviceArray& low, const CameraModel& camera) {
     DeviceArray result = context.memory().allocate(voxels.dtype, voxels.size);
     runOverRows(context,
                 {.file = "denoise/outliers.cl",
@@ -87,7 +87,7 @@ Task prepareAgainstNoise(const Arguments& arguments) {
         const DeviceArray judged = judgeOutliers(
             context, convert(context, tile.input(), {tile.output().region}), tile.inputs[1].array,
             which == Outliers::Dark ? DeviceArray{} : tile.inputs[2].array,
-            which == Outliers::Bright ? DeviceArray{} : tile.inputs[3].array, Camera::measuredFor(tile));
+            which == Outliers::Bright ? DeviceArray{} : tile.inputs[3].array, CameraModel::measuredFor(tile));
         return judged.dtype == tile.dtype ? judged
                                           : convert(context, judged, {{}, tile.dtype, tile.clipFlag});
     };
@@ -99,7 +99,7 @@ Task prepareAgainstNoise(const Arguments& arguments) {
                                   const Index3& size) { return Scratch(2, product(size) * byteSize(dtype)); },
                .narrows = false});
     TiledTask task = steps.task(arguments);
-    task.measurement = Camera::measurement();
+    task.measurement = CameraModel::measurement();
     return task;
 }
 

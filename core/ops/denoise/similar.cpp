@@ -65,7 +65,9 @@ Task prepareBilateral(const Arguments& arguments) {
     return patchTask(
         arguments, {{}, sizes.radii("radius"), sizes.lengths("sigma_space"), borderOf(arguments)},
         "sigma_intensity",
-        [](const Texture& texture) { return std::clamp(1.5 * std::pow(texture.slope, -0.4), 1.4, 6.0); },
+        [](const Texture& texture) {
+            return std::clamp(1.5 * std::pow(texture.slopeInside, -0.4), 1.4, 6.0);
+        },
         std::numbers::sqrt2);
 }
 

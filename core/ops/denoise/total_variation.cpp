@@ -38,7 +38,8 @@ KernelSpec fusedKernel() {
     return {.file = "denoise/total_variation.cl",
             .name = "iterate",
             .group = {1, knob("TV_GY", 4), knob("TV_GX", 64)},
-            .defines = {{"ROWS", std::to_string(knob("TV_ROWS", 2))},
+            .defines = {{std::getenv("TV_BR") ? "BRANCHY" : "PLAIN", "1"},
+                        {"ROWS", std::to_string(knob("TV_ROWS", 2))},
                         {"PLANES", std::to_string(knob("TV_PLANES", 16))}},
             .trial = tryVariation};
 }
@@ -170,14 +171,14 @@ double softness(const Texture& texture) {
 }
 
 double bestWeight(const Texture& texture) {
-    const double sharp =
-        std::min({0.7, 0.5 * std::pow(texture.slope, -0.3), 0.42 * std::pow(texture.slope, -0.7)});
-    return sharp * std::pow(1.75, softness(texture));
+    const double sharp = std::min(
+        {0.7, 0.5 * std::pow(texture.slopeInside, -0.3), 0.42 * std::pow(texture.slopeInside, -0.7)});
+    return sharp * std::pow(2.1, std::pow(softness(texture), 2));
 }
 
 /// The longest leaves the finest noise swinging to and fro.
 double shareOfLongestStep(const std::optional<Texture>& texture) {
-    return texture ? 0.9 * std::pow(std::clamp(0.02 / texture->slope, 0.08, 1.0), softness(*texture)) : 1;
+    return texture ? 0.9 * std::pow(std::clamp(0.012 / texture->slope, 0.08, 1.0), softness(*texture)) : 1;
 }
 
 Task prepareTotalVariation(const Arguments& arguments) {

@@ -34,59 +34,14 @@ void forEachCell(const FloatStack& box, Index3 cell, const Visit& visit) {
     });
 }
 
-/// The finest differences of all boxes, each with the brightness around it.
-struct Residuals {
-    std::vector<float> levels;
-    std::vector<float> values;
-    std::vector<float> sharing;  ///< for each cell, the power of coarser differences over that of these
-
-    void add(FloatStack box, float highest) {
-        // Saturated voxels have no noise. One that is merely the brightest is no loss.
-        if (std::ranges::count(box.values, highest) < std::ssize(box.values) / 2) {
-            std::ranges::replace(box.values, highest, std::nanf(""));
-        }
-        const Taps taps = finestDifferences(box.size);
-        const FloatStack level = correlated(box, squared(taps));
-        FloatStack fine = correlated(box, taps);
-        FloatStack coarse = correlated(box, coarserDifferences(box.size));
-        for (std::size_t index = 0; index < fine.values.size(); ++index) {
-            // Nor has a region that was set to one value.
-            constexpr float kRounding = 1e-6F;
-            if (std::abs(fine.values[index]) + std::abs(coarse.values[index]) >
-                kRounding * std::abs(level.values[index])) {
-                levels.push_back(level.values[index]);
-                values.push_back(fine.values[index]);
-            } else {
-                fine.values[index] = coarse.values[index] = std::nanf("");
-            }
-        }
-        const Index3 cell{4, 16, 16};
-        std::vector<double> medians;
-        forEachCell(fine, cell,
-                    [&](const std::vector<float>& own) { medians.push_back(medianMagnitude(own)); });
-        auto ofFine = medians.begin();
-        forEachCell(coarse, cell, [&](const std::vector<float>& own) {
-            if (const double ratio = medianMagnitude(own) / *ofFine++; std::isfinite(ratio)) {
-                sharing.push_back(static_cast<float>(ratio * ratio));
-            }
-        });
+/// Enough for a quantile.
+std::vector<float> someOf(const std::vector<float>& values) {
+    std::vector<float> some;
+    for (std::size_t index = 0; index < values.size(); index += values.size() >> 16 | 1) {
+        some.push_back(values[index]);
     }
-
-    /// Above 1 if neighbours share their noise, which then mostly escapes the finest differences. The calmest
-    /// cells tell, because a specimen raises the ratio too.
-    double sharedFactor() {
-        constexpr double kChance = 1.15;
-        constexpr double kMost = 30;
-        const double ratio = sharing.empty() ? 1 : quantileOf(sharing, 0.15);
-        return ratio > kChance ? std::min(ratio, kMost) : 1;
-    }
-};
-
-struct NoiseAtLevel {
-    double level = 0;
-    double variance = 0;
-    double weight = 0;
-};
+    return some;
+}
 
 /// Beyond three deviations, a value counts as three.
 double robustVariance(const std::vector<float>& values) {
@@ -102,27 +57,82 @@ double robustVariance(const std::vector<float>& values) {
     return variance;
 }
 
+/// The finest differences of all boxes, each with the brightness around it.
+struct Residuals {
+    std::vector<float> levels;
+    std::vector<float> values;
+    std::vector<float> coarser;
+    std::vector<float> surroundings;  ///< the plain mean of all that the differences read
+
+    void add(FloatStack box, float highest) {
+        // Saturated voxels have no noise. One that is merely the brightest is no loss.
+        if (std::ranges::count(box.values, highest) < std::ssize(box.values) / 2) {
+            std::ranges::replace(box.values, highest, std::nanf(""));
+        }
+        const Taps taps = finestDifferences(box.size);
+        const FloatStack level = correlated(box, squared(taps));
+        const FloatStack around = correlated(box, meanUnder(taps));
+        const FloatStack fine = correlated(box, taps);
+        const FloatStack coarse = correlated(box, coarserDifferences(box.size));
+        for (std::size_t index = 0; index < fine.values.size(); ++index) {
+            // Nor has a region that was set to one value.
+            constexpr float kRounding = 1e-6F;
+            if (std::abs(fine.values[index]) + std::abs(coarse.values[index]) >
+                kRounding * std::abs(level.values[index])) {
+                levels.push_back(level.values[index]);
+                values.push_back(fine.values[index]);
+                coarser.push_back(coarse.values[index]);
+                surroundings.push_back(around.values[index]);
+            }
+        }
+    }
+
+    /// Above 1 if neighbours share their noise, which then mostly escapes the finest differences. The darkest
+    /// places tell, because a specimen raises the ratio too.
+    double sharedFactor() const {
+        constexpr double kChance = 1.15;
+        constexpr double kMost = 30;
+        std::vector<float> some = someOf(surroundings);
+        const double dark = quantileOf(some, 0.15);
+        std::vector<float> fine;
+        std::vector<float> coarse;
+        for (std::size_t index = 0; index < values.size(); ++index) {
+            if (surroundings[index] <= dark) {
+                fine.push_back(values[index]);
+                coarse.push_back(coarser[index]);
+            }
+        }
+        const double ratio = robustVariance(coarse) / robustVariance(fine);
+        const double doubt = 1 + 10 / std::sqrt(static_cast<double>(fine.size()));
+        return ratio > std::max(kChance, doubt) ? std::min(ratio, kMost) : 1;
+    }
+};
+
+struct NoiseAtLevel {
+    double level = 0;
+    double variance = 0;
+    double weight = 0;
+};
+
 /// The bins are narrower in the dark. A bin's weight levels off, or a wide background would decide the slope.
 std::vector<NoiseAtLevel> noiseByLevel(const Residuals& residuals) {
-    constexpr std::size_t kBins = 32;
     constexpr double kEnough = 1000;
-    std::vector<float> some;
-    for (std::size_t index = 0; index < residuals.levels.size(); index += residuals.levels.size() >> 16 | 1) {
-        some.push_back(residuals.levels[index]);
-    }
+    const std::size_t binCount = std::clamp<std::size_t>(residuals.levels.size() / 200, 1, 32);
+    std::vector<float> some = someOf(residuals.levels);
     const double low = quantileOf(some, 0.001);
     const double range = quantileOf(some, 0.9999) - low;
-    std::array<std::vector<float>, kBins> bins;
-    std::array<double, kBins> sums{};
+    std::vector<std::vector<float>> bins(binCount);
+    std::vector<double> sums(binCount);
     for (std::size_t index = 0; index < residuals.levels.size(); ++index) {
         const double level = residuals.levels[index];
-        const double place = range > 0 ? std::sqrt(std::max(level - low, 0.0) / range) * kBins : 0;
-        const auto bin = static_cast<std::size_t>(std::min(place, kBins - 1.0));
+        const double place = range > 0 ? std::sqrt(std::max(level - low, 0.0) / range) : 0;
+        const auto bin = std::min(
+            static_cast<std::size_t>(std::min(place, 1.0) * static_cast<double>(binCount)), binCount - 1);
         bins.at(bin).push_back(residuals.values[index]);
         sums.at(bin) += level;
     }
     std::vector<NoiseAtLevel> points;
-    for (std::size_t bin = 0; bin < kBins; ++bin) {
+    for (std::size_t bin = 0; bin < binCount; ++bin) {
         const auto count = static_cast<double>(bins.at(bin).size());
         if (const double variance = count < kFewestVoxels ? 0 : robustVariance(bins.at(bin)); variance > 0) {
             points.push_back({sums.at(bin) / count, variance, 1 / (1 / count + 1 / kEnough)});
@@ -141,9 +151,11 @@ struct NoiseLine {
     }
 };
 
-/// Sharp structures only ever add to the differences, so points above the line lose their weight.
+/// Sharp structures only ever add to the differences, so points above the line lose their weight. So do, less
+/// quickly, those below it, where a detector nears its limit.
 NoiseLine lineThrough(const std::vector<NoiseAtLevel>& points) {
     constexpr double kUsualExcess = 0.1;
+    constexpr double kUsualLack = 0.12;
     NoiseLine line{.least = std::ranges::min(points, {}, &NoiseAtLevel::variance).variance / 2};
     for (int round = 0; round < 20; ++round) {
         std::vector<double> weights;
@@ -151,8 +163,10 @@ NoiseLine lineThrough(const std::vector<NoiseAtLevel>& points) {
         for (const NoiseAtLevel& point : points) {
             const double expected = round == 0 ? point.variance : line.at(point.level);
             const double excess = std::max(point.variance / expected - 1, 0.0) / kUsualExcess;
+            const double lack = std::max(1 - point.variance / expected, 0.0) / kUsualLack;
             const double weight = weights.emplace_back(
-                point.weight / std::pow(expected / line.least * (1 + excess * excess), 2));
+                point.weight / std::pow(expected / line.least * (1 + excess * excess), 2) /
+                (1 + lack * lack));
             sums = {sums.level + weight * point.level, sums.variance + weight * point.variance,
                     sums.weight + weight};
         }
@@ -201,18 +215,27 @@ Moments darkestOf(const std::vector<Moments>& sorted, const NoiseLine& noise) {
     }
     const Moments& low = first[(sorted.end() - first) / 200];
     const double limit = low.mean + 5 * std::sqrt(noise.at(low.mean) / low.count);
+    constexpr double kCalm = 1.25;
     Moments sums;
+    std::vector<float> thirds;
+    const double unit = std::pow(first->second, 1.5);  // keeps them within a float's range
     for (auto cell = first; cell != sorted.end() && cell->mean <= limit; ++cell) {
         sums = {sums.count + cell->count, sums.mean + cell->count * cell->mean,
-                sums.second + cell->count * cell->second, sums.third + cell->count * cell->third};
+                sums.second + cell->count * cell->second};
+        if (cell->second < kCalm * noise.at(cell->mean)) {
+            thirds.push_back(static_cast<float>(cell->third / unit));
+        }
     }
-    return {sums.count, sums.mean / sums.count, sums.second / sums.count, sums.third / sums.count};
+    // The median of the calm ones, because the faintest fringe of a specimen would skew a cell far more than
+    // its photons do.
+    return {sums.count, sums.mean / sums.count, sums.second / sums.count,
+            thirds.empty() ? HUGE_VAL : quantileOf(thirds, 0.5) * unit};
 }
 
 /// Photons skew the noise and read noise does not, so the skew says how much light the darkest parts get.
-double offsetUnder(const Camera& camera, const Moments& dark, double lowestMean) {
+double offsetUnder(const CameraModel& camera, const Moments& dark, double lowestMean) {
     constexpr double kLeastShareOfDark = 0.25;
-    const double doubt = 2 * std::sqrt(6 * std::pow(dark.second, 3) / dark.count);
+    const double doubt = 2.5 * std::sqrt(6 * std::pow(dark.second, 3) / dark.count);
     const double light =
         std::min((std::max(dark.third, 0.0) + doubt) / camera.gain, camera.darkVariance) / camera.gain;
     const double offset = camera.dark - light;
@@ -223,7 +246,7 @@ double offsetUnder(const Camera& camera, const Moments& dark, double lowestMean)
 
 Task prepareCamera(const Arguments& arguments) {
     const auto measure = [](Context&, const Sample& sample, const Tile&) {
-        const Camera& camera = sample.camera;
+        const CameraModel& camera = sample.camera;
         return Table{
             {"offset", "gain", "read_noise", "noise"},
             {{camera.offset, camera.gain, camera.readNoise(), std::sqrt(camera.varianceAt(camera.mean))}}};
@@ -234,9 +257,9 @@ Task prepareCamera(const Arguments& arguments) {
 
 }  // namespace
 
-Camera Camera::of(const std::vector<FloatStack>& boxes) {
+CameraModel CameraModel::of(const std::vector<FloatStack>& boxes) {
     const std::vector<Moments> cells = momentsOfCells(boxes);
-    Camera camera;
+    CameraModel camera;
     for (const Moments& cell : cells) {
         camera.mean += cell.mean / static_cast<double>(cells.size());
     }
@@ -270,16 +293,16 @@ Camera Camera::of(const std::vector<FloatStack>& boxes) {
     return camera;
 }
 
-Measurement Camera::measurement() {
+Measurement CameraModel::measurement() {
     const auto measure = [](Context&, const Sample& sample, const Tile&) {
-        const Camera& own = sample.camera;
+        const CameraModel& own = sample.camera;
         return Table{{"noise", "gain", "dark", "dark_variance"},
                      {{std::sqrt(own.varianceAt(own.mean)), own.gain, own.dark, own.darkVariance}}};
     };
     return {.how = Measurement::Sampled{measure}, .reportedColumns = 1};
 }
 
-Camera Camera::measuredFor(const Tile& tile) {
+CameraModel CameraModel::measuredFor(const Tile& tile) {
     return {tile.measuredValue(1), tile.measuredValue(2), tile.measuredValue(3)};
 }
 

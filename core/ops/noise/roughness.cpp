@@ -60,6 +60,13 @@ Taps squared(Taps taps) {
     return taps;
 }
 
+Taps meanUnder(Taps taps) {
+    for (std::vector<float>& weights : taps) {
+        std::ranges::fill(weights, 1 / static_cast<float>(weights.size()));
+    }
+    return taps;
+}
+
 double medianMagnitude(const std::vector<float>& values) {
     constexpr std::size_t kEnough = 2048;
     std::vector<float> magnitudes;

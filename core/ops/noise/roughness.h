@@ -23,6 +23,9 @@ Taps coarserDifferences(const Index3& size);
 /// Their squares: the brightness that those differences get their shot noise from.
 Taps squared(Taps taps);
 
+/// Even weights over the same voxels.
+Taps meanUnder(Taps taps);
+
 /// Of the values that are not NaN. 0 if there is none.
 double medianMagnitude(const std::vector<float>& values);
 

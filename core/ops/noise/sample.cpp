@@ -158,7 +158,7 @@ Sample takeSample(const SampledStack& stack) {
             removeHotPixels(sample.boxes.back());
         }
     }
-    sample.camera = Camera::of(sample.boxes);
+    sample.camera = CameraModel::of(sample.boxes);
     return sample;
 }
 

@@ -16,7 +16,7 @@ inline constexpr std::int64_t kSearchedPlanes = 5;
 /// where the specimen is, and some where it is darkest.
 struct Sample {
     std::vector<FloatStack> boxes;  ///< of one size, with NaN for what is missing, and without hot pixels
-    Camera camera;
+    CameraModel camera;
 };
 
 struct SampledStack {

@@ -46,7 +46,7 @@ Task prepareRemoveBackground(const Arguments& arguments) {
     };
     const Composition::Value opened = extreme(extreme(smooth, Fold::Minimum), Fold::Maximum);
     const auto limits = [keptVariance](const Tile& tile) {
-        const Camera camera = Camera::measuredFor(tile);
+        const CameraModel camera = CameraModel::measuredFor(tile);
         return std::array<double, 4>{camera.dark, keptVariance * camera.darkVariance,
                                      keptVariance * camera.gain};
     };
@@ -58,7 +58,7 @@ Task prepareRemoveBackground(const Arguments& arguments) {
     steps.formula("a - b - c / max(d, 0.01)", {0, opened, meanOfBackground("a - b"), meanOfBackground("1")});
 
     TiledTask task = steps.task(arguments);
-    task.measurement = Camera::measurement();
+    task.measurement = CameraModel::measurement();
     clearOutsideRecorded(task);
     return task;
 }

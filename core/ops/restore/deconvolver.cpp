@@ -6,6 +6,7 @@
 #include "core/fft/plans.h"
 #include "core/ops/declare.h"
 #include "core/ops/engine/gaps.h"
+#include "core/ops/engine/separable.h"
 #include "core/ops/fourier/complex_part.h"
 #include "core/ops/fourier/parameters.h"
 #include "core/ops/fourier/real_fft.h"
@@ -52,11 +53,9 @@ TiledTask laidOutIn(const OverlappingBlocks& blocks, const TiledTask& bare, cons
 
 Deconvolver::Deconvolver(Context& context, const OverlappingBlocks& blocks, const Psf& psf, bool onlyBlurs)
     : context_(context), blocks_(blocks), forward_(blocks.transform()), size_(forward_.size) {
-    if (onlyBlurs && isQuickerAsLines(forward_, psf.weights.size)) {
-        if (const auto factors = psf.factors()) {
-            lines_ = SeparableFilter::weighted(*factors, {BorderMode::Wrap});
-            return;
-        }
+    lines_ = onlyBlurs && isQuickerAsLines(forward_, psf.weights.size) ? psf.factors() : std::nullopt;
+    if (lines_) {
+        return;
     }
     transfer_ = newField();
     size_ = floatsOf(transfer_).size;
@@ -67,10 +66,10 @@ Deconvolver::Deconvolver(Context& context, const OverlappingBlocks& blocks, cons
 Scratch Deconvolver::scratch(const OverlappingBlocks& blocks, const Index3& psfSize, int fields) {
     const Transform transform = blocks.transform();
     Scratch sizes(fields + 1, transform.bytes());
-    // Lines need a result and two passes, and no transfer function.
+    // Lines need no transfer function, but two arrays between their passes.
     const std::uint64_t forLines = fields > 1 && isQuickerAsLines(transform, psfSize) ? transform.bytes() : 0;
-    sizes.insert(sizes.end(), {std::max(transform.scratchBytes(), forLines), forLines,
-                               product(psfSize) * sizeof(float), transform.real ? 0 : transform.bytes() / 2});
+    sizes.insert(sizes.end(), {std::max(transform.scratchBytes(), forLines), product(psfSize) * sizeof(float),
+                               transform.real ? 0 : transform.bytes() / 2});
     return sizes;
 }
 
@@ -144,12 +143,18 @@ void Deconvolver::transform(const DeviceArray& field, bool inverse) const {
 
 void Deconvolver::multiply(DeviceArray& field, float sign) const {
     if (lines_) {
-        SeparableFilter filter = *lines_;
+        std::array<std::vector<float>, 3> weights = *lines_;
         if (sign > 0) {
-            std::ranges::for_each(filter.weights,
-                                  [](std::vector<float>& line) { std::ranges::reverse(line); });
+            std::ranges::for_each(weights, [](std::vector<float>& line) { std::ranges::reverse(line); });
         }
-        field = applySeparable(context_, field, filter);
+        // In two calls, so that the first array is free again for the second.
+        const Border wrap{BorderMode::Wrap};
+        if (weights[kZ].size() > 1) {
+            field =
+                applySeparable(context_, field, SeparableFilter::weighted({{weights[kZ], {1}, {1}}}, wrap));
+        }
+        field = applySeparable(context_, field,
+                               SeparableFilter::weighted({{{1}, weights[kY], weights[kX]}}, wrap));
         return;
     }
     if (context_.attachment<FftPlans>().tryToFilter(forward_, field, transfer_, sign)) {

@@ -3,7 +3,6 @@
 #include <limits>
 
 #include "core/ops/engine/rows.h"
-#include "core/ops/engine/separable.h"
 #include "core/ops/restore/overlapping_blocks.h"
 #include "core/ops/restore/psf_choice.h"
 
@@ -77,7 +76,7 @@ private:
     Context& context_;
     const OverlappingBlocks& blocks_;
     Transform forward_;
-    std::optional<SeparableFilter> lines_;  ///< the adjoint, in place of `transfer_`
+    std::optional<std::array<std::vector<float>, 3>> lines_;  ///< in place of `transfer_`
     DeviceArray transfer_;
     Index3 size_;
 };

@@ -17,7 +17,7 @@ OverlappingBlocks::OverlappingBlocks(const Index3& size, const Index3& psfSize, 
                                        : std::min(2 * psfSize[axis], std::max(size[axis], psfSize[axis] / 2));
         margin_[axis] = size[axis] == 1 ? 0 : wishes.margin ? (*wishes.margin)[axis] : usual;
     }
-    grid_ = BlockGrid::over(size, wishes.block ? *wishes.block : automaticBlock());
+    grid_ = BlockGrid::over(size, wishes.block ? *wishes.block : automaticBlock(wishes.shareOfUsualSize));
     double voxels = 1;
     for (const Axis axis : kAxes) {
         // Blocks that each read all of an axis would only repeat each other's work.
@@ -71,7 +71,7 @@ std::optional<Index3> OverlappingBlocks::shortened(const Index3& block) const {
 
 /// From the sizes alone, so that the result is the same under any memory limit. Larger PSFs get larger
 /// blocks, or nearly all the work would go into margins.
-Index3 OverlappingBlocks::automaticBlock() const {
+Index3 OverlappingBlocks::automaticBlock(double shareOfUsualSize) const {
     Index3 block = grid_.size;
     const auto voxels = [&] {
         double count = 1;
@@ -80,8 +80,12 @@ Index3 OverlappingBlocks::automaticBlock() const {
         }
         return count;
     };
-    const double most = std::clamp(512 * static_cast<double>(product(psfSize_)), 0x1p22, 0x1p26);
-    if (voxels() <= 2 * most) {
+    // Both leave a small PSF within a memory limit of 256 MiB.
+    constexpr double kUsualBlock = 6.5e6;
+    constexpr double kUsualSingleBlock = 0x1p23;
+    const double forPsf = std::min(512 * static_cast<double>(product(psfSize_)), 0x1p26);
+    const double most = shareOfUsualSize * std::max(forPsf, kUsualBlock);
+    if (voxels() <= shareOfUsualSize * std::max(2 * forPsf, kUsualSingleBlock)) {
         return block;
     }
     for (auto next = shortened(block); next && voxels() > most; next = shortened(block)) {

@@ -13,6 +13,7 @@ struct BlockWishes {
     std::optional<Index3> block;
     std::optional<Index3> margin;
     FftLibrary library = FftLibrary::Auto;
+    double shareOfUsualSize = 1;  ///< below 1 for a solver that holds more arrays
 };
 
 /// Each block is deconvolved in a window that has a margin around it. All windows have one size, so that
@@ -51,7 +52,7 @@ private:
 
     Lengths lengthsFor(Axis axis, std::int64_t block) const;
     std::optional<Index3> shortened(const Index3& block) const;
-    Index3 automaticBlock() const;
+    Index3 automaticBlock(double shareOfUsualSize) const;
 
     Index3 psfSize_;
     Edges edges_;

@@ -53,7 +53,8 @@ public:
 
     static int fieldsFor(const OverlappingBlocks& blocks, const RichardsonLucy& settings) {
         return 3 + (blocks.isCirculant() ? 0 : 1) + (settings.tvWeight > 0 ? 1 : 0) +
-               (settings.acceleration == RichardsonLucy::Acceleration::BiggsAndrews ? 3 : 0);
+               (settings.acceleration == RichardsonLucy::Acceleration::BiggsAndrews ? 3 : 0) +
+               (settings.acceleration == RichardsonLucy::Acceleration::Paced ? 1 : 0);
     }
 
     /// `read` is the box of the stack that the window reads.
@@ -71,10 +72,11 @@ public:
         } else {
             work_ = engine_.newField();
         }
-        if (settings_.acceleration == RichardsonLucy::Acceleration::BiggsAndrews &&
-            settings_.pace.mostMomentum > 0) {
-            earlier_ = engine_.newField();
+        if (settings_.acceleration == RichardsonLucy::Acceleration::BiggsAndrews) {
             changes_ = {engine_.newField(), engine_.newField()};
+        }
+        if (changes_[0].buffer || settings_.pace.momentum > 0) {
+            earlier_ = engine_.newField();
         }
         // Sharp steps add light, which a plain one takes back.
         const int steps = settings_.iterations + (isSharp(settings_.iterations - 1) ? 1 : 0);
@@ -159,11 +161,11 @@ private:
     }
 
     void extrapolate(int iteration) const {
-        double share = 0;
-        if (iteration > 0) {
+        // Nesterov's limit costs no speed, and keeps neighbouring blocks in step, which halves the seams.
+        const double most = iteration / (iteration + 3.0);
+        double share = std::min(most, settings_.pace.momentum);
+        if (iteration > 0 && changes_[0].buffer) {
             const auto [overlap, norm] = engine_.sums(observed_, changes_[0], changes_[1]);
-            // Nesterov's limit costs no speed, and keeps neighbouring blocks in step, which halves the seams.
-            const double most = std::min(iteration / (iteration + 3.0), settings_.pace.mostMomentum);
             share = norm > 0 ? std::clamp(overlap / norm, 0.0, most) : 0;
         }
         engine_.run("extrapolate",
@@ -208,7 +210,7 @@ Measurement paceMeasurement(const Arguments& arguments, const PsfChoice& psf) {
         arguments.has("background") ? std::optional(arguments.number("background")) : std::nullopt;
     const auto measure = [=, proportions = proportionsOf(arguments.input())](
                              Context& context, const Sample& sample, const Tile& tile) {
-        const Camera& camera = sample.camera;
+        const CameraModel& camera = sample.camera;
         const auto [sigma, steps] =
             SignalSpectrum(sample, psf.make(context, tile), proportions).bestSchedule();
         // Read noise weighs as much as so many photons more would. No voxel of the dark may fall below the
@@ -231,24 +233,25 @@ RichardsonLucy paced(RichardsonLucy settings, const Tile& tile, const VolumeInfo
         sigma[axis] *= input.shape.space[axis] > 1 ? tile.measuredValue(kStartSigma) : 0;
     }
     settings.background = tile.measuredValue(kPaceBackground);
-    settings.pace = {tile.measuredValue(kPaceFloor), sigma, std::min(speed, 1.0), 1 - 1 / speed,
-                     settings.pace.keepsBackground};
+    settings.pace = {tile.measuredValue(kPaceFloor), sigma, std::min(speed, 1.0),
+                     std::max(1 - 1 / speed, 0.0), settings.pace.keepsBackground};
     return settings;
 }
 
 Task prepareRichardsonLucy(const Arguments& arguments) {
     const VolumeInfo& input = arguments.input();
     const bool isPaced = arguments.text("acceleration") == "auto";
+    BlockWishes wishes = blockWishesOf(arguments);
+    wishes.shareOfUsualSize = isPaced ? 6.0 / 7 : 1;
     const RichardsonLucy settings{
         .iterations = static_cast<int>(arguments.number("iterations")),
-        .acceleration = isPaced ? RichardsonLucy::Acceleration::BiggsAndrews
-                                : arguments.choice<RichardsonLucy::Acceleration>("acceleration"),
+        .acceleration = arguments.choice<RichardsonLucy::Acceleration>("acceleration"),
         .background = arguments.has("background") ? arguments.number("background") : 0,
         .tvWeight = arguments.number("tv"),
         .spacing = input.placement.steps(),
         .wienerWeight = arguments.number("wiener_weight"),
         .periodic = arguments.flag("periodic"),
-        .blocks = blockWishesOf(arguments),
+        .blocks = wishes,
         .pace = {.keepsBackground = !arguments.has("background")}};
     const PsfChoice psf = PsfChoice::of(arguments);
     const OverlappingBlocks blocks = lucyBlocks(input.shape.space, psf.size, settings);

@@ -8,14 +8,14 @@
 namespace voxkiln {
 
 struct RichardsonLucy {
-    enum class Acceleration { None, BiggsAndrews, WienerButterworth };
+    enum class Acceleration { None, BiggsAndrews, WienerButterworth, Paced };
 
-    /// What a step measures, so that its iterations end near the truth. As it stands, it changes nothing.
+    /// What a paced step measures, so that its iterations end near the truth.
     struct Pace {
         double floor = 0;                   ///< the value that counts as no photon when voxels are weighed
         std::optional<Vector3> startSigma;  ///< starts from that blur of the stack, and not from its mean
         double stride = 1;                  ///< the share of each step that is taken
-        double mostMomentum = 1;
+        double momentum = 0;                ///< the most of the last step that the next begins with
         bool keepsBackground = false;
     };
 

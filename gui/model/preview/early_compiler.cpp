@@ -1,4 +1,4 @@
-#include "gui/model/devices/early_compiler.h"
+#include "gui/model/preview/early_compiler.h"
 
 #include "gui/model/devices/devices.h"
 #include "gui/model/document/document.h"
