@@ -9,20 +9,10 @@ INLINE float slope(float ahead, float here) {
     return fabs(step) <= FLT_MAX ? step : 0;
 }
 
-// The field one `step` before `i`, or 0. A GPU reads in any case, so that no branch keeps its reads apart.
-INLINE float behind(__global const float* field, long i, long step, bool exists) {
-#if VECTORS || defined(BRANCHY)
-    return exists ? field[i - step] : 0;
-#else
-    const float value = field[i - (exists ? step : 0)];
-    return exists ? value : 0;
-#endif
-}
-
 // The image at offset `i`, which has these indices.
 #define IMAGE(i, atZ, atY, atX)                                       \
-    (noisy[i] + (alongZ * (behind(pz, i, plane, (atZ) > 0) - pz[i]) + \
-                 alongY * (behind(py, i, size.x, (atY) > 0) - py[i]) + alongX * (behind(px, i, 1, (atX) > 0) - px[i])))
+    (noisy[i] + (alongZ * (((atZ) > 0 ? pz[(i)-plane] : 0) - pz[i]) + \
+                 alongY * (((atY) > 0 ? py[(i)-size.x] : 0) - py[i]) + alongX * (((atX) > 0 ? px[(i)-1] : 0) - px[i])))
 
 #define SHRINK(gz, gy, gx) (1 / (1 + stepPerWeight * sqrt(gz * gz + gy * gy + gx * gx)))
 

@@ -31,16 +31,16 @@ struct Descent {
 
 void tryVariation(Context& context, const KernelSpec& kernel);
 
+/// What one work-item of the fused kernel walks through. Twice or half the rows took twice as long on an
+/// H200.
+constexpr std::int64_t kFusedRows = 4;
+constexpr std::int64_t kFusedPlanes = 16;
+
 KernelSpec fusedKernel() {
-    const auto knob = [](const char* name, std::int64_t value) {
-        return std::getenv(name) ? std::atol(std::getenv(name)) : value;
-    };
     return {.file = "denoise/total_variation.cl",
             .name = "iterate",
-            .group = {1, knob("TV_GY", 4), knob("TV_GX", 64)},
-            .defines = {{std::getenv("TV_BR") ? "BRANCHY" : "PLAIN", "1"},
-                        {"ROWS", std::to_string(knob("TV_ROWS", 2))},
-                        {"PLANES", std::to_string(knob("TV_PLANES", 16))}},
+            .group = {1, 4, 64},
+            .defines = {{"ROWS", std::to_string(kFusedRows)}, {"PLANES", std::to_string(kFusedPlanes)}},
             .trial = tryVariation};
 }
 
@@ -71,13 +71,10 @@ DeviceArray iterateVariation(Context& context, const DeviceArray& noisy, const D
             continue;
         }
         std::ranges::for_each(next, [&](DeviceArray& array) { array = array.buffer ? array : newArray(); });
-        const KernelSpec fused = fusedKernel();
-        const std::int64_t rows = std::stoi(fused.defines.at("ROWS")),
-                           planes = std::stoi(fused.defines.at("PLANES"));
         context.kernels().run(
-            fused,
-            {{divideRoundingUp(size[kZ], planes), divideRoundingUp(size[kY], rows), size[kX]},
-             100.0 * rows * planes},
+            fusedKernel(),
+            {{divideRoundingUp(size[kZ], kFusedPlanes), divideRoundingUp(size[kY], kFusedRows), size[kX]},
+             100.0 * kFusedRows * kFusedPlanes},
             {noisy, field[kZ], field[kY], field[kX], size, alongZ, alongY, alongX, descent.step,
              descent.stepPerWeight, next[kZ], next[kY], next[kX]});
         std::swap(field, next);
@@ -155,8 +152,8 @@ DeviceArray minimiseVariation(Context& context, const DeviceArray& input, const 
         static_cast<float>(step),
         static_cast<float>(std::min<double>(step / weight, FLT_MAX)),
         {static_cast<float>(along[kZ]), static_cast<float>(along[kY]), static_cast<float>(along[kX])}};
-    const bool fuses = !context.prefersVectors() && isWorthFusing(box.size()) && !std::getenv("TV_OLD") &&
-                       context.kernels().accepts(fusedKernel());
+    const bool fuses =
+        !context.prefersVectors() && isWorthFusing(box.size()) && context.kernels().accepts(fusedKernel());
     return convert(context, iterateVariation(context, noisy, descent, fuses),
                    {region.relativeTo(box), output.dtype, output.clipFlag});
 }
