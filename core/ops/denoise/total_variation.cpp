@@ -31,8 +31,7 @@ struct Descent {
 
 void tryVariation(Context& context, const KernelSpec& kernel);
 
-/// What one work-item of the fused kernel walks through. Twice or half the rows took twice as long on an
-/// H200.
+/// What one work-item of the fused kernel walks through. Other row counts were slower on an H200.
 constexpr std::int64_t kFusedRows = 4;
 constexpr std::int64_t kFusedPlanes = 16;
 
