@@ -120,8 +120,8 @@ PlaneNames PlaneNames::ofPages(const FileContents& file, std::string_view pages)
         PlaneNames names(file);
         names.from_ = from;
         names.to_ = withoutAxes(from, typed.letters) + typed.letters;
-        for (std::size_t i = 0; i < from.size(); ++i) {
-            axisLength(names.shape_, from[i]) = axisLength(typed.counts, from[i]);
+        for (const char letter : from) {
+            axisLength(names.shape_, letter) = axisLength(typed.counts, letter);
         }
         names.storedAxes_ = withoutAxes(file.storedAxes, from);
         names.storedAxes_.insert(names.storedAxes_.find('Y'), names.to_);
@@ -148,9 +148,9 @@ Index3 PlaneNames::stored(const Index3& plane) const {
         number = number * lengthOfAxes(shape_, {&letter, 1}) + plane.at(kPlaneAxes.find(letter));
     }
     Index3 own = plane;
-    for (auto letter = from_.rbegin(); letter != from_.rend(); ++letter) {
-        const std::int64_t length = lengthOfAxes(own_, {&*letter, 1});
-        own.at(kPlaneAxes.find(*letter)) = number % length;
+    for (const char letter : std::string(from_.rbegin(), from_.rend())) {
+        const std::int64_t length = lengthOfAxes(own_, {&letter, 1});
+        own.at(kPlaneAxes.find(letter)) = number % length;
         number /= length;
     }
     return own;

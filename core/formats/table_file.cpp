@@ -78,8 +78,8 @@ private:
 ColumnTable parseTableFile(std::string_view text, const std::filesystem::path& path) {
     text = text.substr(std::min(text.find_first_not_of("\r\n"), text.size()));
     const std::string_view heading = text.substr(0, text.find_first_of("\r\n"));
-    const char separator =
-        std::ranges::max({',', ';', '\t'}, {}, [&](char each) { return std::ranges::count(heading, each); });
+    const char separator = std::ranges::max(std::array{',', ';', '\t'}, {},
+                                            [&](char each) { return std::ranges::count(heading, each); });
     // Excel's hint of the separator is a line of its own.
     text.remove_prefix(trim(heading).starts_with("sep=") ? heading.size() : 0);
     TableFileRows rows(separator);

@@ -123,6 +123,9 @@ struct Tabulated {
 /// What most operations build.
 struct TiledTask : Geometry, Tiled {
     std::optional<Measurement> measurement;  ///< taken before any tile runs
+
+    const Geometry& geometry() const { return *this; }
+    const Tiled& tiled() const { return *this; }
 };
 
 /// An operation bound to its arguments, and all that the evaluator knows of a step: geometry, and one way of
@@ -130,7 +133,7 @@ struct TiledTask : Geometry, Tiled {
 class Task : public Geometry {
 public:
     Task(const TiledTask& task)  // NOLINT(*-explicit-*)
-        : Geometry(task), way_(static_cast<const Tiled&>(task)), before_(task.measurement) {}
+        : Geometry(task.geometry()), way_(task.tiled()), before_(task.measurement) {}
     Task(Geometry geometry, Swept swept, std::optional<Measurement> before = {})
         : Geometry(std::move(geometry)), way_(std::move(swept)), before_(std::move(before)) {}
     Task(Geometry geometry, const Tabulated& table) : Geometry(std::move(geometry)), way_(table) {}

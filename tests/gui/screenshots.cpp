@@ -37,8 +37,8 @@ std::shared_ptr<const Source> nucleiWithSpots() {
         double light = 0;
         for (int nucleus = 0; nucleus < 6; ++nucleus) {
             const auto depth = static_cast<double>(2 * (z - 12));
-            const auto down = static_cast<double>(y - 36 - 56 * (nucleus % 2));
-            const auto across = static_cast<double>(x - 30 - 22 * nucleus);
+            const auto down = static_cast<double>(y - 36 - std::int64_t{56} * (nucleus % 2));
+            const auto across = static_cast<double>(x - 30 - std::int64_t{22} * nucleus);
             light += frame.c == 0 && std::hypot(depth, down, across) < 20 ? 30000 - 2000 * nucleus : 0;
             for (int spot = 0; spot <= nucleus && frame.c == 1; ++spot) {
                 const double away = std::hypot(depth / 2, down - 11 * std::sin(spot + nucleus),

@@ -124,7 +124,7 @@ TEST_F(StackNote, LeavesOutStampsThatWouldPassItsLimit) {
 class Description : public FolderTest {
 protected:
     std::filesystem::path written(const std::string& extension, const VolumeInfo& info) const {
-        const std::filesystem::path path = folder() / ("out" + extension);
+        std::filesystem::path path = folder() / ("out" + extension);
         const std::unique_ptr<FileSink> sink = formatToWrite(path).create(path, info);
         const std::vector<std::byte> frame(product(info.shape.space) * byteSize(info.dtype));
         for (std::int64_t number = 0; number < info.shape.t * info.shape.c; ++number) {

@@ -48,19 +48,20 @@ DeviceArray iterateVariation(Context& context, const DeviceArray& noisy, const D
     const auto newArray = [&] { return context.memory().allocate(DType::Float32, size); };
     std::array<DeviceArray, 3> field{newArray(), newArray(), newArray()};
     std::array<DeviceArray, 3> next{newArray()};
-    const auto [alongZ, alongY, alongX] = descent.along;
+    const std::array<float, 3>& along = descent.along;
     const auto kernel = [](const char* name) {
         return KernelSpec{.file = "denoise/total_variation.cl", .name = name, .trial = tryVariation};
     };
     const auto updateImage = [&] {
         runOverRows(context, kernel("update_image"), size,
-                    {noisy, next[0], field[kZ], field[kY], field[kX], size, alongZ, alongY, alongX}, 40);
+                    {noisy, next[0], field[kZ], field[kY], field[kX], size, along[kZ], along[kY], along[kX]},
+                    40);
         return next[0];
     };
     const auto updateField = [&](const DeviceArray& image, std::int32_t isFirst) {
         runOverRows(context, kernel("update_field"), size,
-                    {image, field[kZ], field[kY], field[kX], size, alongZ, alongY, alongX, descent.step,
-                     descent.stepPerWeight, isFirst},
+                    {image, field[kZ], field[kY], field[kX], size, along[kZ], along[kY], along[kX],
+                     descent.step, descent.stepPerWeight, isFirst},
                     60);
     };
     updateField(noisy, 1);
@@ -74,7 +75,7 @@ DeviceArray iterateVariation(Context& context, const DeviceArray& noisy, const D
             fusedKernel(),
             {{divideRoundingUp(size[kZ], kFusedPlanes), divideRoundingUp(size[kY], kFusedRows), size[kX]},
              100.0 * kFusedRows * kFusedPlanes},
-            {noisy, field[kZ], field[kY], field[kX], size, alongZ, alongY, alongX, descent.step,
+            {noisy, field[kZ], field[kY], field[kX], size, along[kZ], along[kY], along[kX], descent.step,
              descent.stepPerWeight, next[kZ], next[kY], next[kX]});
         std::swap(field, next);
     }

@@ -57,10 +57,10 @@ void tryFoldingFrames(Context& context, const KernelSpec& kernel) {
     };
     const auto answer = [&](const Index3& at) {
         const std::vector<double> values = in.within(Box3::at(at, {kFrames, 1, 1}));
-        return fold == Fold::Minimum ? std::ranges::min(values)
-               : fold == Fold::Maximum
-                   ? std::ranges::max(values)
-                   : std::accumulate(values.begin(), values.end(), 0.0) / (fold == Fold::Mean ? kFrames : 1);
+        return fold == Fold::Minimum   ? std::ranges::min(values)
+               : fold == Fold::Maximum ? std::ranges::max(values)
+                                       : std::accumulate(values.begin(), values.end(), 0.0) /
+                                             (fold == Fold::Mean ? static_cast<double>(kFrames) : 1);
     };
     expectVoxels(context,
                  foldFrames(context, fold, kFrames, frameAt, Box3::of({1, 7, 299}), kernel.type("OUT"), {}),

@@ -221,7 +221,7 @@ DisjointSets mergeBasins(const Basins& basins,
     for (const Basins::Saddle& saddle : basins.saddles) {
         const std::uint32_t a = sets.rootOf(saddle.a);
         const std::uint32_t b = sets.rootOf(saddle.b);
-        const auto [higher, lower] = std::ranges::minmax({tops[a], tops[b]}, {}, rankOf);
+        const auto [higher, lower] = std::ranges::minmax(std::array{tops[a], tops[b]}, {}, rankOf);
         if (a != b && !staysApart(higher, lower, saddle.height)) {
             sets.unite(a, b);
             tops[std::min(a, b)] = higher;

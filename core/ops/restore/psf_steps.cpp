@@ -94,7 +94,7 @@ Task prepareBeadPsf(const Arguments& arguments) {
         psf.save(sweep.context, mean, mean.box());
         return psf;
     };
-    return {task, Swept{average}};
+    return {task.geometry(), Swept{average}};
 }
 
 Task prepareBeadWidths(const Arguments& arguments) {

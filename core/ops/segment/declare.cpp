@@ -183,7 +183,7 @@ Task wholeStackTask(const Arguments& arguments, const WholeStackStep& step) {
         }
         return shapedAs(context, run(sweep).load(context, tile.box), {{}, tile.dtype, tile.clipFlag});
     };
-    return {task, Swept{run, static_cast<const Tiled&>(task)}, step.measurement};
+    return {task.geometry(), Swept{run, task.tiled()}, step.measurement};
 }
 
 DeviceArray shapedAs(Context& context, const DeviceArray& array, const Output& output) {

@@ -171,7 +171,7 @@ Task prepareStarDistances(const Arguments& arguments) {
         followInPieces(sweep, rayOf(sweep.frame), distances, sweep.box, 16);
         return distances;
     };
-    return {task, Swept{inPieces, static_cast<const Tiled&>(task)}};
+    return {task.geometry(), Swept{inPieces, task.tiled()}};
 }
 
 }  // namespace

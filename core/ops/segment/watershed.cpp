@@ -30,9 +30,9 @@ std::vector<float> floodLevels(const Basins& basins) {
             joins.push_back({saddle.height, root, other});
         }
     }
-    for (auto join = joins.rbegin(); join != joins.rend(); ++join) {
-        levels[join->b] = hasSeed(basins, join->a) ? join->height : levels[join->a];
-    }
+    std::for_each(joins.rbegin(), joins.rend(), [&](const auto& join) {
+        levels[join.b] = hasSeed(basins, join.a) ? join.height : levels[join.a];
+    });
     return levels;
 }
 

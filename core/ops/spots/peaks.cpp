@@ -71,6 +71,7 @@ std::vector<Spot> spotsIn(Context& context, const Patch& response, const Box3& b
         }
     }
     std::vector<std::pair<std::int64_t, const ListedPeak*>> order;
+    order.reserve(peaks.size());
     for (const ListedPeak& peak : peaks) {
         order.emplace_back(offsetOf({peak.index[kZ], peak.index[kY], peak.index[kX]}, response.array.size),
                            &peak);

@@ -162,7 +162,7 @@ Array split(const Array& mask, double prominence, const Vector3& step, int conne
         }
     }
     for (const auto& [below, a, b] : passes) {
-        const auto [higher, lower] = std::ranges::minmax({owners[a], owners[b]}, {},
+        const auto [higher, lower] = std::ranges::minmax(std::array{owners[a], owners[b]}, {},
                                                          [&](const Index3& peak) { return -depth.at(peak); });
         if (!(depth.at(lower) + below > prominence + 1e-9)) {
             for (auto& entry : owners) {
