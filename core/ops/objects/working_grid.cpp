@@ -101,6 +101,7 @@ WorkingGrid::WorkingGrid(Sweep sweep, const Index3& size, bool mayHaveGaps)
 Store WorkingGrid::compute(const std::vector<Store>& inputs,
                            const std::function<void(Composition&)>& build) const {
     std::vector<VolumeInfo> described;
+    described.reserve(inputs.size());
     for (const Store& input : inputs) {
         described.push_back(VolumeInfo::of({.space = size()}, input.dtype()));
     }
