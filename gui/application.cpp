@@ -5,6 +5,7 @@
 #include <clocale>
 #include <cstdio>
 
+#include "core/formats/web.h"
 #include "core/session/preferences.h"
 #include "gui/dialogs/file_dialogs.h"
 #include "gui/main_window.h"
@@ -63,7 +64,9 @@ int Application::run() {
     if (parser.isSet(sample)) {
         workspace.document.openSample();
     } else if (!files.isEmpty()) {
-        window.open(toPath(QDir::cleanPath(QDir().absoluteFilePath(files.front()))));
+        const QString& named = files.front();
+        window.open(
+            toPath(isAddress(toPath(named)) ? named : QDir::cleanPath(QDir().absoluteFilePath(named))));
     }
     window.show();
     window.offerRecovery();

@@ -5,7 +5,8 @@ build_packages=(
     g++ cmake ninja-build ocl-icd-opencl-dev opencl-clhpp-headers pocl-opencl-icd nlohmann-json3-dev
     libxxhash-dev libutfcpp-dev libvkfft-dev libclfft-dev libtiff-dev libpugixml-dev libcli11-dev libinsighttoolkit5-dev
     zlib1g-dev libpng-dev libhdf5-dev libblosc-dev libzstd-dev libdeflate-dev liblz4-dev liblzf-dev libboost-dev
-    libcsv-dev libnanoflann-dev
+    libcsv-dev libnanoflann-dev pkg-config libcurl4-openssl-dev libzip-dev libics-dev libgsf-1-dev libjxr-dev
+    libopenjp2-7-dev libnifti2-dev
     qt6-base-dev qt6-svg-dev libqt6opengl6-dev qt6-qpa-plugins libvtk9-dev libgl1-mesa-dri fonts-dejavu-core
 )
 packaging_packages=(dpkg-dev file)

@@ -67,6 +67,7 @@ void execute(const BatchCommand& command) {
                          .alsoRead = steps.filesRead(),
                          .overwrite = command.overwrite,
                          .compress = command.compress,
+                         .sharded = command.sharded,
                          .pipelineFor = [&](const std::shared_ptr<const Source>& source) {
                              return steps.pipelineFor(source, files);
                          }};

@@ -91,6 +91,7 @@ void addExportOptions(CLI::App& app, ExportCommand& command) {
               "What resampling and convolution read from");
     addDeviceOption(app, command.compute.device);
     app.add_flag("--compress", command.compress, "Write a smaller TIFF or OME-Zarr, without loss");
+    app.add_flag("--sharded", command.sharded, "Write OME-Zarr 0.5, with up to 64 chunks in a file");
     app.add_flag("--overwrite", command.overwrite, "Replace existing files, but never an input");
 }
 

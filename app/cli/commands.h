@@ -42,6 +42,7 @@ struct ExportCommand {
     ComputeOptions compute;
     bool overwrite = false;
     bool compress = false;
+    bool sharded = false;
 };
 
 struct BatchCommand : ExportCommand {

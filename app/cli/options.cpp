@@ -59,6 +59,7 @@ OpenOptions openOptionsOf(const InputOptions& options) {
     OpenOptions open{static_cast<int>(series), options.axes};
     open.reach = options.allowOutsideFiles ? Reach::Anywhere : Reach::OwnFolder;
     open.allowGaps = options.allowGaps;
+    open.mayFetch = true;
     if (options.spacing) {
         open.spacing = parseSpacing(*options.spacing);
     }

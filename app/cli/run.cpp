@@ -43,7 +43,8 @@ ExportRequest exportRequestOf(const RunCommand& command, const Graph& graph, con
     ExportRequest request{.path = pathFromUtf8(command.output),
                           .overwrite = command.overwrite,
                           .inputs = files.paths(),
-                          .compress = command.compress};
+                          .compress = command.compress,
+                          .sharded = command.sharded};
     std::ranges::move(graph.source().source->origin().files, std::back_inserter(request.inputs));
     if (command.crop) {
         request.box = Box::of(graph.result().info.shape);

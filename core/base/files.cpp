@@ -43,8 +43,10 @@ std::string readSmallFile(const fs::path& path, std::uint64_t largest) {
 }
 
 std::string readTextFile(const fs::path& path, std::uint64_t largest) {
-    const std::string bytes = readSmallFile(path, largest);
-    const std::string_view text = bytes;
+    return decodeText(readSmallFile(path, largest), path);
+}
+
+std::string decodeText(std::string_view text, const fs::path& path) {
     if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
         const std::endian order = text[0] == '\xFE' ? std::endian::big : std::endian::little;
         if (const auto decoded = decodeUtf16(std::as_bytes(std::span(text.substr(2))), order)) {

@@ -16,6 +16,9 @@ std::string quotePath(const std::filesystem::path& path);
 std::string readSmallFile(const std::filesystem::path& path, std::uint64_t largest);
 /// A text file as UTF-8, whether it was saved as UTF-8, UTF-16 with a byte-order mark, or Latin-1.
 std::string readTextFile(const std::filesystem::path& path, std::uint64_t largest);
+/// The same for bytes that came from `path`.
+std::string decodeText(std::string_view text, const std::filesystem::path& path);
+
 /// Replaces the file in one step, so that no reader sees a part of it.
 void writeFileAtomically(const std::filesystem::path& path, std::string_view bytes);
 

@@ -24,9 +24,4 @@ struct DeviceArray {
     std::uint64_t bytes() const { return product(size) * byteSize(dtype); }
 };
 
-/// The position of a voxel in an array of this size.
-inline std::int64_t offsetOf(const Index3& index, const Index3& size) {
-    return (index[kZ] * size[kY] + index[kY]) * size[kX] + index[kX];
-}
-
 }  // namespace voxkiln

@@ -65,12 +65,13 @@ std::size_t ChunkGrid::chunkBytes() const {
     return std::accumulate(chunk.begin(), chunk.end(), valueBytes, std::multiplies());
 }
 
-ChunkedArray::ChunkedArray(const std::filesystem::path& file, ChunkGrid grid, ChunkCache::Decode decode)
+ChunkedArray::ChunkedArray(const std::filesystem::path& file, ChunkGrid grid, ChunkCache::Decode decode,
+                           std::size_t lanes)
     : file_(file),
       grid_(checkedGrid(file, std::move(grid))),
       decode_(std::move(decode)),
       strides_(grid_.axes.size()),
-      cache_(ChunkCache::capacityFor(layerBytes(grid_))) {
+      cache_(ChunkCache::capacityFor(layerBytes(grid_)), lanes) {
     std::int64_t stride = 1;
     for (std::size_t place = grid_.order.size(); place-- > 0;) {
         strides_[grid_.order[place]] = stride;

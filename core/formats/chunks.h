@@ -29,7 +29,8 @@ public:
     /// `decode` is called from many threads. It returns chunkBytes() in the host's byte order, or a single
     /// value for a chunk that is filled with it. Throws FileError for an impossible grid or chunks over 2
     /// GiB.
-    ChunkedArray(const std::filesystem::path& file, ChunkGrid grid, ChunkCache::Decode decode);
+    ChunkedArray(const std::filesystem::path& file, ChunkGrid grid, ChunkCache::Decode decode,
+                 std::size_t lanes = 1);
 
     const ChunkGrid& grid() const { return grid_; }
     /// Fills `out` with `box` in ZYX order. The box must lie inside the array.

@@ -6,6 +6,7 @@
 #include "core/base/text.h"
 #include "core/formats/open.h"
 #include "core/formats/signatures.h"
+#include "core/formats/zarr/zarr.h"
 
 namespace voxkiln {
 namespace {
@@ -17,9 +18,10 @@ const std::vector<Format>& formats() {
         std::vector<Format> all;
         for (const auto family : {tiffFormats, zarrFormats,
 #ifdef VOXKILN_ITK
-                                  nrrdFormats, metaImageFormats, niftiFormats, mrcFormats,
+                                  nrrdFormats, metaImageFormats, niftiFormats, mrcFormats, pictureFormats,
 #endif
-                                  hdf5Formats, cziFormats, nd2Formats}) {
+                                  hdf5Formats, cziFormats, nd2Formats, leicaFormats, olympusFormats,
+                                  deltaVisionFormats, icsFormats, bigDataViewerFormats}) {
             std::ranges::move(family(), std::back_inserter(all));
         }
         return all;
@@ -117,7 +119,7 @@ Recognition formatToRead(const fs::path& path) {
 }
 
 const Format& formatToWrite(const fs::path& path) {
-    if (const Format* format = findFormat(path, true)) {
+    if (const Format* format = findFormat(imageAroundLabels(path) ? ".zarr" : path, true)) {
         return *format;
     }
     throw UsageError("cannot write a stack to " + quotePath(path) + ": end the name in one of " +

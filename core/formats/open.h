@@ -30,6 +30,12 @@ public:
     using FileError::FileError;
 };
 
+/// The stack is an address, which only `mayFetch` would allow.
+class AddressError : public FileError {
+public:
+    using FileError::FileError;
+};
+
 struct OpenOptions {
     int series = 0;
     std::string axes;                ///< such as "ZCYX", slowest first, to override the file's own
@@ -39,6 +45,7 @@ struct OpenOptions {
     /// What the file's unnamed pages are, slowest first, such as "Z=5,C=2". It applies after `axes`.
     std::string pages;
     Properties properties;  ///< override the file's own, once all else is applied
+    bool mayFetch = false;  ///< the user has given this very path, so it may be an address
 
     /// What the user has allowed, which also holds for the files of the steps.
     OpenOptions allowances() const { return {.reach = reach, .allowGaps = allowGaps}; }

@@ -102,6 +102,17 @@ std::string ParserCalls::askForBytes(const std::string& service, const JsonValue
     }
 }
 
+std::vector<std::byte> ParserCalls::askForVoxels(const std::string& service, JsonValue question,
+                                                 std::size_t bytes) const {
+    question["bytes"] = bytes;
+    const std::string answer = askForBytes(service, question);
+    if (answer.size() != bytes) {
+        throw cannotRead(file_, "it is damaged: its voxels do not decode to the size that it states");
+    }
+    const auto voxels = std::as_bytes(std::span(answer));
+    return {voxels.begin(), voxels.end()};
+}
+
 std::string serveParserCall(const HelperRequest& request, const ParserService& service) {
     const JsonValue call = JsonValue::from_cbor(request.argument);
     std::error_code ignored;

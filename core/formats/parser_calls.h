@@ -7,6 +7,7 @@
 #include "core/base/files.h"
 #include "core/base/helper_process.h"
 #include "core/formats/json.h"
+#include "core/volume/volume.h"
 
 // Libraries that crash on damaged files run in voxkiln-helper. These are the two ends of a call to one.
 
@@ -30,6 +31,9 @@ struct nlohmann::adl_serializer<std::optional<Value>> {
 
 namespace voxkiln {
 
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Optics, modality, na, immersionIndex, excitation, emission, pinhole,
+                                   significantBits)
+
 /// Asks about one file. Many threads may ask at once.
 class ParserCalls {
 public:
@@ -38,6 +42,9 @@ public:
 
     /// Throws what the service throws, or a FileError if the library crashes or goes round in circles.
     std::string askForBytes(const std::string& service, const JsonValue& question) const;
+    /// Adds `bytes` to the question. The answer has exactly so many.
+    std::vector<std::byte> askForVoxels(const std::string& service, JsonValue question,
+                                        std::size_t bytes) const;
     template <class Answer>
     Answer ask(const std::string& service, const JsonValue& question) const {
         return JsonValue::from_cbor(askForBytes(service, question)).get<Answer>();

@@ -40,7 +40,18 @@ constexpr std::array kOwnSignatures{
     OwnSignature{".mha", {"ObjectType = Image"}},
     OwnSignature{".nii", {"n+1\0"sv, 344}},
     OwnSignature{".mrc", {"MAP ", 208}},
+    OwnSignature{".nii", {"n+2\0"sv, 4}},
+    OwnSignature{".lif", {"<\0L\0M\0S\0D\0a\0t\0a\0"sv, 13}},
+    OwnSignature{".nd", {"\"NDInfoFile\""}},
+    OwnSignature{".dcm", {"DICM", 128}},
+    OwnSignature{".png", {"\x89PNG\r\n\x1A\n"}},
+    OwnSignature{".vtk", {"# vtk DataFile"}},
 };
+
+/// So short that another format's numbers may look the same.
+constexpr std::array kWeakSignatures{
+    OwnSignature{".dv", {"\xA0\xC0", 96}}, OwnSignature{".dv", {"\xC0\xA0", 96}},
+    OwnSignature{".jpg", {"\xFF\xD8\xFF"}}, OwnSignature{".zip", {"PK\x03\x04"}}};
 
 constexpr std::string_view kThroughBioFormats =
     "open it in Fiji (File > Import > Bio-Formats) and save it as TIFF, or convert it to OME-TIFF with "
@@ -56,35 +67,23 @@ struct ForeignFormat {
 };
 
 constexpr std::array kForeignFormats{
-    ForeignFormat{"Leica LIF", ".lif,.lifext,.lof,.xlef", {"<\0L\0M\0S\0D\0a\0t\0a\0"sv, 13}},
     ForeignFormat{"Leica LEI", ".lei"},
     ForeignFormat{"Olympus OIR", ".oir", {"OLYMPUSRAWFORMAT"}},
-    ForeignFormat{"Olympus OIB", ".oib"},
-    ForeignFormat{"Olympus OIF", ".oif"},
     ForeignFormat{"Olympus VSI", ".vsi,.ets", {"SIS\0"sv}},
-    ForeignFormat{"DeltaVision", ".dv,.r3d,.d3d", {"\xA0\xC0", 96}},
     ForeignFormat{"Zeiss ZVI", ".zvi"},
     ForeignFormat{"3i SlideBook", ".sld,.sldy"},
     ForeignFormat{"Volocity", ".mvd2"},
-    ForeignFormat{"MetaMorph ND", ".nd", {"\"NDInfoFile\""}},
-    ForeignFormat{"Bio-Rad PIC", ".pic"},
-    ForeignFormat{"ICS", ".ics,.ids"},
     ForeignFormat{"Imspector", ".msr,.obf", {"OMAS_BF\n"}},
     ForeignFormat{"Hamamatsu DCIMG", ".dcimg", {"DCIMG"}},
     ForeignFormat{"Hamamatsu NDPI", ".ndpi,.ndpis"},
     ForeignFormat{"Andor SIF", ".sif", {"Andor Technology"}},
     ForeignFormat{"Gatan DigitalMicrograph", ".dm3,.dm4"},
     ForeignFormat{"Amira", ".am", {"# AmiraMesh"}},
-    ForeignFormat{"DICOM", ".dcm,.dicom", {"DICM", 128}},
     ForeignFormat{"JPEG 2000", ".jp2", {"\0\0\0\x0CjP  "sv}},
-    ForeignFormat{"PNG", ".png", {"\x89PNG"}, kThroughFiji},
-    ForeignFormat{"JPEG", ".jpg,.jpeg", {"\xFF\xD8\xFF"}, kThroughFiji},
     ForeignFormat{"GIF", ".gif", {"GIF8"}, kThroughFiji},
-    ForeignFormat{"BMP", ".bmp", {}, kThroughFiji},
     ForeignFormat{"AVI", ".avi", {"AVI ", 8}, kThroughFiji},
     ForeignFormat{"HDF4", ".h4,.hdf4", {"\x0E\x03\x13\x01"}, "convert it with h4toh5"},
     ForeignFormat{"NumPy", ".npy", {"\x93NUMPY"}, "load it in Python and save it with tifffile"},
-    ForeignFormat{"ZIP", ".zip", {"PK\x03\x04"}, kByUnpacking},
     ForeignFormat{"gzip", ".gz,.tgz", {"\x1F\x8B\x08"}, kByUnpacking},
     ForeignFormat{
         "Git LFS pointer", "", {"version https://git-lfs"}, "fetch the real file with git lfs pull"},
@@ -95,6 +94,12 @@ std::string bytesAt(const std::filesystem::path& file, std::uint64_t offset, std
     RandomAccessFile(file, RandomAccessFile::Mode::Read)
         .read(offset, std::as_writable_bytes(std::span(bytes)));
     return bytes;
+}
+
+/// Such files may begin like anything. Among them, .nii.gz is gzip and an old ND2 is JPEG 2000.
+bool startsWithNumbers(const std::filesystem::path& file) {
+    return std::ranges::any_of(split(".mrc,.map,.rec,.nii,.gz,.nd2,.hdr,.img,.ids,.pic,.bmp,.lof,.oib", ','),
+                               [&](const std::string& extension) { return hasExtension(file, extension); });
 }
 
 std::string headOfFile(const std::filesystem::path& file) {
@@ -125,17 +130,19 @@ std::optional<std::string> extensionBySignature(const std::filesystem::path& fil
             return disguised ? std::nullopt : std::optional<std::string>(extension);
         }
     }
+    for (const auto& [extension, signature] : kWeakSignatures) {
+        if (signature.isIn(head) && !startsWithNumbers(file)) {
+            return std::string(extension);
+        }
+    }
     return head.starts_with("MATLAB 7.3") ? std::optional<std::string>(".h5") : std::nullopt;
 }
 
 std::optional<std::string> foreignFormatAdvice(const std::filesystem::path& file, bool hasOwnExtension) {
-    // MRC and NIfTI start with numbers that may look like anything, .nii.gz is gzip and an old ND2 is JPEG
-    // 2000.
     const auto ends = [&](const std::string& extension) {
         return !extension.empty() && hasExtension(file, extension);
     };
-    const bool mayMislead =
-        hasOwnExtension && std::ranges::any_of(split(".mrc,.map,.rec,.nii,.gz,.nd2", ','), ends);
+    const bool mayMislead = hasOwnExtension && startsWithNumbers(file);
     const std::string head = headOfFile(file);
     auto found = std::ranges::find_if(kForeignFormats, [&](const ForeignFormat& format) {
         return !hasOwnExtension && std::ranges::any_of(split(format.extensions, ','), ends);

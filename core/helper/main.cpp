@@ -15,8 +15,11 @@ int main(int argc, char** /*argv*/) {
     }
     try {
         ParserServices services = hdf5Services();
+        services.merge(icsServices());
+        services.merge(compoundFileServices());
+        services.merge(pictureCodecServices());
 #ifdef VOXKILN_ITK
-        services.merge(nrrdServices());
+        services.merge(itkServices());
 #endif
         serveHelperRequests([&](const HelperRequest& request) {
             return request.service == kCompileService ? serveCompiling(request.argument)

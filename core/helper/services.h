@@ -8,9 +8,11 @@ namespace voxkiln {
 
 using ParserServices = std::map<std::string, ParserService>;
 
-// By the names in core/formats/hdf5/description.h and core/formats/nrrd/itk_calls.h. No file stays open
-// between calls.
+// By the names that the readers in core/formats give them. No file stays open between calls.
 ParserServices hdf5Services();
-ParserServices nrrdServices();
+ParserServices itkServices();
+ParserServices icsServices();
+ParserServices compoundFileServices();
+ParserServices pictureCodecServices();
 
 }  // namespace voxkiln

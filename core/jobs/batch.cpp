@@ -198,7 +198,8 @@ private:
                  .overwrite = request_.overwrite,
                  .pipelineJson = pipelineRecord(registry_, pipeline, path),
                  .inputs = files_.paths(),
-                 .compress = request_.compress}};
+                 .compress = request_.compress,
+                 .sharded = request_.sharded}};
     }
 
     std::vector<ExportItem> extrasOf(const Pipeline& pipeline, const Graph& graph,

@@ -29,6 +29,7 @@ struct BatchRequest {
     std::vector<std::filesystem::path> alsoRead;  ///< never overwritten, as is all that inputs and steps read
     bool overwrite = false;  ///< replaces outputs that this job has not made; its own are skipped anyway
     bool compress = false;
+    bool sharded = false;
     /// If set, it gives each input its own steps, in place of `pipeline`.
     std::function<Pipeline(const std::shared_ptr<const Source>&)> pipelineFor;
     std::vector<BatchExtra> extras;

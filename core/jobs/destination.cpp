@@ -68,13 +68,19 @@ void checkDestination(const ExportRequest& request) {
 }
 
 bool writesStore(const ExportRequest& request) {
-    return hasExtension(withoutTrailingSlash(request.path), ".zarr");
+    return hasExtension(withoutTrailingSlash(request.path), ".zarr") || imageAroundLabels(request.path);
 }
 
 void checkStoreDestination(const ExportRequest& request) {
     const fs::path& path = request.path;
-    requireApartFromInputs(path, request);
-    requireApartFromInputs(workFolderOf(path), request);
+    // Labels belong inside their image, which they leave as it is.
+    const bool areLabels = imageAroundLabels(path).has_value();
+    ExportRequest guarded = request;
+    std::erase_if(guarded.inputs, [&](const fs::path& input) {
+        return areLabels && isZarrStore(input) && isInside(path.parent_path(), input);
+    });
+    requireApartFromInputs(path, guarded);
+    requireApartFromInputs(workFolderOf(path), guarded);
     if (std::error_code ignored; fs::exists(fs::symlink_status(path, ignored))) {
         if (!isZarrStore(path)) {
             throw cannotWrite(
@@ -85,7 +91,8 @@ void checkStoreDestination(const ExportRequest& request) {
         }
     }
     JobManifest::requireNoOtherJob(request);
-    requireWritableFolder(path);
+    std::error_code ignored;
+    requireWritableFolder(areLabels && !fs::exists(path.parent_path(), ignored) ? path.parent_path() : path);
 }
 
 void requireFreeSpace(const fs::path& path, std::uint64_t bytes) {

@@ -9,6 +9,7 @@
 #include "core/base/text.h"
 #include "core/formats/csv.h"
 #include "core/formats/formats.h"
+#include "core/formats/zarr/zarr.h"
 #include "core/jobs/copy.h"
 #include "core/jobs/destination.h"
 #include "core/jobs/job_key.h"
@@ -36,6 +37,19 @@ ExportRequest completedRequest(const Node& node, ExportRequest request) {
     std::ranges::move(filesReadFor(node), std::back_inserter(request.inputs));
     if (writesStore(request)) {
         request.path = withoutTrailingSlash(request.path);
+        if (const std::optional<int> version = imageAroundLabels(request.path)) {
+            request.sharded = version == 3;
+            const Range channels = request.box.value_or(Box::of(node.info.shape)).c;
+            for (std::int64_t c = std::max<std::int64_t>(channels.begin, 0);
+                 c < std::min(channels.end, node.info.shape.c); ++c) {
+                if (node.kind != ResultKind::Volume || !isDiscrete(node.info.content[c]) ||
+                    !isInteger(node.info.dtype)) {
+                    throw UsageError(
+                        "only labels and masks go into an image's folder 'labels', and channel " +
+                        std::to_string(c) + " of the result is neither");
+                }
+            }
+        }
     }
     // The key may take long, so a mere check goes without it where it can.
     if (request.job.empty() && (request.part || isWorkFolder(workFolderOf(request.path)))) {
@@ -102,6 +116,9 @@ Report writeVolume(Evaluator* evaluator, const Node& node, const ExportRequest& 
         copyVoxels(*node.source, box, *sink, control);
     } else {
         report = evaluator->run(node, box, *sink, control);
+    }
+    if (request.sharded) {
+        report.notices.push_back("Only OME-Zarr has shards, and this is " + format.name + ".");
     }
     if (request.compress && !compresses) {
         report.notices.push_back("Voxkiln does not compress " + format.name + "; TIFF and OME-Zarr can be.");

@@ -23,7 +23,8 @@ struct ExportRequest {
     std::vector<std::filesystem::path> inputs;  ///< besides the node's own; never overwritten or written into
     bool compress = false;
     std::optional<Part> part;  ///< for OME-Zarr. Parts may run in any order or at once, and be repeated
-    std::string job;  ///< the jobKey, to record in the output; for OME-Zarr it is worked out if empty
+    bool sharded = false;  ///< OME-Zarr 0.5 instead of 0.4. Labels inside an image have the version of that
+    std::string job;       ///< the jobKey, to record in the output; for OME-Zarr it is worked out if empty
 };
 
 /// Throws unless a new file may be put at `request.path`: its folder can be written, it is not an input, and

@@ -116,7 +116,7 @@ std::vector<fs::path> filesReadFor(const Node& node) {
 std::string jobKey(const Node& node, const ExportRequest& request) {
     const Box box = request.box.value_or(Box::of(node.info.shape));
     std::vector<std::string> facts{VOXKILN_VERSION, node.key, formatBox(box.space),
-                                   request.compress ? "small" : ""};
+                                   request.compress ? "small" : "", request.sharded ? "sharded" : ""};
     for (const std::int64_t bound : {box.t.begin, box.t.end, box.c.begin, box.c.end}) {
         facts.push_back(std::to_string(bound));
     }

@@ -2,8 +2,11 @@
 
 #include <algorithm>
 
+#include "core/formats/zarr/description.h"
 #include "core/formats/zarr/pyramid.h"
+#include "core/formats/zarr/shards.h"
 #include "core/formats/zarr/sink.h"
+#include "core/formats/zarr/zarr.h"
 #include "core/jobs/copy.h"
 #include "core/jobs/destination.h"
 #include "core/jobs/job_key.h"
@@ -54,7 +57,7 @@ public:
           control_(control),
           box_(request.box.value_or(Box::of(node.info.shape))),
           manifest_(request, control),
-          sink_(manifest_.result(), node.info.cropped(box_), request.compress),
+          sink_(manifest_.result(), node.info.cropped(box_), request.compress, request.sharded),
           chunking_(sink_.finest().chunking) {
         report_.notices = manifest_.notices();
     }
@@ -141,6 +144,9 @@ private:
         control_.throwIfCancelled();
         checkStoreDestination(request_);  // a long job leaves time for something else to take the name
         manifest_.moveResultIntoPlace();
+        if (imageAroundLabels(request_.path)) {
+            listLabels(request_.path);
+        }
     }
 
     Evaluator* evaluator_;
@@ -158,12 +164,16 @@ private:
 
 Report exportStore(Evaluator* evaluator, const Node& node, const ExportRequest& request,
                    const JobControl& control) {
+    if (imageAroundLabels(request.path)) {
+        createFolders(request.path.parent_path());
+    }
     return StoreExport(evaluator, node, request, control).run();
 }
 
 bool isWholeExport(const std::filesystem::path& folder, const Source& source) {
     const std::vector<WrittenLevel> levels = planPyramid(folder, source.info(), false);
-    return levels.size() == source.levels().size() && std::ranges::all_of(levels, &WrittenLevel::isWhole);
+    return levels.size() == source.levels().size() &&
+           (std::ranges::all_of(levels, &WrittenLevel::isWhole) || std::ranges::all_of(levels, hasAllShards));
 }
 
 }  // namespace voxkiln::zarr

@@ -129,7 +129,8 @@ std::vector<std::string> Engine::write(const std::shared_ptr<const Source>& inpu
         .overwrite = options.overwrite,
         .pipelineJson = pipelineRecord(steps.list_->registry, steps.list_->pipeline, path),
         .inputs = job.filesRead(),
-        .compress = options.compress};
+        .compress = options.compress,
+        .sharded = options.sharded};
     return state_->withOwnNotice(
         job.notices(exportResult(&state_->evaluator, job.result(), request, options.control)));
 }

@@ -28,6 +28,7 @@ struct JobOptions {
     JobControl control;
     bool overwrite = false;  ///< for Engine::write
     bool compress = false;   ///< likewise
+    bool sharded = false;    ///< likewise
 };
 
 struct JobResult {

@@ -7,6 +7,7 @@
 #include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/base/text.h"
+#include "core/formats/web.h"
 #include "core/pipeline/pipeline_json.h"
 #include "core/pipeline/strict_json.h"
 
@@ -26,7 +27,8 @@ StrictJson stackReferenceToJson(const StackReference& stack, const fs::path& pro
     if (stack.kind != StackReference::Kind::File) {
         return {{"built_in", stack.kind == StackReference::Kind::Sample ? "sample" : "blank"}};
     }
-    StrictJson json{{"file", withForwardSlashes(pathSeenFrom(project, stack.file))},
+    StrictJson json{{"file", isAddress(stack.file) ? pathToUtf8(withoutSecrets(stack.file))
+                                                   : withForwardSlashes(pathSeenFrom(project, stack.file))},
                     {"series", stack.options.series}};
     if (!stack.options.axes.empty()) {
         json["axes"] = stack.options.axes;
@@ -152,7 +154,10 @@ Project projectFromJson(const Registry& registry, const StrictJson& document, co
     if (project.stack.kind == StackReference::Kind::File) {
         // A name may really end in a space, so that is tried first.
         const fs::path trimmed = pathFromUtf8(trim(pathToUtf8(project.stack.file)));
-        project.stack.file = locate(leadsToFile(locate(project.stack.file)) ? project.stack.file : trimmed);
+        project.stack.file =
+            isAddress(trimmed)
+                ? trimmed
+                : locate(leadsToFile(locate(project.stack.file)) ? project.stack.file : trimmed);
     }
     readField("pipeline", [&](const StrictJson& json) {
         project.pipeline = withFilesChanged(registry, pipelineFromJson(registry, json.dump()), locate);

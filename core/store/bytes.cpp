@@ -45,6 +45,19 @@ void swapBytes(std::span<std::byte> values, std::size_t valueBytes) {
     });
 }
 
+void widenHalves(std::span<std::byte> floats) {
+    for (std::size_t index = floats.size() / sizeof(float); index-- > 0;) {
+        const std::uint32_t half =
+            decodeNumber<std::uint16_t>(floats.subspan(2 * index), std::endian::native);
+        const std::uint32_t bits = (half & 0x7FFF) << 13;
+        // The exponents' biases differ by 112, which a product mends for the tiny values too.
+        const float size = (half & 0x7C00) == 0x7C00 ? std::bit_cast<float>(bits | 0x7F800000)
+                                                     : std::bit_cast<float>(bits) * 0x1p112F;
+        const float value = (half & 0x8000) != 0 ? -size : size;
+        std::memcpy(&floats[index * sizeof value], &value, sizeof value);
+    }
+}
+
 void copyValues(const std::byte* from, std::size_t fromStep, std::byte* to, std::size_t toStep,
                 std::size_t count, std::size_t valueBytes) {
     if (fromStep == 1 && toStep == 1) {

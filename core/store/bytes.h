@@ -15,6 +15,9 @@ namespace voxkiln {
 /// Reverses each value of `valueBytes` bytes.
 void swapBytes(std::span<std::byte> values, std::size_t valueBytes);
 
+/// Turns the 16-bit floats in the first half of `floats` into the 32-bit ones that fill it.
+void widenHalves(std::span<std::byte> floats);
+
 /// Copies `count` values, which lie `fromStep` values apart, to places `toStep` values apart.
 void copyValues(const std::byte* from, std::size_t fromStep, std::byte* to, std::size_t toStep,
                 std::size_t count, std::size_t valueBytes);

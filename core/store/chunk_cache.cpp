@@ -34,7 +34,8 @@ public:
         static const std::size_t kCores = std::max(std::thread::hardware_concurrency(), 1U);
         const std::lock_guard lock(allCaches().mutex);
         std::size_t missing = 0;
-        for (std::size_t item = 0; item < count && missing + cache_.busyThreads_ < kCores; ++item) {
+        for (std::size_t item = 0;
+             item < count && missing + cache_.busyThreads_ < std::max(kCores, cache_.lanes_); ++item) {
             missing += cache_.entries_.contains(indexOf(item)) ? 0 : 1;
         }
         threads_ = std::max<std::size_t>(missing, 1);
@@ -54,7 +55,7 @@ private:
     std::size_t threads_ = 1;
 };
 
-ChunkCache::ChunkCache(std::uint64_t capacity) : capacity_(capacity) {
+ChunkCache::ChunkCache(std::uint64_t capacity, std::size_t lanes) : capacity_(capacity), lanes_(lanes) {
     const std::lock_guard lock(allCaches().mutex);
     turn_ = allCaches().idlestFirst.insert(allCaches().idlestFirst.end(), this);
 }

@@ -22,7 +22,8 @@ public:
     using Decode = std::function<std::vector<std::byte>(const ChunkIndex& index)>;
     using Use = std::function<void(const ChunkIndex& index, std::span<const std::byte> chunk)>;
 
-    explicit ChunkCache(std::uint64_t capacity);
+    /// It decodes on as many threads as there are cores, or on `lanes` if that is more.
+    explicit ChunkCache(std::uint64_t capacity, std::size_t lanes = 1);
     ~ChunkCache();
     ChunkCache(const ChunkCache&) = delete;
     ChunkCache& operator=(const ChunkCache&) = delete;
@@ -49,6 +50,7 @@ private:
     Chunk dropOldest();
 
     std::uint64_t capacity_;
+    std::size_t lanes_;
     std::list<ChunkCache*>::iterator turn_;  ///< among all caches, by when they last took a chunk
     std::map<ChunkIndex, Entry> entries_;
     std::list<ChunkIndex> oldestFirst_;

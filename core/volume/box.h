@@ -110,4 +110,27 @@ Box3 parseBox(std::string_view text, const Index3& size);
 /// "37 x 118 x 132".
 std::string formatSize(const Index3& size);
 
+template <class Visit>
+void forEachVoxelOf(const Box3& box, Visit visit) {
+    for (std::int64_t z = box[kZ].begin; z < box[kZ].end; ++z) {
+        for (std::int64_t y = box[kY].begin; y < box[kY].end; ++y) {
+            for (std::int64_t x = box[kX].begin; x < box[kX].end; ++x) {
+                visit(Index3{z, y, x});
+            }
+        }
+    }
+}
+
+/// The voxel at this position in an array that holds `box`.
+inline Index3 voxelAt(std::int64_t offset, const Box3& box) {
+    const auto [depth, height, width] = box.size();
+    return {box[kZ].begin + offset / width / height, box[kY].begin + offset / width % height,
+            box[kX].begin + offset % width};
+}
+
+/// The position of a voxel in an array of this size.
+inline std::int64_t offsetOf(const Index3& index, const Index3& size) {
+    return (index[kZ] * size[kY] + index[kY]) * size[kX] + index[kX];
+}
+
 }  // namespace voxkiln

@@ -1,9 +1,11 @@
 #include "gui/commands/file_commands.h"
 
 #include <QDir>
+#include <QInputDialog>
 #include <QMenu>
 
 #include "core/base/text.h"
+#include "core/formats/web.h"
 #include "gui/commands/pipeline_commands.h"
 #include "gui/dialogs/batch_dialog.h"
 #include "gui/dialogs/export_dialog.h"
@@ -44,6 +46,7 @@ FileCommands::FileCommands(QWidget& window, Document& document, Exporter& export
     openFolder_ = make("folder", "Open &Folder…", {"Ctrl+Alt+O"}, [this, open] {
         chooseFolder(window_, "Open an OME-Zarr or a Folder of Planes", neighbour(), open);
     });
+    openAddress_ = make({}, "Open A&ddress…", {}, [this] { askForAddress(); });
     sample_ = make({}, "Open Sa&mple", {}, [this] { document_.openSample(); });
     properties_ = make("info", "Stack Proper&ties…", {"Ctrl+Shift+P"},
                        [this] { showStackProperties(window_, document_); });
@@ -77,8 +80,24 @@ FileCommands::FileCommands(QWidget& window, Document& document, Exporter& export
     refreshActions();
 }
 
+void FileCommands::askForAddress() {
+    auto* dialog = new QInputDialog(&window_);
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->setWindowTitle("Open Address");
+    dialog->setLabelText("The address of an OME-Zarr, such as https://example.org/data/cells.ome.zarr");
+    dialog->setOkButtonText("Open");
+    connect(dialog, &QInputDialog::textValueSelected, this, [this](const QString& text) {
+        if (const std::filesystem::path address = toPath(text.trimmed()); isAddress(address)) {
+            pipelineCommands_.open(address);
+        } else {
+            messages_.tell("An address begins with https:// or http://.", Tone::Error);
+        }
+    });
+    dialog->open();
+}
+
 void FileCommands::addOpenActions(QMenu& file) {
-    file.addActions({open_, openFolder_, recent_->menuAction(), sample_, properties_});
+    file.addActions({open_, openFolder_, openAddress_, recent_->menuAction(), sample_, properties_});
 }
 
 void FileCommands::addExportActions(QMenu& file) {
@@ -106,7 +125,8 @@ void FileCommands::openRecent(const QString& path) {
 
 std::filesystem::path FileCommands::neighbour() const {
     const std::filesystem::path& open = document_.path();
-    return open.empty() ? toPath(memory_.recentFiles().value(0)) : open;
+    const std::filesystem::path last = open.empty() ? toPath(memory_.recentFiles().value(0)) : open;
+    return isAddress(last) ? "" : last;
 }
 
 void FileCommands::listRecentFiles() {

@@ -35,6 +35,7 @@ public:
     QAction& exportAction() const { return *export_; }
 
 private:
+    void askForAddress();
     /// The open stack or else the last one, whose folder a dialog starts in.
     std::filesystem::path neighbour() const;
     void listRecentFiles();
@@ -50,6 +51,7 @@ private:
     MessageBar& messages_;
     QAction* open_;
     QAction* openFolder_;
+    QAction* openAddress_;
     QAction* sample_;
     QAction* properties_;
     QAction* export_;

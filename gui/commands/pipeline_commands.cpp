@@ -4,6 +4,7 @@
 
 #include "core/base/files.h"
 #include "core/base/text.h"
+#include "core/formats/web.h"
 #include "core/jobs/provenance.h"
 #include "core/pipeline/pipeline_json.h"
 #include "gui/commands/consent.h"
@@ -68,7 +69,9 @@ void PipelineCommands::addFileActions(QMenu& file) {
 }
 
 void PipelineCommands::open(const std::filesystem::path& path) {
-    if (lowercase(pathToUtf8(path.extension())) == kProjectExtension) {
+    if (isAddress(path)) {
+        document_.open(path, {.mayFetch = true});
+    } else if (lowercase(pathToUtf8(path.extension())) == kProjectExtension) {
         projectCommands_->open(path);
     } else if (isPipelineFile(path)) {
         openPipeline(path);

@@ -4,6 +4,7 @@
 #include <QMessageBox>
 #include <QPushButton>
 
+#include "core/formats/web.h"
 #include "gui/commands/consent.h"
 #include "gui/dialogs/file_dialogs.h"
 #include "gui/model/document/document.h"
@@ -92,7 +93,8 @@ void ProjectCommands::load(const Project& project, const std::filesystem::path& 
     };
     askToLoadSteps(
         window_, document_, projects_, project.pipeline, [this, stack = project.stack, file, openWith] {
-            if (stack.kind != StackReference::Kind::File || leadsToFile(stack.file)) {
+            if (stack.kind != StackReference::Kind::File || isAddress(stack.file) ||
+                leadsToFile(stack.file)) {
                 openWith(stack.file);
                 return;
             }

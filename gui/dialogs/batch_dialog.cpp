@@ -132,7 +132,8 @@ private:
         BatchRequest request{.extension = extension().toStdString(),
                              .pipeline = stepsEndingIn(document_, dtype()),
                              .overwrite = replace_->isChecked(),
-                             .compress = compress()};
+                             .compress = compress(),
+                             .sharded = sharded()};
         for (int row = 0; row < list_->count(); ++row) {
             request.inputs.push_back(toPath(list_->item(row)->text()));
         }

@@ -160,6 +160,7 @@ private:
         return {.path = typedFile(),
                 .mayReplace = agreedToReplace_,
                 .compress = compress(),
+                .sharded = sharded(),
                 .dtype = dtype(),
                 .region = static_cast<ExportRegion>(region_->currentIndex()),
                 .channels = channels_.range(),

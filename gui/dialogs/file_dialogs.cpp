@@ -9,6 +9,7 @@
 #include <QRegularExpression>
 #include <QTreeView>
 
+#include "core/formats/web.h"
 #include "gui/model/document/document.h"
 
 namespace voxkiln {
@@ -153,7 +154,10 @@ std::filesystem::path proposedFile(const Document& document, const QString& suff
         return toPath(QDir::home().filePath(QString::fromStdString(document.name()) + suffix));
     }
     // The path may go on inside a file, or be a pattern.
-    std::filesystem::path stack = toPath(QDir::cleanPath(QDir().absoluteFilePath(toText(document.path()))));
+    std::filesystem::path stack =
+        isAddress(document.path())
+            ? toPath(QDir::homePath()) / withoutSecrets(document.path()).filename()
+            : toPath(QDir::cleanPath(QDir().absoluteFilePath(toText(document.path()))));
     while (stack.has_relative_path() && !QFileInfo(toText(stack.parent_path())).isDir()) {
         stack = stack.parent_path();
     }

@@ -51,7 +51,11 @@ void OutputDialog::addFormatRows(const QString& ownType) {
     compress_->setAccessibleName("Compress");
     compress_->setChecked(memory_.recall(kLastCompressionKey).toBool());
     connect(compress_, &QCheckBox::clicked, this, [this] { choicesChanged(); });
-    addRow("F&ormat", {format_, compress_},
+    sharded_ = new QCheckBox("Shards");
+    sharded_->setAccessibleName("Shards");
+    sharded_->setToolTip("OME-Zarr 0.5, which has far fewer files. Older programs read only 0.4.");
+    connect(sharded_, &QCheckBox::clicked, this, [this] { choicesChanged(); });
+    addRow("F&ormat", {format_, compress_, sharded_},
            "TIFF opens in Fiji as it is. OME-TIFF holds any voxel type. OME-Zarr is a folder with "
            "several resolutions, for very large stacks.");
     offerCompression();
@@ -67,6 +71,7 @@ void OutputDialog::addFormatRows(const QString& ownType) {
 void OutputDialog::offerCompression() {
     if (compress_ != nullptr) {
         const bool offered = formatToWrite(toPath("stack" + extension())).createCompressed != nullptr;
+        sharded_->setVisible(extension().endsWith(".zarr"));
         compress_->setEnabled(offered);
         compress_->setToolTip(offered ? "A smaller file with the same voxels, which takes longer to write."
                                       : "This format has no such choice.");
@@ -82,6 +87,10 @@ void OutputDialog::chooseFormatOf(const QString& name) {
         format_->setCurrentIndex(named->index);
         offerCompression();
     }
+}
+
+bool OutputDialog::sharded() const {
+    return sharded_ != nullptr && !sharded_->isHidden() && sharded_->isChecked();
 }
 
 bool OutputDialog::compress() const {

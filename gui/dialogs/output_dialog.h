@@ -28,6 +28,7 @@ protected:
     /// Does nothing unless `name` ends in the extension of one of them.
     void chooseFormatOf(const QString& name);
     bool compress() const;
+    bool sharded() const;
     std::optional<DType> dtype() const;
     /// For the next time.
     void rememberFormat();
@@ -40,6 +41,7 @@ private:
     std::vector<FileFormat> formats_;
     QComboBox* format_;
     QCheckBox* compress_ = nullptr;
+    QCheckBox* sharded_ = nullptr;
     QComboBox* type_ = nullptr;
 };
 

@@ -48,4 +48,31 @@
     <comment>MRC volume</comment>
     <glob pattern="*.mrc"/>
   </mime-type>
+  <mime-type type="image/x-leica-lif">
+    <comment>Leica LIF project</comment>
+    <glob pattern="*.lif"/>
+    <glob pattern="*.lof"/>
+    <glob pattern="*.xlef"/>
+    <glob pattern="*.xlif"/>
+  </mime-type>
+  <mime-type type="image/x-olympus-fluoview">
+    <comment>Olympus FluoView stack</comment>
+    <glob pattern="*.oib"/>
+    <glob pattern="*.oif"/>
+  </mime-type>
+  <mime-type type="image/x-deltavision">
+    <comment>DeltaVision stack</comment>
+    <glob pattern="*.dv"/>
+    <glob pattern="*.r3d"/>
+    <glob pattern="*.d3d"/>
+  </mime-type>
+  <mime-type type="image/x-metamorph-nd">
+    <comment>MetaMorph acquisition</comment>
+    <glob pattern="*.nd"/>
+  </mime-type>
+  <mime-type type="image/x-ome-zarr-zip">
+    <comment>Zipped OME-Zarr</comment>
+    <glob pattern="*.zarr.zip"/>
+    <glob pattern="*.ozx"/>
+  </mime-type>
 </mime-info>

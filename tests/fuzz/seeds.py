@@ -7,8 +7,14 @@ from pathlib import Path
 LARGEST_SEED = 32 << 10
 TARGET_OF_SUFFIX = {
     **dict.fromkeys([".tif", ".lsm", ".stk"], "tiff"),
-    **dict.fromkeys([".nrrd", ".mha", ".nii", ".gz", ".mrc"], "array"),
+    **dict.fromkeys([".nrrd", ".mha", ".nii", ".gz", ".mrc", ".vtk"], "array"),
     **dict.fromkeys([".h5", ".ims"], "hdf5"),
+    **dict.fromkeys([".lif", ".lof"], "leica"),
+    ".oib": "oib",
+    ".dv": "deltavision",
+    ".ics": "ics",
+    ".pic": "pic",
+    ".zip": "zip",
     ".czi": "czi",
     ".nd2": "nd2",
     ".zarr": "zarr",
@@ -20,9 +26,11 @@ EXPRESSIONS = [
 ]
 
 
-def packed(store):
-    """A folder as one input, in the form that the target `zarr` unpacks."""
-    files = sorted(path for path in store.rglob("*") if path.is_file())
+def packed(store, first=None):
+    """A folder as one input, in the form that the targets `zarr`, `files` and `folder` unpack."""
+    files = sorted(
+        (path for path in store.rglob("*") if path.is_file()), key=lambda path: (path != first, path)
+    )
     return b"".join(
         b"\n=== %s\n%s" % (path.relative_to(store).as_posix().encode(), path.read_bytes()) for path in files
     )
@@ -32,7 +40,13 @@ def of_files(folder):
     """Pairs of a target and an input."""
     for path in sorted(Path(folder).rglob("*")):
         target = "pipeline" if path.name.endswith("pipeline.json") else TARGET_OF_SUFFIX.get(path.suffix)
-        if target == "zarr" and path.is_dir():
+        if path.suffix in (".xlef", ".oif", ".nd", ".hdr") or path.name.endswith(
+            ("NDTiffStack.tif", "a.xml")
+        ):
+            yield "files", packed(path.parent, path)
+        elif path.suffix == ".dcm" or path.name == "Index.idx.xml":
+            yield "folder", packed(path.parent)
+        elif target == "zarr" and path.is_dir():
             yield target, packed(path)
         elif target and path.is_file() and path.stat().st_size <= LARGEST_SEED:
             yield target, path.read_bytes()

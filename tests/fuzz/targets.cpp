@@ -76,10 +76,10 @@ void readFile(const std::string& name, std::string_view input) {
     readStack(InputFolder().write(name, input));
 }
 
-/// Each file of the store follows a line "=== NAME".
-void readStore(std::string_view input) {
+/// Each file follows a line "=== NAME". Returns the first.
+fs::path unpackFiles(std::string_view input, const InputFolder& folder, const std::string& prefix) {
     constexpr std::string_view kMark = "\n=== ";
-    const InputFolder folder;
+    fs::path first;
     for (std::size_t at = input.find(kMark); at != std::string_view::npos;) {
         input.remove_prefix(at + kMark.size());
         at = input.find(kMark);
@@ -89,9 +89,28 @@ void readStore(std::string_view input) {
             name.find("..") == std::string::npos &&
             std::ranges::all_of(name, [](char letter) { return letter > ' ' && letter != '\\'; });
         if (staysInside && name.size() < entry.size()) {
-            folder.write("a.zarr/" + name, entry.substr(name.size() + 1));
+            const fs::path file = folder.write(prefix + name, entry.substr(name.size() + 1));
+            first = first.empty() ? file : first;
         }
     }
+    return first;
+}
+
+/// For the formats of several files: XLEF, OIF, ICS 1, MetaMorph ND, NDTiff, BigDataViewer and Analyze.
+void readFirstOfFiles(std::string_view input) {
+    readStack(unpackFiles(input, InputFolder(), "set/"));
+}
+
+/// For plates and DICOM series.
+void readFolder(std::string_view input) {
+    const InputFolder folder;
+    unpackFiles(input, folder, "set/");
+    readStack(folder / "set");
+}
+
+void readStore(std::string_view input) {
+    const InputFolder folder;
+    unpackFiles(input, folder, "a.zarr/");
     readStack(folder / "a.zarr");
 }
 
@@ -143,23 +162,12 @@ bool accepts(std::string_view input) {
     }
 }
 
-void readTiff(std::string_view input) {
-    readFile("a.tif", input);
+template <char... extension>
+void readFileAs(std::string_view input) {
+    readFile({'a', '.', extension...}, input);
 }
 
-void readCzi(std::string_view input) {
-    readFile("a.czi", input);
-}
-
-void readNd2(std::string_view input) {
-    readFile("a.nd2", input);
-}
-
-void readHdf5(std::string_view input) {
-    readFile("a.h5", input);
-}
-
-/// NRRD, MetaImage, NIfTI and MRC, which their first bytes tell apart.
+/// NRRD, MetaImage, NIfTI, MRC and VTK, which their first bytes tell apart.
 void readHeaderAndArray(std::string_view input) {
     readFile(input.starts_with("\x1F\x8B") ? "a.nii.gz" : "a.mha", input);
 }
@@ -167,12 +175,24 @@ void readHeaderAndArray(std::string_view input) {
 }  // namespace
 
 FuzzTarget fuzzTargetNamed(const std::string& name) {
-    const std::map<std::string, FuzzTarget> targets{
-        {"tiff", accepts<readTiff>},       {"czi", accepts<readCzi>},
-        {"nd2", accepts<readNd2>},         {"zarr", accepts<readStore>},
-        {"hdf5", accepts<readHdf5>},       {"array", accepts<readHeaderAndArray>},
-        {"step", accepts<readStep>},       {"pipeline", accepts<readPipeline>},
-        {"project", accepts<readProject>}, {"expression", accepts<readFormula>}};
+    const std::map<std::string, FuzzTarget> targets{{"tiff", accepts<readFileAs<'t', 'i', 'f'>>},
+                                                    {"czi", accepts<readFileAs<'c', 'z', 'i'>>},
+                                                    {"nd2", accepts<readFileAs<'n', 'd', '2'>>},
+                                                    {"hdf5", accepts<readFileAs<'h', '5'>>},
+                                                    {"leica", accepts<readFileAs<'l', 'i', 'f'>>},
+                                                    {"oib", accepts<readFileAs<'o', 'i', 'b'>>},
+                                                    {"deltavision", accepts<readFileAs<'d', 'v'>>},
+                                                    {"ics", accepts<readFileAs<'i', 'c', 's'>>},
+                                                    {"pic", accepts<readFileAs<'p', 'i', 'c'>>},
+                                                    {"zip", accepts<readFileAs<'z', 'i', 'p'>>},
+                                                    {"files", accepts<readFirstOfFiles>},
+                                                    {"folder", accepts<readFolder>},
+                                                    {"zarr", accepts<readStore>},
+                                                    {"array", accepts<readHeaderAndArray>},
+                                                    {"step", accepts<readStep>},
+                                                    {"pipeline", accepts<readPipeline>},
+                                                    {"project", accepts<readProject>},
+                                                    {"expression", accepts<readFormula>}};
     std::vector<std::string> names;
     for (const auto& [known, target] : targets) {
         if (known == name) {

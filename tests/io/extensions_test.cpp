@@ -26,10 +26,12 @@ TEST(Extensions, OfTheLinuxDesktopAreThoseThatWeRead) {
     for (const FileFormat& format : readableFormats()) {
         expected.insert(format.extensions.begin(), format.extensions.end());
     }
-    // The system has types for TIFF and HDF5, Zarr is a folder, and other programs use the last four too.
+    // The system has types for TIFF and HDF5, Zarr is a folder, and other programs use the rest too.
     for (const char* other :
-         {".tif", ".tiff", ".btf", ".tf2", ".tf8", ".ome.tif", ".ome.tiff", ".h5", ".hdf5", ".hdf", ".he5",
-          ".zarr", ".ome.zarr", ".companion.ome", ".ome", ".map", ".rec"}) {
+         {".tif", ".tiff", ".btf",  ".tf2",      ".tf8",           ".ome.tif", ".ome.tiff", ".h5",   ".hdf5",
+          ".hdf", ".he5",  ".zarr", ".ome.zarr", ".companion.ome", ".ome",     ".map",      ".rec",  ".ics",
+          ".ids", ".xml",  ".zip",  ".dcm",      ".dicom",         ".png",     ".jpg",      ".jpeg", ".bmp",
+          ".pic", ".vtk",  ".hdr",  ".img",      ".hdr.gz",        ".img.gz"}) {
         expected.erase(other);
     }
     EXPECT_EQ(quotedAfter("<glob pattern=\"*", types), expected);

@@ -33,6 +33,7 @@ class Block:
     along: str = ""
     part: int = 0
     tags: dict = field(default_factory=dict)
+    packed: bytes = b""  # in place of the pixels
 
     def entry(self, position):
         height, width, *samples = self.pixels.shape[len(self.along) :]
@@ -50,7 +51,7 @@ class Block:
         return entry
 
     def data(self):
-        raw = self.pixels.tobytes()
+        raw = self.packed or self.pixels.tobytes()
         if self.low_bytes_first:
             raw = raw[0::2] + raw[1::2]
         if self.compression not in (ZSTD0, ZSTD1):

@@ -4,11 +4,14 @@ A writer takes a folder and ZYX voxels. It returns what to open, and the file th
 """
 
 import gzip
+import zipfile
 import zlib
 from functools import partial
 
 import czi_writer
 import h5py
+import leica_writer
+import microscope_writers
 import mrcfile
 import nd2_writer
 import nibabel
@@ -149,6 +152,42 @@ def mrc(folder, voxels):
     return "a.mrc", "a.mrc"
 
 
+def written_by(write, name, last=None, **options):
+    """For a writer of TCZYX."""
+
+    def writer(folder, voxels):
+        write(folder / name, voxels[None, None], **options)
+        return name, last or name
+
+    return writer
+
+
+def zipped_zarr(folder, voxels):
+    store = {}
+    zarr.array(voxels, store=store, chunks=(1, 6, 8))
+    with zipfile.ZipFile(folder / "a.zip", "w") as archive:
+        for name, data in store.items():
+            archive.writestr(zipfile.ZipInfo(name), data)
+    return "a.zip", "a.zip"
+
+
+def ndtiff(folder, voxels):
+    (folder / "NDTiff.index").unlink(missing_ok=True)
+    microscope_writers.write_ndtiff(folder, [({"z": z}, plane) for z, plane in enumerate(voxels)])
+    return "a_NDTiffStack.tif", "a_NDTiffStack.tif"
+
+
+def dicom_series(folder, voxels):
+    for z, plane in enumerate(voxels):
+        microscope_writers.write_dicom(folder / f"{z}.dcm", plane, (0, 0, z))
+    return ".", f"{len(voxels) - 1}.dcm"
+
+
+def analyze(folder, voxels):
+    nibabel.Nifti1Pair(voxels.T, np.eye(4)).to_filename(folder / "a.hdr")
+    return "a.hdr", "a.img"
+
+
 # These take a `prefix` for the names of their other files.
 NAMING_WRITERS = {
     "OME-TIFF set": ome_set,
@@ -173,6 +212,19 @@ WRITERS = {
     "Imaris": imaris,
     "Zarr": zarr_store,
     "nested Zarr": partial(zarr_store, separator="/"),
+    "zipped Zarr": zipped_zarr,
+    "LIF": written_by(leica_writer.write_image, "a.lif", axes="TCZYX"),
+    "OIB": written_by(microscope_writers.write_oib, "a.oib"),
+    "OIF": written_by(microscope_writers.write_oif, "a.oif", "a.oif.files/s_C001Z005T001.tif"),
+    "DeltaVision": written_by(microscope_writers.write_deltavision, "a.dv"),
+    "ICS": written_by(microscope_writers.write_ics, "a.ics", axes="t ch z y x"),
+    "MetaMorph ND": written_by(
+        lambda path, voxels: microscope_writers.write_nd(path, [voxels]), "a.nd", "a_w1488-laser_s1_t1.TIF"
+    ),
+    "NDTiff": ndtiff,
+    "BigDataViewer": written_by(
+        lambda path, voxels: microscope_writers.write_bdv(path, [voxels]), "a.xml", "a.h5"
+    ),
 }
 if HAS_ITK:
     NAMING_WRITERS |= {"detached NRRD": detached_nrrd, "MetaImage planes": metaimage_planes}
@@ -184,6 +236,10 @@ if HAS_ITK:
         "NIfTI": nifti,
         "gzip NIfTI": partial(nifti, name="a.nii.gz"),
         "MRC": mrc,
+        "NIfTI pair": analyze,
+        "DICOM": dicom_series,
+        "PIC": written_by(lambda path, voxels: microscope_writers.write_pic(path, voxels[0, 0]), "a.pic"),
+        "VTK": written_by(lambda path, voxels: microscope_writers.write_vtk(path, voxels[0, 0]), "a.vtk"),
     }
 WRITERS |= NAMING_WRITERS
 

@@ -1,6 +1,7 @@
 """Runs the real program, and makes the inputs that several test files share."""
 
 import csv
+import io
 import json
 import os
 import subprocess
@@ -78,6 +79,16 @@ class Voxkiln:
         stepping = [word for step in steps for word in ("--step", step)]
         self("run", path, "result.ome.tif", "--overwrite", *stepping, *options)
         return read_tiff(self.folder / "result.ome.tif")
+
+
+def from_pypi(code):
+    """Runs Python that leaves an array in `result`, with the packages of requirements.txt."""
+    if PYPI_PYTHON is None:
+        pytest.skip("VOXKILN_PYPI_PYTHON is not set")
+    script = f"import sys, numpy as np\nresult = 0\n{code}\nnp.save(sys.stdout.buffer, np.asarray(result))"
+    return np.load(
+        io.BytesIO(subprocess.run([PYPI_PYTHON, "-c", script], stdout=subprocess.PIPE, check=True).stdout)
+    )
 
 
 def noise(shape, dtype="uint16", seed=0):

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from czi_writer import JPEG_XR, PLAIN, ZSTD0, ZSTD1, Block, planes, write_czi
-from support import BAD_USAGE, FAILED, assert_same, assert_spacing, noise
+from support import BAD_USAGE, FAILED, as_tczyx, assert_same, assert_spacing, from_pypi, noise
 
 SCALING = "".join(
     f'<Distance Id="{axis}"><Value>{metres}</Value></Distance>'
@@ -153,9 +153,25 @@ def test_a_false_position_is_refused(voxkiln):
     voxkiln.fails(FAILED, "info", "a.czi", saying="far apart")
 
 
-def test_jpeg_xr_is_named(voxkiln):
-    write_czi("a.czi", planes(noise((1, 1, 1, 4, 5)), compression=JPEG_XR))
-    voxkiln.fails(FAILED, "info", "a.czi", saying=["JPEG XR", "ZEN", "Fiji"])
+@pytest.mark.parametrize(
+    ("samples", "dtype"), [((), "uint8"), ((), "uint16"), ((3,), "uint8"), ((3,), "uint16")]
+)
+def test_jpeg_xr(voxkiln, samples, dtype):
+    pixels = noise((20, 35, *samples), dtype)
+    np.save("a.npy", pixels)
+    packed = from_pypi(
+        "import imagecodecs; result = bytearray(imagecodecs.jpegxr_encode(np.load('a.npy')))"
+    ).tobytes()
+    write_czi("a.czi", [Block(pixels, compression=JPEG_XR, packed=packed)])
+    assert_same(voxkiln.result("a.czi"), as_tczyx(pixels, "YXC"[: pixels.ndim]))
+    for damaged in (packed[:-100], pixels.tobytes()):
+        write_czi("a.czi", [Block(pixels, compression=JPEG_XR, packed=damaged)])
+        voxkiln.fails(FAILED, "run", "a.czi", "out.tif", saying="JPEG XR")
+
+
+def test_other_compressions_are_named(voxkiln):
+    write_czi("a.czi", planes(noise((1, 1, 1, 4, 5)), compression=2))
+    voxkiln.fails(FAILED, "info", "a.czi", saying=["LZW", "ZEN", "Fiji"])
 
 
 @pytest.mark.parametrize("compression", [PLAIN, ZSTD0])

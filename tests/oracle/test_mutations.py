@@ -3,6 +3,8 @@
 import subprocess
 import sys
 
+import leica_writer
+import microscope_writers
 import pytest
 import samples
 from support import BINARY, ROOT
@@ -28,7 +30,37 @@ def replay(target, seed, folder):
 )
 def test_stacks(tmp_path, kind):
     samples.write(kind, tmp_path / "stack")
-    [(target, seed)] = seeds.of_files(tmp_path / "stack")
+    found = dict(seeds.of_files(tmp_path / "stack"))
+    [(target, seed)] = [("files", found["files"])] if "files" in found else found.items()
+    outcomes = replay(target, seed, tmp_path)
+    assert outcomes.startswith("0 read\n")
+    assert "refused" in outcomes
+
+
+@pytest.mark.parametrize("kind", ["XLEF", "N5", "ScanImage", "plate"])
+def test_further_parsers(tmp_path, kind):
+    folder, voxels = tmp_path / "stack", samples.VOXELS[:2]
+    folder.mkdir()
+    if kind == "XLEF":
+        leica_writer.write_lof(folder / "a.lof", voxels, "ZYX")
+        leica_writer.write_xlef(folder / "a.xlef", voxels, "ZYX", ["a.lof"])
+        target, seed = (
+            "files",
+            seeds.packed(folder, folder / "a.xlef")
+            .replace(b"First One", b"FirstOne")
+            .replace(b"t%20O", b"tO"),
+        )
+    elif kind == "N5":
+        microscope_writers.write_bdv(folder / "a.xml", [voxels[None, None]], n5="raw")
+        target, seed = "files", seeds.packed(folder, folder / "a.xml")
+    elif kind == "ScanImage":
+        microscope_writers.write_scanimage(
+            folder / "a.tif", voxels, {"hChannels.channelSave": "1", "hStackManager.numSlices": 2}
+        )
+        target, seed = "tiff", (folder / "a.tif").read_bytes()
+    else:
+        microscope_writers.write_harmony_plate(folder, {(1, 1, 1): voxels[None, None]})
+        target, seed = "folder", seeds.packed(folder)
     outcomes = replay(target, seed, tmp_path)
     assert outcomes.startswith("0 read\n")
     assert "refused" in outcomes

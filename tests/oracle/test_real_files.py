@@ -16,16 +16,20 @@ from support import (
     EXTENSIONS,
     FAILED,
     HAS_ITK,
+    as_tczyx,
     assert_close,
     assert_same,
     assert_spacing,
     cut,
+    from_pypi,
     read_tiff,
 )
 
 pytestmark = pytest.mark.skipif(DATA is None, reason="VOXKILN_TEST_DATA is not set")
 
 EXPECTED = json.loads((DATA / "expected.json").read_text(encoding="utf-8")) if DATA else {}
+# Its note allows this: ImageJ leaves out a z step of 1.
+EXPECTED.get("nuclear_envelope.tif", {"spacing_um": [0]})["spacing_um"][0] = 1
 NEEDS_ITK = pytest.mark.skipif(not HAS_ITK, reason="built without ITK")
 NAMES = [
     pytest.param(name, marks=[NEEDS_ITK] if name.endswith((".nrrd", ".mha", ".nii", ".map")) else [])
@@ -105,6 +109,35 @@ def test_a_truncated_file_is_refused(voxkiln, tmp_path, name):
 def test_a_missing_companion_is_named(voxkiln, tmp_path, name, companion):
     copy_with_companions(name, tmp_path).with_name(companion).unlink()
     voxkiln.fails(FAILED, "run", name, "out.tif", saying=companion)
+
+
+MORE = DATA and DATA.parent / "more-data"
+MORE_EXPECTED = (
+    json.loads((MORE / "expected.json").read_text(encoding="utf-8")) if MORE and MORE.is_dir() else {}
+)
+
+
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[NEEDS_ITK] if ".nii" in name else []) for name in MORE_EXPECTED]
+)
+def test_further_formats(voxkiln, name):
+    expected = MORE_EXPECTED[name]
+    voxels = assert_as_listed(voxkiln, MORE / name, expected)
+    assert_same(voxkiln.result(MORE / name, "--crop", ":,3:17,5:"), voxels[..., 3:17, 5:])
+    interval = expected["frame_interval_s"]
+    assert interval is None or voxkiln.info(MORE / name)["frame_interval_s"] == pytest.approx(
+        interval, rel=1e-3
+    )
+
+
+@pytest.mark.skipif(not MORE_EXPECTED, reason="there is no folder more-data beside the test data")
+@pytest.mark.parametrize(
+    ("name", "series", "part", "axes"),
+    [("tiles_tzc.lif", 3, "[0].asarray()[:, 3]", "TZCYX"), ("lambda_sweep.lif", 2, "[2].asarray()", "TCZYX")],
+)
+def test_further_series_of_leica(voxkiln, name, series, part, axes):
+    expected = from_pypi(f"import liffile; result = liffile.LifFile({str(MORE / name)!r}).images{part}")
+    assert_same(voxkiln.result(MORE / name, "--series", series), as_tczyx(expected, axes))
 
 
 def test_second_scene(voxkiln):

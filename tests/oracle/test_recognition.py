@@ -37,12 +37,12 @@ def test_the_contents_outrank_the_name(voxkiln, extension):
 @pytest.mark.parametrize(
     ("name", "contents", "words"),
     [
-        ("a.LIF", b"anything", ["Leica LIF", "Bio-Formats"]),
-        ("a.tif", LIF, ["Leica LIF", "Bio-Formats"]),
-        ("a.oib", b"\xd0\xcf\x11\xe0", "Olympus OIB"),
+        ("a.LIF", b"anything", "not a Leica file"),
+        ("a.tif", LIF, "not a Leica file"),
+        ("a.oib", b"\xd0\xcf\x11\xe0", "not an OIB"),
         ("a.dat", b"OLYMPUSRAWFORMAT", "Olympus OIR"),
-        ("a_R3D", bytes(96) + b"\xa0\xc0", "DeltaVision"),
-        ("a.tif", b"\x89PNG\r\n\x1a\n", ["PNG", "Fiji"]),
+        ("a_R3D", bytes(96) + b"\xa0\xc0", "cut short"),
+        ("a.tif", b"GIF89a", ["GIF", "Fiji"]),
         ("a.tif.gz", b"\x1f\x8b\x08\0", "unpack"),
         ("a.czi", b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
         ("a.czi", b"some text", "not a CZI"),

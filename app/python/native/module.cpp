@@ -178,7 +178,8 @@ std::unique_ptr<Job> startOpening(const std::string& path, int series, const std
                               .reach = allowOutsideFiles ? Reach::Anywhere : Reach::OwnFolder,
                               .allowGaps = allowGaps,
                               .pages = pages,
-                              .properties = properties};
+                              .properties = properties,
+                              .mayFetch = true};
     return start([=](const JobControl&) {
         const SourcePointer source = openSource(pathFromUtf8(path), options);
         return Outcome{source, source->notices()};
@@ -253,15 +254,16 @@ BoundPointer bind(const std::vector<StepFields>& steps, const SourceHandle& sour
     return std::make_shared<BoundPipeline>(std::move(pipeline), source.source, std::move(sources), crop);
 }
 
-/// The path, overwrite, compress, and the number and count of a part or else zeros.
-using RequestFields = std::tuple<std::string, bool, bool, std::int64_t, std::int64_t>;
+/// The path, overwrite, compress, sharded, and the number and count of a part or else zeros.
+using RequestFields = std::tuple<std::string, bool, bool, bool, std::int64_t, std::int64_t>;
 
 ExportRequest requestOf(const RequestFields& fields) {
-    const auto& [path, overwrite, compress, number, count] = fields;
+    const auto& [path, overwrite, compress, sharded, number, count] = fields;
     return {.path = pathFromUtf8(path),
             .overwrite = overwrite,
             .compress = compress,
-            .part = count > 0 ? std::optional(Part{number, count}) : std::nullopt};
+            .part = count > 0 ? std::optional(Part{number, count}) : std::nullopt,
+            .sharded = sharded};
 }
 
 void defineBoundPipelines(py::module_& module) {

@@ -6,7 +6,7 @@ _Spacing = Sequence[float | None]
 _StepIn = tuple[str, Mapping[bytes, bytes], bytes, bytes, bool]
 _StepOut = tuple[str, dict[str, str], str, str, bool]
 # The path, overwrite, compress, and the number and count of a part or else zeros.
-_Request = tuple[bytes, bool, bool, int, int]
+_Request = tuple[bytes, bool, bool, bool, int, int]
 
 version: str
 

@@ -39,11 +39,11 @@ class FileStack(Voxels):
     and pipelines read it tile by tile.
     """
 
-    path: Path
+    path: Path | str
     series_names: list[str]
     """One for each stack in the file, or none if it has only one."""
 
-    def __init__(self, path: Path, options: OpenOptions) -> None:
+    def __init__(self, path: Path | str, options: OpenOptions) -> None:
         self.path = path
         self._options = options
         self._handle: _core.Source
@@ -107,7 +107,7 @@ class FileStack(Voxels):
         return _reopen, (self.path, self._options, self._level)
 
 
-def _reopen(path: Path, options: OpenOptions, level: int) -> FileStack:
+def _reopen(path: Path | str, options: OpenOptions, level: int) -> FileStack:
     return FileStack(path, options)._at_level(level)
 
 
@@ -173,12 +173,18 @@ def open(
         pages = ",".join(f"{letter}={count}" for letter, count in pages.items())
     allowed = bool(allow_outside_files), bool(allow_gaps)
     options = OpenOptions(series, axes or "", steps, *allowed, pages or "", property_texts(properties, "YX"))
-    stack = FileStack(absolute(path), options)
+    stack = FileStack(file_or_address(path), options)
     notices = list(stack._notices)
     if remedy := stack._handle.remedy_for_guess():
         notices[-1] += f" If that is wrong, {REMEDY_WORDS[remedy]}."
     warn(notices)
     return stack
+
+
+def file_or_address(path: FileName) -> Path | str:
+    """An address stays text, because a Path would drop one of its slashes."""
+    is_address = isinstance(path, str) and path.lower().startswith(("http://", "https://"))
+    return str(path) if is_address else absolute(path)
 
 
 def absolute(path: FileName) -> Path:

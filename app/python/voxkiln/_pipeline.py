@@ -103,6 +103,7 @@ class Pipeline:
         crop: Crop | None = None,
         overwrite: bool = False,
         compress: bool = False,
+        sharded: bool = False,
         part: tuple[int, int] | None = None,
         device: Device | int | None = None,
         progress: ProgressCallback | None = None,
@@ -113,6 +114,8 @@ class Pipeline:
         ----------
         target
             Its extension picks the format.
+        sharded
+            Writes OME-Zarr 0.5, with up to 64 chunks in a file.
         part
             ``(K, N)`` writes the K-th of N shares of an OME-Zarr, counted from 1.
 
@@ -121,7 +124,7 @@ class Pipeline:
         bool
             Whether the target is complete, which it is unless other parts are still to come.
         """
-        export = Export(self, as_voxels(source, spacing), target, crop, overwrite, compress)
+        export = Export(self, as_voxels(source, spacing), target, crop, overwrite, compress, sharded)
         is_complete, notices = export.write(part, device, progress)
         warn(notice for notice in notices if not Export.is_routine(notice))
         return is_complete
@@ -171,6 +174,7 @@ class Export:
         crop: Crop | None,
         overwrite: bool,
         compress: bool,
+        sharded: bool,
     ) -> None:
         self.steps = pipeline._with_absolute_files()._steps
         self.source = source
@@ -178,6 +182,7 @@ class Export:
         self.crop = box_text(crop)
         self.overwrite = bool(overwrite)
         self.compress = bool(compress)
+        self.sharded = bool(sharded)
 
     @staticmethod
     def is_routine(notice: str) -> bool:
@@ -187,7 +192,7 @@ class Export:
     def bind(self) -> _core.BoundPipeline:
         return _engine.bind(self.steps, self.source, self.crop)
 
-    def request(self, part: tuple[int, int] | None) -> tuple[bytes, bool, bool, int, int]:
+    def request(self, part: tuple[int, int] | None) -> tuple[bytes, bool, bool, bool, int, int]:
         number, count = (0, 0) if part is None else map(operator.index, part)
         if part is not None and not 1 <= number <= count < 2**62:
             raise UsageError(f"part={part} must be (K, N) with K from 1 to N")
@@ -195,7 +200,7 @@ class Export:
             raise UsageError(
                 "parts read a file, at its full resolution; write the stack with voxkiln.save() first"
             )
-        return os.fsencode(self.target), self.overwrite, self.compress, number, count
+        return os.fsencode(self.target), self.overwrite, self.compress, self.sharded, number, count
 
     def write(
         self, part: tuple[int, int] | None, device: Device | int | None, progress: ProgressCallback | None
@@ -215,6 +220,7 @@ def save(
     spacing: SpacingLike | None = None,
     overwrite: bool = False,
     compress: bool = False,
+    sharded: bool = False,
 ) -> None:
     """Writes a stack in the format that the extension names, such as ``.ome.tif`` or ``.ome.zarr``."""
-    Pipeline().export(image, path, spacing=spacing, overwrite=overwrite, compress=compress)
+    Pipeline().export(image, path, spacing=spacing, overwrite=overwrite, compress=compress, sharded=sharded)

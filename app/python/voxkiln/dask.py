@@ -98,6 +98,7 @@ def run(
     crop: Crop | None = None,
     overwrite: bool = False,
     compress: bool = False,
+    sharded: bool = False,
     progress: ProgressCallback | None = None,
 ) -> None:
     """Writes an OME-Zarr in the shares of ``voxkiln run --part``, and returns when it is complete.
@@ -121,7 +122,7 @@ def run(
     if not isinstance(pipeline, Pipeline):
         pipeline = Pipeline.load(pipeline)
     client = client or distributed.default_client()
-    export = Export(pipeline, as_voxels(source), target, crop, overwrite, compress)
+    export = Export(pipeline, as_voxels(source), target, crop, overwrite, compress, sharded)
     count = _share_count(export, client) if parts is None else operator.index(parts)
     if count < 1 or operator.index(retries) < 0:
         raise UsageError("parts= must be at least 1, and retries= at least 0")

@@ -43,7 +43,9 @@ public:
         : FileSource(path, "", described),
           storage_(std::move(storage)),
           file_(storage_.file, RandomAccessFile::Mode::Read),
-          stored_(VolumeInfo::of(info().shape, storage_.scaling ? storage_.scaling->stored : info().dtype)) {
+          stored_(VolumeInfo::of(info().shape, storage_.scaling       ? storage_.scaling->stored
+                                               : storage_.holdsHalves ? DType::UInt16
+                                                                      : info().dtype)) {
         const Shape& shape = stored_.shape;
         const std::uint64_t size = fileSize(storage_.file);
         const std::uint64_t present = size - std::min(size, storage_.offset);
@@ -196,7 +198,10 @@ private:
 
     void readVoxels(Frame frame, const Box3& box, int /*level*/, std::span<std::byte> out) const override {
         if (!storage_.scaling) {
-            readStored(frame, box, out);
+            readStored(frame, box, out.first(box.voxels() * byteSize(stored_.dtype)));
+            if (storage_.holdsHalves) {
+                widenHalves(out);
+            }
             return;
         }
         std::vector<std::byte> stored(box.voxels() * byteSize(stored_.dtype));

@@ -33,6 +33,7 @@ struct ArrayStorage {
     std::optional<Scaling> scaling;
     /// In place of `decode`: a deflate stream lies at `offset`, and the array starts this far into it.
     std::optional<std::uint64_t> inStream;
+    bool holdsHalves = false;  ///< 16-bit floats, which become float32
 
     static ArrayStorage deflated(const std::filesystem::path& file, std::uint64_t offset, std::uint64_t skip,
                                  std::endian byteOrder);

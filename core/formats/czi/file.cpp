@@ -2,6 +2,7 @@
 
 #include "core/base/files.h"
 #include "core/base/text.h"
+#include "core/formats/picture_codecs.h"
 #include "core/store/codecs.h"
 
 namespace voxkiln {
@@ -18,7 +19,7 @@ constexpr std::int64_t kMostChannelsInCziBlock = 1 << 12;
 constexpr const char* kCziDirectory = "list of image tiles";
 constexpr const char* kCziAttachments = "attachments";
 
-enum CziCompression { kCziPlain = 0, kCziZstd = 5, kCziZstdWithHeader = 6 };
+enum CziCompression { kCziPlain = 0, kCziJpegXr = 4, kCziZstd = 5, kCziZstdWithHeader = 6 };
 
 std::string cziCompressionName(std::int32_t number) {
     switch (number) {
@@ -243,7 +244,7 @@ fs::path CziFile::findPart(std::int32_t number) const {
 
 const fs::path& CziFile::requireReadable(const CziBlock& block) {
     if (block.compression != kCziPlain && block.compression != kCziZstd &&
-        block.compression != kCziZstdWithHeader) {
+        block.compression != kCziZstdWithHeader && block.compression != kCziJpegXr) {
         throw cannotRead(file_->path(),
                          "it is compressed with " + cziCompressionName(block.compression) +
                              ", which Voxkiln does not decode; save it from ZEN uncompressed or with "
@@ -296,6 +297,28 @@ CziFile::Data CziFile::locate(const CziBlock& block) const {
 
 std::vector<std::byte> CziFile::decode(const CziBlock& block) const {
     const Data data = locate(block);
+    if (block.compression == kCziJpegXr) {
+        const CziPixel pixel = pixelOf(block);
+        const auto valueBytes = static_cast<std::int64_t>(byteSize(pixel.dtype));
+        std::vector<std::byte> pixels = PackedPicture{PictureCodec::JpegXr,
+                                                      data.file->path(),
+                                                      data.offset,
+                                                      data.size,
+                                                      std::int64_t{block.y.stored} * block.planes,
+                                                      block.x.stored,
+                                                      pixel.samples,
+                                                      valueBytes}
+                                            .decode();
+        for (auto at = pixels.begin(); pixel.samples > 1 && at != pixels.end();
+             at += pixel.samples * valueBytes) {
+            std::swap_ranges(at, at + valueBytes,
+                             at + 2 * valueBytes);  // to blue first, as the others are stored
+        }
+        if constexpr (std::endian::native != std::endian::little) {
+            swapBytes(pixels, valueBytes);
+        }
+        return pixels;
+    }
     const std::vector<std::byte> packed = data.file->read(data.offset, data.size);
     FieldReader fields(packed, *data.file, "zstd data");
     bool lowBytesFirst = false;

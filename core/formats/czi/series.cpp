@@ -136,32 +136,40 @@ std::vector<std::int64_t> cziChannelsOf(const std::vector<CziBlock>& blocks) {
     return {channels.begin(), channels.end()};
 }
 
-void requireAllCziTiles(const CziLayout& layout, const std::filesystem::path& file) {
-    std::vector<std::pair<std::int64_t, double>> planes;  // the number of tiles, and their area
-    for (std::size_t i = 0; i < layout.tiles.size(); ++i) {
-        if (i == 0 || layout.tiles[i].plane != layout.tiles[i - 1].plane) {
-            planes.emplace_back();
-        }
-        ++planes.back().first;
-        planes.back().second += static_cast<double>(layout.places[layout.tiles[i].block].voxels());
+/// Leaves out the time point or plane in which the acquisition was stopped.
+void keepCompleteCziPlanes(CziLayout& layout, const std::filesystem::path& file) {
+    std::map<std::int64_t, std::pair<std::int64_t, double>> planes;  // the number of tiles, and their area
+    for (const CziTile& tile : layout.tiles) {
+        ++planes[tile.plane].first;
+        planes[tile.plane].second += static_cast<double>(layout.places[tile.block].voxels());
     }
-    const std::int64_t promised = layout.shape.t * layout.shape.c * layout.shape.space[kZ];
-    if (std::ssize(planes) < promised) {
-        throw missingPlanes(file, planes.size(), promised);
-    }
-    const auto [most, area] = std::ranges::max(planes);
+    const auto [most, area] =
+        std::ranges::max_element(planes, {}, [](const auto& entry) { return entry.second; })->second;
     // A damaged position would otherwise give an export of terabytes of zeros.
     const auto planeArea = static_cast<double>(layout.shape.space[kY] * layout.shape.space[kX]);
     if (planeArea > kSparsestCziMosaic * area) {
         throw cannotRead(file, "its tiles lie absurdly far apart, so their positions must be damaged");
     }
-    for (const auto& plane : planes) {
-        if (layout.mosaic && plane.first < most && plane.second < area) {
+    const Index3 planned{layout.shape.t, layout.shape.c, layout.shape.space[kZ]};
+    std::vector<Index3> taken;
+    for (const auto& [number, plane] : planes) {
+        const Index3 place = voxelAt(number, Box3::of(planned));
+        if (!layout.mosaic || plane.first == most || plane.second >= area) {
+            taken.push_back(place);
+        } else if (place[0] == 0 || place[0] + 1 < planned[0]) {
             throw cannotRead(file, "the file is incomplete: a plane of its mosaic has " +
                                        std::to_string(plane.first) + " of " + std::to_string(most) +
                                        " tiles; save the complete part from ZEN");
         }
     }
+    const TakenPlanes& kept = layout.taken.emplace(file, planned, std::move(taken));
+    std::erase_if(layout.tiles,
+                  [&](const CziTile& tile) { return !kept.keeps(voxelAt(tile.plane, Box3::of(planned))); });
+    for (CziTile& tile : layout.tiles) {
+        tile.plane = offsetOf(voxelAt(tile.plane, Box3::of(planned)), kept.counts());
+    }
+    layout.shape.t = kept.counts()[0];
+    layout.shape.space[kZ] = kept.counts()[2];
 }
 
 }  // namespace
@@ -232,7 +240,7 @@ CziLayout layOutCzi(const std::vector<CziBlock>& blocks, const std::filesystem::
     std::ranges::stable_sort(layout.tiles, {}, [&](const CziTile& tile) {
         return std::pair(tile.plane, blocks[tile.block].tile);
     });
-    requireAllCziTiles(layout, file);
+    keepCompleteCziPlanes(layout, file);
     return layout;
 }
 

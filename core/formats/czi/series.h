@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/formats/acquisition/taken_planes.h"
 #include "core/formats/czi/file.h"
 #include "core/formats/czi/metadata.h"
 
@@ -28,9 +29,10 @@ struct CziLayout {
     std::vector<CziTile> tiles;          ///< by plane, and within a plane from the bottom up
     std::vector<Box3> places;            ///< for each block; one plane thick
     bool mosaic = false;
+    std::optional<TakenPlanes> taken;  ///< always set
 };
 
-/// Throws FileError if a plane or a tile is missing.
+/// Throws FileError if a plane or a tile is missing, other than by the plan or the end of the acquisition.
 CziLayout layOutCzi(const std::vector<CziBlock>& blocks, const std::filesystem::path& file);
 
 }  // namespace voxkiln

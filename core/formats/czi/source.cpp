@@ -195,7 +195,7 @@ void addCziNotices(const CziLayout& layout, const CziMetadata& metadata, FileCon
     for (const auto& [present, planned, what] :
          {std::tuple(layout.shape.t, metadata.timePoints, " time points"),
           std::tuple(layout.shape.space[kZ], metadata.planes, " planes")}) {
-        if (present < planned) {
+        if (present < planned && !layout.taken.value().wasStopped()) {
             contents.notices.push_back("The stack has " + std::to_string(present) + " of the " +
                                        std::to_string(planned) + what + " that the file's metadata names.");
         }
@@ -236,6 +236,7 @@ std::unique_ptr<FileSource> openCzi(const std::filesystem::path& path, const Ope
     contents.setSeries(std::move(names), options.series);
     describeCziChannels(layout, pixel, metadata, contents);
     describeCziAcquisition(file, metadata, blocks, layout, contents);
+    layout.taken.value().addTo(contents, layout.shape.space, pixel.samples);
     if (layout.mosaic) {
         describeCziMosaic(layout, pixel, contents);
     }

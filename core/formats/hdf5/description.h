@@ -59,6 +59,14 @@ struct Hdf5Stack {
     std::vector<ImarisLevel> levels;
 };
 
+/// The groups of a file of BigDataViewer.
+struct BdvListing {
+    std::map<std::int64_t, std::string> types;  ///< of each set-up, empty if it names none
+    std::vector<std::int64_t> timePoints;
+};
+
+/// {file, reach}: a BdvListing, or null for another layout.
+inline constexpr const char* kListBdvHdf5 = "list-bdv-hdf5";
 /// {file, inner, series, axes, reach}: an Hdf5Stack, or null if the axes do not fit.
 inline constexpr const char* kDescribeHdf5 = "describe-hdf5";
 /// {file, reach, level, t, c, dtype}: the Hdf5Layout of that frame.
@@ -73,14 +81,13 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Shape, t, c, space)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Placement, rows)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(World, fromSource, fileUnit)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Timing, interval, stamps, start)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Optics, modality, na, immersionIndex, excitation, emission, pinhole,
-                                   significantBits)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FileContents, shape, dtype, spacing, channelNames, storedAxes, assumedAxes,
                                    notices, channelColours, coarserLevels, seriesNames, companions,
                                    provenance, optics, world, spacingWithoutUnit, timing, chunk)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Hdf5Filter, id, name, parameters)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Hdf5Layout, files, path, shape, block, dtype, byteOrder, plainOffset,
                                    hasPlainChunks, filters)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BdvListing, types, timePoints)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ImarisLevel, group, size, chunk)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Hdf5Stack, contents, variant, dataSet, axes, levels)
 

@@ -1,4 +1,5 @@
 #include "core/base/files.h"
+#include "core/formats/bdv/views.h"
 #include "core/formats/formats.h"
 #include "core/formats/hdf5/sources.h"
 #include "core/formats/signatures.h"
@@ -32,6 +33,21 @@ std::unique_ptr<FileSource> openHdf5WithAxes(const fs::path& path, const OpenOpt
                                                             "Imaris 5.5; convert it with ImarisFileConverter"
                                                           : "it is not an HDF5 file, or it is cut short");
     }
+    if (std::unique_ptr<FileSource> views =
+            inner.empty() && options.axes.empty() ? openBdvHdf5(file, options) : nullptr) {
+        return views;
+    }
+    return openInsideHdf5(file, inner, options);
+}
+
+std::unique_ptr<FileSource> openHdf5(const fs::path& path, const OpenOptions& options) {
+    return openHdf5WithAxes(path, {.series = options.series, .reach = options.reach});
+}
+
+}  // namespace
+
+std::unique_ptr<FileSource> openInsideHdf5(const fs::path& file, const std::string& inner,
+                                           const OpenOptions& options) {
     const ParserCalls library("the HDF5 library", file);
     auto stack = library.ask<std::optional<Hdf5Stack>>(kDescribeHdf5, {{"file", file},
                                                                        {"inner", inner},
@@ -40,12 +56,6 @@ std::unique_ptr<FileSource> openHdf5WithAxes(const fs::path& path, const OpenOpt
                                                                        {"reach", options.reach}});
     return stack ? openDescribedHdf5(file, library, std::move(*stack), options.reach) : nullptr;
 }
-
-std::unique_ptr<FileSource> openHdf5(const fs::path& path, const OpenOptions& options) {
-    return openHdf5WithAxes(path, {.series = options.series, .reach = options.reach});
-}
-
-}  // namespace
 
 std::vector<Format> hdf5Formats() {
     Format plain{"HDF5", {}, {".h5", ".hdf5", ".hdf", ".he5"}, openHdf5};

@@ -58,7 +58,6 @@ DType elementType(const fs::path& path, const TextHeader& text) {
                                ", and must be a type of number such as MET_USHORT");
 }
 
-/// ITK's reader is of no use to us: a long line or too many axes overflow its buffers.
 ArrayHeader metaImageArrayHeader(const fs::path& path, const TextHeader& text) {
     ArrayHeader header{.dtype = elementType(path, text)};
     for (const std::string& word : text.words("dimsize")) {

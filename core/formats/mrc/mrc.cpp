@@ -40,11 +40,11 @@ constexpr int kDeviation = 216;
 constexpr std::uint64_t kHeaderBytes = 1024;
 
 constexpr std::int16_t kPriism = -16224;
+constexpr std::int32_t kMrcHalves = 12;
 constexpr std::int32_t kImod = 1146047817;
 /// Our extended header is this and the stack note, filled up to whole lines of 80 characters.
 constexpr std::string_view kMrcNoteStart = "voxkiln_stack=";
 
-/// ITK's reader is of no use to us: it frees memory twice when the extended header is cut short.
 ArrayHeader mrcArrayHeader(std::span<const std::byte> bytes, const fs::path& path) {
     // Not every writer sets the machine stamp, but only one byte order gives small numbers.
     for (const std::endian order : {std::endian::little, std::endian::big}) {
@@ -62,7 +62,8 @@ ArrayHeader mrcArrayHeader(std::span<const std::byte> bytes, const fs::path& pat
         switch (mode) {
             case 0: break;
             case 1: header.dtype = DType::Int16; break;
-            case 2: header.dtype = DType::Float32; break;
+            case 2:
+            case kMrcHalves: header.dtype = DType::Float32; break;
             case 3:
             case 4:
                 throw cannotRead(path, "it holds half of a Fourier transform, which Voxkiln does not read");
@@ -204,7 +205,7 @@ std::unique_ptr<FileSource> openMrc(const fs::path& path, const OpenOptions& opt
     file.read(0, bytes);
     for (const std::endian order : {std::endian::little, std::endian::big}) {
         if (readNumber<std::int16_t>(file, kPriismMark, order) == kPriism) {
-            throw cannotRead(path, "it is a DeltaVision or Priism file; open it in Fiji and save it as TIFF");
+            return deltaVisionFormats().front().open(path, options);
         }
     }
     const ArrayHeader header = mrcArrayHeader(bytes, path);
@@ -213,6 +214,13 @@ std::unique_ptr<FileSource> openMrc(const fs::path& path, const OpenOptions& opt
     };
     const auto real = [&](int offset) { return std::bit_cast<float>(integer(offset)); };
     FileContents contents = arrayContents(path, header);
+    // These space groups mean a stack of volumes, each as deep as the cell.
+    if (const std::int64_t depth = integer(kCellSamples + 8); integer(kSpaceGroup) >= 401 &&
+                                                              integer(kSpaceGroup) <= 630 && depth > 0 &&
+                                                              header.sizes[2] % depth == 0) {
+        contents.shape.t = header.sizes[2] / depth;
+        contents.shape.space[kZ] = depth;
+    }
     if (byteSize(header.dtype) == 1 && header.components == 1) {
         // The standard says signed. IMOD has a flag, and older files show it by their values.
         const bool isUnsigned =
@@ -221,7 +229,11 @@ std::unique_ptr<FileSource> openMrc(const fs::path& path, const OpenOptions& opt
     }
     const auto extendedBytes = static_cast<std::uint32_t>(integer(kExtendedHeaderBytes));
     mrcCell(bytes, header.byteOrder).place().addTo(contents, mrcStackNote(path, file, extendedBytes));
-    return openArray(path, contents, {path, kHeaderBytes + extendedBytes, header.byteOrder});
+    return openArray(path, contents,
+                     {.file = path,
+                      .offset = kHeaderBytes + extendedBytes,
+                      .byteOrder = header.byteOrder,
+                      .holdsHalves = integer(kMrcMode) == kMrcHalves});
 }
 
 std::unique_ptr<FileSink> createMrc(const fs::path& path, const VolumeInfo& info) {

@@ -7,11 +7,13 @@
 #include "core/base/text.h"
 #include "core/formats/array/array_sink.h"
 #include "core/formats/array/array_source.h"
-#include "core/formats/array/inflate.h"
 #include "core/formats/array/notes.h"
+#include "core/formats/companions.h"
 #include "core/formats/formats.h"
+#include "core/formats/nifti/header.h"
 #include "core/formats/nifti/orientation.h"
 #include "core/store/bytes.h"
+#include "core/store/glob.h"
 
 namespace voxkiln {
 namespace {
@@ -25,124 +27,6 @@ constexpr std::uint64_t kFirstDataOffset = kNiftiHeaderBytes + 4;
 /// An extension starts with its size, a multiple of 16, and its kind.
 constexpr std::size_t kNiftiExtensionStart = 8;
 constexpr std::int32_t kNiftiComment = 6;
-constexpr std::uint64_t kMostNiftiExtensionBytes = 16 << 20;
-
-struct NiftiType {
-    std::int16_t code;
-    DType dtype;
-};
-constexpr std::array<NiftiType, 13> kNiftiTypes{{{DT_UINT8, DType::UInt8},
-                                                 {DT_RGB24, DType::UInt8},
-                                                 {DT_RGBA32, DType::UInt8},
-                                                 {DT_INT8, DType::Int8},
-                                                 {DT_UINT16, DType::UInt16},
-                                                 {DT_INT16, DType::Int16},
-                                                 {DT_UINT32, DType::UInt32},
-                                                 {DT_INT32, DType::Int32},
-                                                 {DT_FLOAT32, DType::Float32},
-                                                 {DT_FLOAT64, DType::Float64},
-                                                 {DT_INT64, DType::Int64},
-                                                 {DT_UINT64, DType::UInt64},
-                                                 {DT_COMPLEX64, DType::Complex64}}};
-
-void readNiftiStart(const fs::path& path, bool compressed, std::span<std::byte> out) {
-    if (compressed) {
-        InflatingReader(path, 0).read(out);
-    } else {
-        RandomAccessFile(path, RandomAccessFile::Mode::Read).read(0, out);
-    }
-}
-
-/// The header as it is stored. ITK's reader is of no use to us: it takes an unknown unit for millimetres,
-/// turns every NaN voxel into 0, and refuses or aborts on a sheared orientation.
-class StoredHeader {
-public:
-    StoredHeader(const fs::path& path, bool compressed) {
-        readNiftiStart(path, compressed, bytes_);
-        if (number<std::int32_t>(0) != kNiftiHeaderBytes) {
-            order_ = std::endian::big;
-        }
-        if (number<std::int32_t>(0) != kNiftiHeaderBytes ||
-            number<char>(offsetof(nifti_1_header, magic) + 1) != '+') {
-            throw cannotRead(path, "it is not a NIfTI-1 file with the header and the data in one");
-        }
-        if (dimension(0) < 1 || dimension(0) > 7 || !(dataOffset() < 0x1p40)) {
-            throw cannotRead(path, "its header is damaged");
-        }
-    }
-
-    template <class Number>
-    Number number(std::size_t offset) const {
-        return decodeNumber<Number>(std::span(bytes_).subspan(offset), order_);
-    }
-    std::endian order() const { return order_; }
-    double dataOffset() const {
-        return std::max<double>(number<float>(offsetof(nifti_1_header, vox_offset)), kFirstDataOffset);
-    }
-
-    /// The number of axes for 0, else the length of that axis.
-    int dimension(int index) const {
-        return number<std::int16_t>(offsetof(nifti_1_header, dim) + sizeof(std::int16_t) * index);
-    }
-
-    std::vector<std::int64_t> sizes() const {
-        std::vector<std::int64_t> all;
-        for (int index = 1; index <= dimension(0); ++index) {
-            all.push_back(dimension(index));
-        }
-        while (all.size() > 1 && all.back() == 1) {
-            all.pop_back();
-        }
-        return all;
-    }
-
-    /// With the fields on place and time in the host's byte order.
-    nifti_1_header geometry() const {
-        std::array<std::byte, kNiftiHeaderBytes> bytes = bytes_;
-        const auto swap = [&](std::size_t begin, std::size_t end, std::size_t each) {
-            swapBytes(std::span(bytes).subspan(begin, end - begin), each);
-        };
-        if (order_ != std::endian::native) {
-            swap(offsetof(nifti_1_header, dim), offsetof(nifti_1_header, intent_p1), 2);
-            swap(offsetof(nifti_1_header, pixdim), offsetof(nifti_1_header, vox_offset), 4);
-            swap(offsetof(nifti_1_header, toffset), offsetof(nifti_1_header, glmax), 4);
-            swap(offsetof(nifti_1_header, qform_code), offsetof(nifti_1_header, quatern_b), 2);
-            swap(offsetof(nifti_1_header, quatern_b), offsetof(nifti_1_header, intent_name), 4);
-        }
-        return std::bit_cast<nifti_1_header>(bytes);
-    }
-
-    std::optional<ArrayStorage::Scaling> scaling(const fs::path& path) const {
-        const double slope = number<float>(offsetof(nifti_1_header, scl_slope));
-        const double stated = number<float>(offsetof(nifti_1_header, scl_inter));
-        const double intercept = std::isfinite(stated) ? stated : 0;
-        if (!std::isfinite(slope) || slope == 0 || (slope == 1 && intercept == 0)) {
-            return std::nullopt;
-        }
-        if (storedType(path) == DType::Complex64) {
-            throw cannotRead(path, "its complex voxels have a slope or intercept; save it without");
-        }
-        return ArrayStorage::Scaling{storedType(path), slope, intercept};
-    }
-
-    DType storedType(const fs::path& path) const {
-        const auto code = number<std::int16_t>(offsetof(nifti_1_header, datatype));
-        const auto type = std::ranges::find(kNiftiTypes, code, &NiftiType::code);
-        if (type == kNiftiTypes.end()) {
-            throw cannotRead(path, "Voxkiln lacks its voxel type; save it with 8, 16 or 32 bits");
-        }
-        return type->dtype;
-    }
-
-    int colours() const {
-        const auto type = number<std::int16_t>(offsetof(nifti_1_header, datatype));
-        return type == DT_RGB24 ? 3 : type == DT_RGBA32 ? 4 : 1;
-    }
-
-private:
-    std::array<std::byte, kNiftiHeaderBytes> bytes_{};
-    std::endian order_ = std::endian::little;
-};
 
 Timing niftiTiming(const nifti_1_header& header) {
     const int unit = XYZT_TO_TIME(header.xyzt_units);
@@ -155,7 +39,7 @@ Timing niftiTiming(const nifti_1_header& header) {
 
 /// Our notes are comment extensions of the form "key=text".
 std::string niftiNote(std::string_view start, std::endian order, const std::string& key) {
-    for (std::size_t at = kFirstDataOffset; at + kNiftiExtensionStart <= start.size();) {
+    for (std::size_t at = 0; at + kNiftiExtensionStart <= start.size();) {
         const std::size_t size =
             decodeNumber<std::uint32_t>(std::as_bytes(std::span(start)).subspan(at), order);
         if (size < kNiftiExtensionStart) {
@@ -214,33 +98,48 @@ private:
     }
 };
 
-std::unique_ptr<FileSource> openNifti(const fs::path& path, const OpenOptions& options) {
-    requireSeries(path, options.series, 1);
-    const bool compressed = hasExtension(path, ".gz");
-    const StoredHeader stored(path, compressed);
-    const ArrayHeader header{
-        .sizes = stored.sizes(), .components = stored.colours(), .dtype = stored.storedType(path)};
-    FileContents contents = arrayContents(path, header);
-    const auto offset = static_cast<std::uint64_t>(stored.dataOffset());
-    std::string start;
-    if (offset > kFirstDataOffset && offset <= kMostNiftiExtensionBytes) {
-        start.resize(offset);
-        readNiftiStart(path, compressed, std::as_writable_bytes(std::span(start)));
+/// The other file of a pair, which may be compressed.
+fs::path niftiPartner(fs::path path, const std::string& extension, Reach reach) {
+    path = hasExtension(path, ".gz") ? path.replace_extension() : path;
+    const fs::path plain = inAnyCase(path.replace_extension(extension));
+    const fs::path packed = inAnyCase(path += ".gz");
+    std::error_code ignored;
+    return existingFileNamedBy(
+        path,
+        pathToUtf8((!fs::exists(plain, ignored) && fs::exists(packed, ignored) ? packed : plain).filename()),
+        reach);
+}
+
+std::unique_ptr<FileSource> openNifti(const fs::path& named, const OpenOptions& options) {
+    requireSeries(named, options.series, 1);
+    const bool namesData = hasExtension(named, ".img") || hasExtension(named, ".img.gz");
+    const fs::path path = namesData ? niftiPartner(named, ".hdr", options.reach) : named;
+    const NiftiHeader stored = NiftiHeader::read(path, hasExtension(path, ".gz"));
+    const ArrayHeader& header = stored.array;
+    if (stored.isAlone && !hasExtension(path, ".hdr") && !hasExtension(path, ".hdr.gz")) {
+        throw cannotRead(path, "it is not a NIfTI file with the header and the data in one");
     }
-    ArrayStorage storage = compressed ? ArrayStorage::deflated(path, 0, offset, stored.order())
-                                      : ArrayStorage{path, offset, stored.order()};
-    storage.scaling = stored.scaling(path);
+    FileContents contents = arrayContents(path, header);
+    const fs::path data = stored.isAlone ? niftiPartner(path, ".img", options.reach) : path;
+    if (stored.isAlone) {
+        contents.companions = {data};
+    }
+    ArrayStorage storage = hasExtension(data, ".gz")
+                               ? ArrayStorage::deflated(data, 0, stored.dataOffset, header.byteOrder)
+                               : ArrayStorage{data, stored.dataOffset, header.byteOrder};
+    storage.scaling = stored.scaling;
     if (storage.scaling) {
         contents.dtype = header.dtype == DType::Float64 ? DType::Float64 : DType::Float32;
         contents.notices.push_back("The stored " + dtypeName(header.dtype) +
                                    " values are scaled as the header says.");
     }
     if (contents.shape.t > 1) {
-        contents.timing = niftiTiming(stored.geometry());
+        contents.timing = niftiTiming(stored.geometry);
     }
     readHeaderNotes(
-        niftiPlace(stored.geometry()),
-        [&](const std::string& key) { return niftiNote(start, stored.order(), key); }, contents);
+        niftiPlace(stored.geometry),
+        [&](const std::string& key) { return niftiNote(stored.extensions, header.byteOrder, key); },
+        contents);
     return openArray(path, contents, std::move(storage));
 }
 
@@ -256,7 +155,8 @@ void requireFitsNifti(const VolumeInfo& info) {
 }  // namespace
 
 std::vector<Format> niftiFormats() {
-    return {{"NIfTI", {".nii"}, {".nii.gz"}, openNifti, createNifti, requireFitsNifti}};
+    return {{"NIfTI", {".nii"}, {".nii.gz"}, openNifti, createNifti, requireFitsNifti},
+            {"Analyze", {}, {".hdr", ".img", ".hdr.gz", ".img.gz"}, openNifti}};
 }
 
 }  // namespace voxkiln

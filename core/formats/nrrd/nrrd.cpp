@@ -4,10 +4,10 @@
 #include "core/base/text.h"
 #include "core/formats/array/array_sink.h"
 #include "core/formats/array/array_source.h"
+#include "core/formats/array/itk_calls.h"
 #include "core/formats/array/notes.h"
 #include "core/formats/array/text_header.h"
 #include "core/formats/formats.h"
-#include "core/formats/nrrd/itk_calls.h"
 #include "core/formats/nrrd/space.h"
 
 namespace voxkiln {
@@ -43,8 +43,9 @@ void requireSafeForItk(const fs::path& path, const TextHeader& text) {
     }
 }
 
-/// Detached headers are often typed by hand, and ITK refuses a byte-order mark, stray spaces and a last line
-/// without its end. It then gets a tidy copy.
+/// ITK refuses a byte-order mark, stray spaces and a last line without its end, as in headers that were
+/// typed. It also refuses a second axis that is not spatial, and one that only its direction shows to be
+/// none. It then gets a plain copy of the header; the place is read from the original.
 class NrrdForItk {
 public:
     NrrdForItk(fs::path path, const TextHeader& text, const std::vector<fs::path>& dataFiles)
@@ -53,17 +54,28 @@ public:
             readHeader(path_);
             return;
         } catch (const FileError&) {
-            if (dataFiles.size() != 1 || text.bytes() > kLongestTypedHeader) {
+            if (dataFiles.size() > 1 || text.bytes() > kLongestTypedHeader) {
                 throw;
             }
         }
-        for (const std::string& line : split(text.text(), '\n')) {
-            std::string key = lowercase(line.substr(0, line.find(':')));
+        const std::vector<std::string> lines = split(text.text(), '\n');
+        tidy_ = lines.front() + "\n";
+        for (const char* field : {"type", "dimension", "sizes", "endian", "encoding", "byte skip"}) {
+            std::string key = field;
             std::erase(key, ' ');
-            tidy_ += line.empty() || key == "datafile" ? "" : line + "\n";
+            tidy_ += text.value(key).empty() ? "" : field + (": " + text.value(key)) + "\n";
+        }
+        std::vector<std::string> kinds(text.words("sizes").size(), "domain");
+        if (const std::size_t components = nrrdComponentAxis(text); components < kinds.size()) {
+            kinds[components] =
+                text.value("kinds").find("complex") == std::string::npos ? "vector" : "complex";
         }
         std::error_code ignored;
-        tidy_ += "data file: " + pathToUtf8(fs::absolute(dataFiles.front(), ignored)) + "\n";
+        tidy_ += "kinds: " + join(kinds, " ") + "\nline skip: " +
+                 std::to_string(std::min(text.wholeNumber("lineskip"), kLongestAxis) +
+                                (dataFiles.empty() ? std::ssize(lines) - 1 : 0)) +
+                 "\ndata file: " +
+                 pathToUtf8(fs::absolute(dataFiles.empty() ? path_ : dataFiles.front(), ignored)) + "\n";
         withTidyCopy([&](const fs::path& copy) { readHeader(copy); });
     }
 
@@ -71,8 +83,9 @@ public:
 
     void readVoxels(std::span<std::byte> out) const {
         const auto decode = [&](const fs::path& file) {
-            const std::string voxels =
-                itk_.askForBytes(kDecodeNrrd, {{"file", path_}, {"read", file}, {"bytes", out.size()}});
+            const std::string voxels = itk_.askForBytes(
+                kDecodeWithItk,
+                {{"reader", ItkReader::Nrrd}, {"file", path_}, {"read", file}, {"bytes", out.size()}});
             voxels.copy(reinterpret_cast<char*>(out.data()), out.size());
         };
         if (tidy_.empty()) {
@@ -84,7 +97,9 @@ public:
 
 private:
     void readHeader(const fs::path& file) {
-        header_ = itk_.ask<ArrayHeader>(kDescribeNrrd, {{"file", path_}, {"read", file}});
+        header_ = itk_.ask<ItkImage>(kDescribeWithItk,
+                                     {{"reader", ItkReader::Nrrd}, {"file", path_}, {"read", file}})
+                      .header;
     }
 
     void withTidyCopy(const std::function<void(const fs::path&)>& read) const {
@@ -208,6 +223,10 @@ std::unique_ptr<FileSource> openNrrd(const fs::path& path, const OpenOptions& op
     requireSeries(path, options.series, 1);
     const TextHeader text(path, ":", "");
     requireSafeForItk(path, text);
+    if (lowercase(text.value("encoding")).starts_with("bz")) {
+        throw cannotRead(path,
+                         "it is compressed with bzip2, which Voxkiln does not decode; save it with gzip");
+    }
     const std::vector<fs::path> dataFiles = text.dataFiles("datafile", options.reach);
     const NrrdForItk forItk(path, text, dataFiles);
     const ArrayHeader& header = forItk.header();

@@ -62,7 +62,14 @@ std::size_t nrrdComponentAxis(const TextHeader& text) {
         const std::string kind = lowercase(word);
         return kind == "domain" || kind == "space" || kind == "time" || kind == "???" || kind == "none";
     };
-    return std::ranges::find_if_not(kinds, isPosition) - kinds.begin();
+    if (const auto other = std::ranges::find_if_not(kinds, isPosition); other != kinds.end()) {
+        return other - kinds.begin();
+    }
+    // Each direction is a vector in brackets, or "none".
+    const std::string directions = lowercase(text.value("spacedirections"));
+    const std::size_t none = directions.find("none");
+    return none == std::string::npos ? text.words("sizes").size()
+                                     : std::ranges::count(directions.substr(0, none), '(');
 }
 
 std::vector<std::string> nrrdPerAxis(const TextHeader& text, const std::string& key,

@@ -12,7 +12,7 @@
 
 namespace voxkiln {
 
-/// The position of the axis that ITK turns into components, or the count of kinds if there is none.
+/// The position of the axis that ITK turns into components, or the count of axes if there is none.
 std::size_t nrrdComponentAxis(const TextHeader& text);
 /// A field with one word for each axis, cut down to ITK's axes.
 std::vector<std::string> nrrdPerAxis(const TextHeader& text, const std::string& key,

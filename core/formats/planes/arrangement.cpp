@@ -142,9 +142,11 @@ GapError gapAt(const std::filesystem::path& named, const std::filesystem::path& 
 
 }  // namespace
 
-void requireSeriesInPlace(const std::filesystem::path& named, const FileSeries& found, std::size_t series) {
-    const NamedFiles& own = found.series[series];
-    for (const NamedFiles& later : std::span(found.series).subspan(series + 1)) {
+const NamedFiles& FileSeries::choose(const std::filesystem::path& named, const OpenOptions& options) const {
+    requireSeries(named, options.series, series.size());
+    const NamedFiles& own = series[options.series];
+    for (const NamedFiles& later :
+         std::span(series).subspan(options.allowGaps ? series.size() : options.series + 1)) {
         if (later.front().pattern != own.front().pattern && 2 * later.size() > own.size() &&
             naturalLess(pathToUtf8(later.front().path), pathToUtf8(own.front().path))) {
             CounterRoles roles = rolesOf(later);
@@ -153,6 +155,23 @@ void requireSeriesInPlace(const std::filesystem::path& named, const FileSeries& 
                 throw gapAt(named, *gap);
             }
         }
+    }
+    return own;
+}
+
+void FileSeries::addTo(FileContents& contents, int chosen) const {
+    std::vector<std::string> names;
+    for (const NamedFiles& files : series) {
+        const std::string ofFiles =
+            validUtf8(pathToUtf8(files.front().path.filename())) +
+            (files.size() > 1 ? " and " + std::to_string(files.size() - 1) + " more" : "");
+        names.push_back(files.front().placeOnPlate.empty() ? ofFiles : files.front().placeOnPlate);
+    }
+    contents.setSeries(std::move(names), chosen);
+    if (!strays.empty()) {
+        contents.notices.push_back(
+            "Left out, for a name unlike the others: " + quotePath(strays.front().path.filename()) +
+            (strays.size() > 1 ? " and " + std::to_string(strays.size() - 1) + " more." : "."));
     }
 }
 

@@ -10,14 +10,17 @@ namespace voxkiln {
 struct FileSeries {
     std::vector<NamedFiles> series;  ///< one for each pattern of names and each stage position
     NamedFiles strays;               ///< whose names are like no other
+
+    /// The series that the options ask for. Throws UsageError if there is none. Series go by their size, so
+    /// one that has lost a file falls behind its sibling: throws GapError if that may be why this one has its
+    /// number.
+    const NamedFiles& choose(const std::filesystem::path& named, const OpenOptions& options) const;
+    /// The names of the series, and a notice of the strays.
+    void addTo(FileContents& contents, int chosen) const;
 };
 
 /// `files` are in natural order, and each series stays so. The pattern with the most files comes first.
 FileSeries splitIntoSeries(const std::vector<std::filesystem::path>& files);
-
-/// Series go by their size, so one that has lost a file falls behind its sibling. Throws GapError if that may
-/// be why `series` has its number.
-void requireSeriesInPlace(const std::filesystem::path& named, const FileSeries& found, std::size_t series);
 
 struct FileArrangement {
     PageGrid grid;                   ///< of files

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <regex>
 #include <set>
 
 #include "core/base/files.h"
@@ -73,6 +74,52 @@ std::vector<NameCounter> microManagerCounters(std::string_view stem, std::size_t
             {"z", *plane, "", end - 3, 3}};
 }
 
+/// How a plate reader names its files: a row, a column, and further counters.
+struct PlateScheme {
+    std::regex name;
+    std::vector<std::string> labels;  ///< of the groups behind the first, which is what stays the same
+};
+
+bool addPlateCounters(const std::string& stem, std::size_t end, NumberedName& name) {
+    static const std::array kSchemes{
+        // Opera Phenix and Operetta
+        PlateScheme{std::regex(R"(()r(\d+)c(\d+)f(\d+)p(\d+)-ch(\d+)(?:sk|t)(\d+)(?:fk\d+fl\d+)?)"),
+                    {"well", "well", "field", "z", "channel", "t"}},
+        // CellVoyager
+        PlateScheme{
+            std::regex(R"((.*)_([A-Z]{1,2})(\d{2,3})_T(\d{4})F(\d{3,4})L(\d\d)A\d\dZ(\d{2,4})C(\d\d))"),
+            {"well", "well", "t", "field", "series", "z", "channel"}},
+        // ImageXpress, whose names may end in a GUID
+        PlateScheme{
+            std::regex(
+                R"((.*)_([A-P])(\d\d)(?=_[sw]\d|.{36}$)(?:_s(\d+?))?(?:_w(\d))?_?(?:[0-9A-Fa-f]{8}(?:-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12})?)"),
+            {"well", "well", "field", "channel"}}};
+    std::smatch parts;
+    const auto* scheme = std::ranges::find_if(
+        kSchemes, [&](const PlateScheme& each) { return std::regex_match(stem, parts, each.name); });
+    if (scheme == kSchemes.end()) {
+        return false;
+    }
+    name.pattern += lowercase(parts.str(1)) + "/plate" + std::to_string(scheme - kSchemes.begin());
+    for (std::size_t group = 2; group < parts.size(); ++group) {
+        const std::string text = parts.str(group);
+        const std::int64_t letters =
+            text.empty() ? 0 : text.back() - 'A' + 1 + (text.size() > 1 ? 26 * (text.front() - 'A' + 1) : 0);
+        const NameCounter& counter = name.counters.emplace_back(NameCounter{
+            scheme->labels[group - 2], parseInteger(text).value_or(letters), "",
+            end - stem.size() + (text.empty() ? stem.size() : parts.position(group)), text.size()});
+        if (group == 2) {
+            const std::int64_t row = std::max<std::int64_t>(counter.value - 1, 0);
+            name.placeOnPlate = std::string(row < 26 ? 0 : 1, 'A') + static_cast<char>('A' + row % 26);
+        } else if (group == 3) {
+            name.placeOnPlate += text;
+        } else if (counter.label == "field" && !text.empty()) {
+            name.placeOnPlate += " field " + std::to_string(counter.value);
+        }
+    }
+    return true;
+}
+
 /// `text` ends at `end` in the path.
 void addCounters(std::string_view text, std::size_t end, NumberedName& name) {
     while (!text.empty()) {
@@ -122,7 +169,7 @@ NumberedName::NumberedName(std::filesystem::path file) : path(std::move(file)) {
     if (const std::vector<NameCounter> known = microManagerCounters(stem, stemEnd); !known.empty()) {
         pattern += "img_0_0_0/";
         counters.insert(counters.end(), known.begin(), known.end());
-    } else {
+    } else if (!addPlateCounters(stem, stemEnd, *this)) {
         addCounters(stem, stemEnd, *this);
     }
 }

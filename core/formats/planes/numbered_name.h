@@ -32,6 +32,7 @@ struct NumberedName {
     std::filesystem::path path;
     std::string pattern;  ///< the same for the files of one acquisition, which have as many counters
     std::vector<NameCounter> counters;
+    std::string placeOnPlate;  ///< such as "B03 field 2", if a plate reader gave the name
 
     explicit NumberedName(std::filesystem::path file);
 

@@ -1,11 +1,14 @@
 #include "core/formats/planes/planes.h"
 
 #include <algorithm>
+#include <regex>
 
 #include "core/base/files.h"
 #include "core/base/text.h"
+#include "core/formats/pictures/pictures.h"
 #include "core/formats/planes/acquisition.h"
 #include "core/formats/planes/arrangement.h"
+#include "core/formats/planes/plate_index.h"
 #include "core/formats/tiff/tiff.h"
 #include "core/formats/zarr/zarr.h"
 #include "core/store/glob.h"
@@ -15,17 +18,30 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::vector<fs::path> tiffsNamedBy(const fs::path& path) {
-    std::vector<fs::path> files = isPattern(path) ? expandGlob(path) : listFolder(path);
+std::vector<fs::path> tiffsAmong(std::vector<fs::path> files) {
     std::erase_if(files, [](const fs::path& file) {
         std::error_code ignored;
-        return !hasTiffExtension(file) || fs::is_directory(file, ignored);
+        return !hasTiffExtension(file) || fs::is_directory(file, ignored) ||
+               lowercase(pathToUtf8(file.filename())).find("_thumb") != std::string::npos;
     });
-    if (files.empty()) {
-        throw cannotRead(path, isPattern(path) ? "no TIFF file matches it"
-                                               : "it is a folder without TIFF planes; name a file inside it");
-    }
     return files;
+}
+
+/// Its own, or else those in the subfolders where plate readers and Micro-Magellan keep them.
+std::vector<fs::path> tiffsOfFolder(const fs::path& folder, int depth = 0) {
+    static const std::regex kHoldsPlanes("images|full resolution|timepoint_[0-9]+|zstep_[1-9][0-9]*");
+    const std::vector<fs::path> entries = listFolder(folder);
+    std::vector<fs::path> below;
+    for (const fs::path& entry : entries) {
+        if (std::error_code ignored;
+            depth < 2 && fs::is_directory(entry, ignored) &&
+            std::regex_match(lowercase(pathToUtf8(entry.filename())), kHoldsPlanes)) {
+            std::ranges::move(tiffsOfFolder(entry, depth + 1), std::back_inserter(below));
+        }
+    }
+    // Beside its ZStep folders, an ImageXpress keeps their projections.
+    const std::vector<fs::path> own = tiffsAmong(entries);
+    return own.empty() || (depth > 0 && !below.empty()) ? below : own;
 }
 
 std::string describeStack(const TiffStack& stack) {
@@ -123,22 +139,12 @@ TiffStack stackOfFiles(const fs::path& named, const FileSeries& found, const Ope
                                          ".");
         return stack;
     }
-    requireSeries(named, series, found.series.size());
-    if (!options.allowGaps) {
-        requireSeriesInPlace(named, found, series);
+    const NamedFiles& files = found.choose(named, options);
+    TiffStack stack = joinFiles(named, files, options);
+    if (!files.front().placeOnPlate.empty()) {
+        addPlateIndex(stack, options.reach);
     }
-    TiffStack stack = joinFiles(named, found.series[series], options);
-    std::vector<std::string> names;
-    for (const NamedFiles& files : found.series) {
-        names.push_back(validUtf8(pathToUtf8(files.front().path.filename())) +
-                        (files.size() > 1 ? " and " + std::to_string(files.size() - 1) + " more" : ""));
-    }
-    stack.contents.setSeries(std::move(names), series);
-    if (const std::size_t count = found.strays.size(); count > 0) {
-        stack.contents.notices.push_back(
-            "Left out, for a name unlike the others: " + quotePath(found.strays.front().path.filename()) +
-            (count > 1 ? " and " + std::to_string(count - 1) + " more." : "."));
-    }
+    found.addTo(stack.contents, series);
     return stack;
 }
 
@@ -166,7 +172,24 @@ bool isFolderOfPlanes(const fs::path& path) {
 }
 
 std::unique_ptr<FileSource> openPlanes(const fs::path& path, const OpenOptions& options) {
-    const FileSeries found = splitIntoSeries(tiffsNamedBy(path));
+    const std::vector<fs::path> matches = isPattern(path) ? expandGlob(path) : listFolder(path);
+    const std::vector<fs::path> tiffs = isPattern(path) ? tiffsAmong(matches) : tiffsOfFolder(path);
+#ifdef VOXKILN_ITK
+    // A result that was saved among pictures must not take their place.
+    if (tiffs.size() < matches.size() / 2 + 1 && std::ranges::all_of(tiffs, isOurExport)) {
+        if (std::unique_ptr<FileSource> pictures = openPictureFolder(path, matches, options)) {
+            return pictures;
+        }
+    }
+#endif
+    if (tiffs.empty()) {
+        throw cannotRead(
+            path,
+            isPattern(path)
+                ? "no TIFF file, picture or DICOM slice matches it"
+                : "it is a folder without TIFF planes, pictures or DICOM slices; name a file inside it");
+    }
+    const FileSeries found = splitIntoSeries(tiffs);
     TiffStack stack = stackOfFiles(path, found, options);
     // Only the files are inputs, so a result may be saved beside them, and replaced.
     for (const NamedFiles& files : found.series) {

@@ -8,6 +8,7 @@
 
 #include "core/formats/file_source.h"
 #include "core/formats/limits.h"
+#include "core/formats/picture_codecs.h"
 #include "core/formats/tiff/directory_writer.h"
 #include "core/store/codecs.h"
 
@@ -209,6 +210,21 @@ std::optional<Codec> codecWithChecksum(const TiffDirectory& directory) {
 std::vector<std::byte> decodeChunks(const TiffBytes& file, const TiffPage& page, std::int64_t first,
                                     std::int64_t count) {
     const TiffDirectory directory(file, page.directory);
+    if (const std::optional<PictureCodec> codec = pictureCodecOf(directory)) {
+        std::vector<std::byte> all;
+        for (const TiffChunk& chunk : chunksOf(directory, page, first, count)) {
+            const PackedPicture picture{*codec,
+                                        file.path(),
+                                        chunk.offset,
+                                        chunk.bytes,
+                                        page.rowsOfChunk(first++),
+                                        page.chunkWidth,
+                                        page.samplesPerChunk(),
+                                        page.format.bits / 8};
+            std::ranges::copy(picture.decode(), std::back_inserter(all));
+        }
+        return all;
+    }
     WrappedChunks wrapped = readChunks(directory, file, page, first, count);
     auto& [bytes, offsets, sizes, rows] = wrapped;
     std::vector<std::byte> decoded(rows * page.chunkRowBytes());

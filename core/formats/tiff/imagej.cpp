@@ -74,6 +74,21 @@ void readImageJCalibration(const TiffFile& file, const ImageJHeader& header, Tif
     for (const Axis axis : kAxes) {
         stack.statedGrid.axes[axis] = imageJAxis(file, header, axis);
     }
+    // Our own files say so if they have a step. With any other unit, 1 is only what nobody has changed.
+    if (stack.grid.z > 1 && header.text("spacing").empty() && stack.contents.provenance.empty() &&
+        stack.statedGrid.axes[kX].step && micrometresPer(header.text("zunit", header.text("unit"))) == 1.0) {
+        stack.statedGrid.axes[kZ] = StatedGrid::Along::in("um", 1, stack.statedGrid.axes[kZ].origin);
+        stack.contents.notices.emplace_back(
+            "The file gives no z step, which in ImageJ means 1 um. If that is not the real step, correct the "
+            "voxel size.");
+    }
+    if (header.text("cf") == "0" && parseNumber(header.text("c0")) == INT16_MIN &&
+        parseNumber(header.text("c1")) == 1.0) {
+        for (TiffPage& page : stack.pages) {
+            page.isOffset = page.format.bits == 16 && page.format.sampleFormat == SAMPLEFORMAT_UINT;
+            page.format.sampleFormat = page.isOffset ? SAMPLEFORMAT_INT : page.format.sampleFormat;
+        }
+    }
     stack.statedGrid.addTo(stack.contents);
     stack.contents.timing =
         statedTiming({}, toSeconds(parseNumber(header.text("finterval")), header.text("tunit", "sec")));
@@ -134,8 +149,8 @@ std::optional<TiffStack> readImageJStack(const TiffFile& file, int series) {
     }
     if (planes == 1) {
         stack = readPlainStack(file, series);
-        readImageJCalibration(file, header, stack);
         readImageJExtras(file, stack);
+        readImageJCalibration(file, header, stack);
         return stack;
     }
 
@@ -166,8 +181,8 @@ std::optional<TiffStack> readImageJStack(const TiffFile& file, int series) {
         stack.contents.assumedAxes = "The ImageJ header does not account for the file's " +
                                      std::to_string(planes) + " planes, so they are taken as Z.";
     }
-    readImageJCalibration(file, header, stack);
     readImageJExtras(file, stack);
+    readImageJCalibration(file, header, stack);
     return stack;
 }
 
@@ -199,10 +214,10 @@ std::string imageJDescription(const VolumeInfo& info) {
         add("yunit", unitOf(kY));
     }
     const StatedGrid grid = StatedGrid::of(info);
+    if (unitOf(kZ) != unitOf(kX) && (shape.space[kZ] > 1 || grid.axes[kZ].step)) {
+        add("zunit", unitOf(kZ));
+    }
     if (const std::optional<double> step = grid.axes[kZ].step) {
-        if (unitOf(kZ) != unitOf(kX)) {
-            add("zunit", unitOf(kZ));
-        }
         add("spacing", formatNumber(*step));
     }
     if (info.timing.interval) {

@@ -25,7 +25,8 @@ constexpr std::uint32_t kMmIndexOffsetMark = 54773648;
 constexpr std::uint32_t kMmIndexMark = 3453623;
 constexpr std::uint32_t kMmSummaryMark = 2355492;
 constexpr std::uint64_t kMmIndexOffsetAt = 8;
-constexpr std::uint64_t kMmSummaryAt = 32;
+/// In a stack file, and in NDTiff 3 and 2.
+constexpr std::array<std::uint64_t, 3> kMmSummaryPlaces{32, 20, 16};
 constexpr std::uint64_t kMmEntryBytes = 20;
 constexpr std::uint16_t kMmPlaneTag = 51123;
 
@@ -36,8 +37,12 @@ std::optional<std::uint32_t> afterMark(const TiffFile& file, std::uint64_t offse
 }
 
 JsonValue mmSummary(const TiffFile& file) {
-    const std::optional<std::uint32_t> size = afterMark(file, kMmSummaryAt, kMmSummaryMark);
-    return size ? parseJson(validUtf8(file.bytesAt(kMmSummaryAt + 8, *size))) : JsonValue();
+    for (const std::uint64_t at : kMmSummaryPlaces) {
+        if (const std::optional<std::uint32_t> size = afterMark(file, at, kMmSummaryMark)) {
+            return parseJson(validUtf8(file.bytesAt(at + 8, *size)));
+        }
+    }
+    return {};
 }
 
 struct MmPlane {
@@ -135,7 +140,9 @@ void addMmAcquisition(const JsonValue& summary, TiffStack& stack) {
     FileContents& contents = stack.contents;
     const std::string first = mmPlaneText(stack, 0, 0);
     const auto position = [](std::string_view plane, char axis) {
-        return positionInMicrometres(mmPlaneNumber(plane, axis + std::string("PositionUm")), "um");
+        const std::optional<double> reached = mmPlaneNumber(plane, axis + std::string("PositionUm"));
+        return positionInMicrometres(
+            reached ? reached : mmPlaneNumber(plane, axis + std::string("Position_um_Intended")), "um");
     };
     if (!contents.world) {
         placeOnStage({position(first, 'Z'), position(first, 'Y'), position(first, 'X')},
@@ -192,11 +199,11 @@ std::optional<TiffStack> readMicroManagerStack(const TiffFile& file, int series)
     };
     stack.grid = {length("Frames", &MmPlane::t), length("Channels", &MmPlane::c),
                   length("Slices", &MmPlane::z), "TZC"};
-    requireValidGrid(file.path(), stack.grid);
-    stack.pages.resize(stack.grid.count());
+    std::map<Index3, TiffPage> taken;
     for (const MmPlane& plane : planes) {
-        stack.pages[stack.grid.indexOf(plane.t, plane.c, plane.z)] = plane.page;
+        taken[{plane.t, plane.c, plane.z}] = plane.page;
     }
+    placeTakenPages(file.path(), taken, stack);
     return stack;
 }
 
@@ -211,6 +218,13 @@ void addMicroManagerSummary(const TiffFile& file, TiffStack& stack) {
     FileContents& contents = stack.contents;
     if (!contents.spacing[kZ] && stack.grid.z > 1) {
         contents.spacing[kZ] = length(summary, "z-step_um");
+    }
+    if (const auto last = mmPlaneNumber(mmPlaneText(stack, 0, stack.grid.z - 1), "ZPosition_um_Intended");
+        last && !contents.spacing[kZ] && stack.grid.z > 1) {
+        // Pycro-Manager gives no step.
+        const double first = mmPlaneNumber(mmPlaneText(stack, 0, 0), "ZPosition_um_Intended").value_or(*last);
+        contents.spacing[kZ] =
+            toMicrometres(std::abs(*last - first) / static_cast<double>(stack.grid.z - 1), "um");
     }
     if (!contents.spacing[kX]) {
         // Version 2 gives it with each plane.

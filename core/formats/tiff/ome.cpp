@@ -5,6 +5,7 @@
 #include "core/formats/limits.h"
 #include "core/formats/tiff/ome_acquisition.h"
 #include "core/formats/tiff/ome_files.h"
+#include "core/formats/tiff/ome_modulo.h"
 #include "core/formats/tiff/tiff.h"
 
 namespace voxkiln {
@@ -21,6 +22,7 @@ public:
           pixels_(OmeDocument::child(image, "Pixels")),
           blocks_(OmeDocument::children(pixels_, "TiffData")) {}
 
+    OmeModulo modulo() const { return {document_, image_}; }
     bool namesPages() const { return !blocks_.empty(); }
     bool liesInOpened(OmeFiles& files) const {
         return std::ranges::any_of(blocks_, [&](const Element& data) { return files.isOpened(data); });
@@ -45,11 +47,22 @@ public:
         stack.pages.resize(stack.grid.count());
         const PageGrid origin = firstIndices(stack.grid);
         std::int64_t placed = 0;
+        std::vector<bool> isListed(stack.pages.size());
         for (const Element& data : blocks) {
-            placed += place(data, files.pagesOf(data, stack), origin, stack);
+            placed += place(data, files.pagesOf(data, stack), origin, stack, isListed);
             if (placed > 4 * kMostTiffPages) {
                 throw cannotRead(document_.path(), "its OME metadata places the same planes over and over");
             }
+        }
+        if (std::ranges::count(isListed, false) > 0) {
+            std::map<Index3, TiffPage> taken;
+            forEachVoxelOf(Box3::of({stack.grid.t, stack.grid.c, stack.grid.z}), [&](const Index3& plane) {
+                if (const std::int64_t index = stack.grid.indexOf(plane[0], plane[1], plane[2]);
+                    isListed[index]) {
+                    taken[plane] = stack.pages[index];
+                }
+            });
+            placeTakenPages(document_.path(), taken, stack);
         }
         if (const TiffPage& page = stack.pages.front();
             page.complete && (page.format.width != document_.count(pixels_, "SizeX", page.format.width) ||
@@ -97,7 +110,7 @@ private:
 
     /// Returns the number of pages.
     std::int64_t place(const Element& data, const std::vector<TiffPage>& pages, const PageGrid& origin,
-                       TiffStack& stack) const {
+                       TiffStack& stack, std::vector<bool>& isListed) const {
         const PageGrid& lengths = stack.grid;
         const std::int64_t t = document_.count(data, "FirstT", 0) - origin.t;
         const std::int64_t c = document_.count(data, "FirstC", 0) - origin.c;
@@ -110,12 +123,20 @@ private:
             document_.count(data, "NumPlanes", data.attribute("IFD").empty() ? lengths.count() : 1);
         const std::int64_t from = document_.count(data, "IFD", 0);
         const std::int64_t to = lengths.indexOf(t, c, z);
-        const std::int64_t count = std::min(
-            {document_.count(data, "PlaneCount", byDefault), std::ssize(pages) - from, lengths.count() - to});
+        const std::int64_t listed =
+            std::min(document_.count(data, "PlaneCount", byDefault), lengths.count() - to);
+        const std::int64_t count = std::min(listed, std::ssize(pages) - from);
+        // An element that leaves its number open lists the pages that its file has, if there are others.
+        std::fill_n(
+            isListed.begin() + to,
+            blocks_.size() > 1 && data.attribute("IFD").empty() && data.attribute("PlaneCount").empty()
+                ? std::max<std::int64_t>(count, 0)
+                : listed,
+            true);
         if (count > 0) {
             std::copy_n(pages.begin() + from, count, stack.pages.begin() + to);
         }
-        return std::max<std::int64_t>(count, 0);
+        return count > 0 ? count : listed;
     }
 
     /// A Channel element stands for all the samples of a page.
@@ -164,14 +185,26 @@ TiffStack readOmeSeries(const OmeDocument& document, const TiffFile* opened, int
     if (images.empty()) {
         throw cannotRead(document.path(), "its OME metadata describes no image");
     }
-    requireSeries(opened != nullptr ? opened->path() : document.path(), series, images.size());
-    if (images.size() > 1 && !images[series].namesPages()) {
+    std::vector<std::string> names;
+    const OmeImage* chosen = &images.front();
+    std::int64_t part = 0;
+    for (const OmeImage& image : images) {
+        if (std::ssize(names) <= series) {
+            chosen = &image;
+            part = series - std::ssize(names);
+        }
+        for (const std::string& word : image.modulo().seriesWords()) {
+            names.push_back(word.empty() ? image.name() : shortenedName(image.name()) + word);
+        }
+        requireValidGrid(document.path(), {.z = std::ssize(names)});
+    }
+    requireSeries(opened != nullptr ? opened->path() : document.path(), series, names.size());
+    if (images.size() > 1 && !chosen->namesPages()) {
         throw cannotRead(document.path(),
                          "its OME metadata names no pages for series " + std::to_string(series));
     }
-    TiffStack stack = images[series].stack(files);
-    std::vector<std::string> names(images.size());
-    std::ranges::transform(images, names.begin(), &OmeImage::name);
+    TiffStack stack = chosen->stack(files);
+    chosen->modulo().unfold(part, stack);
     stack.contents.setSeries(std::move(names), series);
     stack.contents.provenance = omeComment(document, kOmeProvenanceNamespace);
     if (images.size() == 1) {  // else another program has added some, and the note may be any one's

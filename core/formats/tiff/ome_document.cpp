@@ -55,6 +55,17 @@ OmeDocument::Element OmeDocument::child(const Element& parent, std::string_view 
     return parent.find_child([&](const Element& element) { return hasLocalName(element, name); });
 }
 
+OmeDocument::Element OmeDocument::moduloWithId(const std::string& id) const {
+    if (!modulos_) {
+        modulos_.emplace();
+        for (const Element& annotation : children(child(root(), "StructuredAnnotations"), "XMLAnnotation")) {
+            modulos_->emplace(annotation.attribute("ID").value(),
+                              child(child(annotation, "Value"), "Modulo"));
+        }
+    }
+    return modulos_->contains(id) ? modulos_->at(id) : Element();
+}
+
 std::int64_t OmeDocument::count(const Element& element, const char* name, std::int64_t fallback) const {
     const pugi::xml_attribute attribute = element.attribute(name);
     const std::optional<std::int64_t> number = attribute.empty() ? fallback : parseInteger(attribute.value());

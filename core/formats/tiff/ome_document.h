@@ -1,6 +1,8 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
+#include <optional>
 #include <pugixml.hpp>
 #include <string>
 #include <string_view>
@@ -29,6 +31,9 @@ public:
     Element root() const { return child(document_, "OME"); }
     std::vector<Element> images() const { return children(root(), "Image"); }
 
+    /// The Modulo element of that annotation, if it has one.
+    Element moduloWithId(const std::string& id) const;
+
     // Some writers give every element a namespace prefix, which these two ignore.
     static std::vector<Element> children(const Element& parent, std::string_view name);
     static Element child(const Element& parent, std::string_view name);
@@ -38,6 +43,7 @@ public:
 private:
     std::filesystem::path path_;
     pugi::xml_document document_;
+    mutable std::optional<std::map<std::string, Element>> modulos_;
 };
 
 }  // namespace voxkiln

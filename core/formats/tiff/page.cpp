@@ -3,6 +3,7 @@
 #include <tiffio.h>
 
 #include "core/formats/file_source.h"
+#include "core/formats/picture_codecs.h"
 
 namespace voxkiln {
 namespace {
@@ -27,8 +28,10 @@ std::vector<std::uint64_t> bitsOfSamples(const TiffDirectory& directory, std::ui
 
 const char* whatIsUnsupported(const TiffDirectory& directory, const TiffPage& page) {
     const auto compression = static_cast<std::uint16_t>(directory.number(TIFFTAG_COMPRESSION, 0));
-    if (page.compressed && (TIFFIsCODECConfigured(compression) == 0 || compression == COMPRESSION_OJPEG ||
-                            (compression == COMPRESSION_JPEG && page.format.bits != 8))) {
+    const bool isPicture = pictureCodecOf(directory) && page.format.bits % 8 == 0;
+    if (page.compressed && !isPicture &&
+        (TIFFIsCODECConfigured(compression) == 0 || compression == COMPRESSION_OJPEG ||
+         (compression == COMPRESSION_JPEG && page.format.bits != 8))) {
         return "its compression is not one that Voxkiln decodes";
     }
     const std::uint64_t photometric = directory.number(TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK);
@@ -48,9 +51,28 @@ const char* whatIsUnsupported(const TiffDirectory& directory, const TiffPage& pa
 
 }  // namespace
 
+std::optional<PictureCodec> pictureCodecOf(const TiffDirectory& directory) {
+    switch (directory.number(TIFFTAG_COMPRESSION, COMPRESSION_NONE)) {
+        case COMPRESSION_JP2000:
+        case 33004:  // of Bio-Formats, lossy
+        case 33005:  // of Aperio, RGB
+            return PictureCodec::Jpeg2000;
+        case 33003:  // of Bio-Formats; in Aperio's files the colours are YCbCr
+            return directory.number(TIFFTAG_SAMPLESPERPIXEL, 1) == 1 ? std::optional(PictureCodec::Jpeg2000)
+                                                                     : std::nullopt;
+        case 34934: return PictureCodec::JpegXr;
+        default: return std::nullopt;
+    }
+}
+
+bool PageFormat::holdsHalves() const {
+    return sampleFormat == SAMPLEFORMAT_IEEEFP && bits == 16;
+}
+
 std::optional<DType> PageFormat::dtype() const {
     switch (sampleFormat) {
-        case SAMPLEFORMAT_IEEEFP: return parseDType("float" + std::to_string(bits));
+        case SAMPLEFORMAT_IEEEFP:
+            return holdsHalves() ? DType::Float32 : parseDType("float" + std::to_string(bits));
         case SAMPLEFORMAT_COMPLEXIEEEFP: return parseDType("complex" + std::to_string(bits));
         case SAMPLEFORMAT_INT: return parseDType("int" + std::to_string(bits));
         case SAMPLEFORMAT_UINT:

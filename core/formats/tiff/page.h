@@ -10,6 +10,8 @@
 
 namespace voxkiln {
 
+enum class PictureCodec;
+
 /// What the pages of one stack have in common.
 struct PageFormat {
     std::uint32_t width = 0;
@@ -20,6 +22,7 @@ struct PageFormat {
 
     /// Nothing if we have no voxel type for it.
     std::optional<DType> dtype() const;
+    bool holdsHalves() const;
     /// Of a page whose samples are whole bytes.
     std::uint64_t bytes() const { return std::uint64_t{width} * height * samples * (bits / 8); }
     bool operator==(const PageFormat&) const = default;
@@ -46,6 +49,8 @@ struct TiffPage {
     bool planar = false;                ///< each sample has its own plane
     bool rgb = false;                   ///< its first three samples are red, green and blue
     bool thumbnail = false;             ///< a reduced copy, or a mask, of another page
+    bool isBlank = false;               ///< it stands for a plane that was not taken, and reads as 0
+    bool isOffset = false;              ///< it stores signed values as unsigned ones that are 32768 higher
     bool complete = false;              ///< the file holds all of its data
     const char* unsupported = nullptr;  ///< what we cannot decode about it
 
@@ -65,6 +70,9 @@ TiffPage describePage(const TiffDirectory& directory);
 /// Up to `count` of the page's chunks, from the `first` on.
 std::vector<TiffChunk> chunksOf(const TiffDirectory& directory, const TiffPage& page, std::int64_t first,
                                 std::int64_t count);
+/// For the compressions that libtiff lacks.
+std::optional<PictureCodec> pictureCodecOf(const TiffDirectory& directory);
+
 /// Sets `rawOffset` and `complete`.
 void locateData(const TiffDirectory& directory, TiffPage& page);
 

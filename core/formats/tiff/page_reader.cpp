@@ -68,7 +68,7 @@ void readRawPage(const TiffBytes& file, const TiffPage& page, std::int64_t sampl
                                 sample * (page.planar ? page.format.height * rowBytes : voxelBytes);
     readRows(file.bytes(), {start, rowBytes, step, rows.size(), columns.size(), voxelBytes}, out);
     if (file.byteOrder() != std::endian::native) {
-        swapBytes(out, componentSize(page.format.dtype().value()));
+        swapBytes(out, page.format.holdsHalves() ? 2 : componentSize(page.format.dtype().value()));
     }
 }
 

@@ -24,7 +24,7 @@ public:
 
     /// Only the first file stays open: a stack may have more than a process can hold.
     std::shared_ptr<const TiffBytes> open(const TiffPage& page) const;
-    /// Gives voxels of the pages' type, in the host's byte order. A key must always mean the same page.
+    /// Gives values as the pages store them, in the host's byte order. A key must always mean the same page.
     void read(const std::map<std::int64_t, PageRequest>& requests, Range rows, Range columns) const;
 
 private:

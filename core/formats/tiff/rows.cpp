@@ -34,6 +34,7 @@ std::vector<Format> tiffFormats() {
         {"OME-TIFF companion", {}, {".companion.ome", ".ome"}, openOmeCompanion},
         {"Zeiss LSM", {}, {".lsm"}, openTiff},
         {"MetaMorph STK", {}, {".stk"}, openTiff},
+        {"MetaMorph ND", {}, {".nd"}, openMetaMorphPlan},
         {.name = "Folder of planes", .open = openPlanes, .claims = isFolderOfPlanes},
     };
 }

@@ -140,16 +140,36 @@ private:
 
     void readVoxels(Frame frame, const Box3& box, int level, std::span<std::byte> out) const override {
         const std::size_t planeBytes = out.size() / box[kZ].size();
+        const bool holdsHalves = stack_.pages.front().format.holdsHalves();
+        const auto planeAt = [&](std::int64_t z) {
+            return out.subspan((z - box[kZ].begin) * planeBytes, planeBytes);
+        };
         std::map<std::int64_t, PageRequest> requests;
         for (std::int64_t z = box[kZ].begin; z < box[kZ].end; ++z) {
             const auto [number, sample] = placeOf(frame, z);
+            if (stack_.pages[number].isBlank) {
+                std::ranges::fill(planeAt(z), std::byte{0});
+                continue;
+            }
             PageRequest& request = requests[level * stack_.grid.count() + number];
             if (request.samples.empty()) {
                 request.page = pageAt(number, level);
             }
-            request.samples.emplace_back(sample, out.subspan((z - box[kZ].begin) * planeBytes, planeBytes));
+            request.samples.emplace_back(sample, planeAt(z).first(holdsHalves ? planeBytes / 2 : planeBytes));
         }
         reader_.read(requests, box[kY], box[kX]);
+        for (std::int64_t z = box[kZ].begin; z < box[kZ].end; ++z) {
+            if (holdsHalves) {
+                widenHalves(planeAt(z));
+            }
+            if (const TiffPage& page = stack_.pages[placeOf(frame, z).first];
+                page.isOffset && !page.isBlank) {
+                for (std::size_t high = std::endian::native == std::endian::little ? 1 : 0; high < planeBytes;
+                     high += 2) {
+                    planeAt(z)[high] ^= std::byte{0x80};
+                }
+            }
+        }
     }
 
     TiffStack stack_;

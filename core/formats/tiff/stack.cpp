@@ -6,6 +6,7 @@
 
 #include <map>
 #include "core/formats/acquisition/stated_optics.h"
+#include "core/formats/acquisition/taken_planes.h"
 #include "core/formats/units.h"
 
 namespace voxkiln {
@@ -34,8 +35,9 @@ Shape TiffStack::shape() const {
 TiffStack readTiffStack(const TiffFile& file, int series) {
     std::optional<TiffStack> stack;
     // Micro-Manager also writes an ImageJ header, which knows nothing of stage positions.
-    for (const auto read : {readOmeStack, readMicroManagerStack, readLsmStack, readMetaSeriesStack,
-                            readStkStack, readImageJStack, readShapedStack}) {
+    for (const auto read :
+         {readOmeStack, readNdTiffStack, readMicroManagerStack, readScanImageStack, readLsmStack,
+          readMetaSeriesStack, readStkStack, readImageJStack, readShapedStack}) {
         if (!stack) {
             stack = read(file, series);
         }
@@ -125,6 +127,30 @@ TiffStack readPlainStack(const TiffFile& file, int series, const std::vector<Tif
     return stack;
 }
 
+void placeTakenPages(const std::filesystem::path& path, const std::map<Index3, TiffPage>& taken,
+                     TiffStack& stack) {
+    PageGrid& grid = stack.grid;
+    // A page that is listed and not there is lost, and was not merely never taken.
+    const auto present =
+        std::ranges::count_if(taken, [](const auto& entry) { return entry.second.complete; });
+    if (present < std::ssize(taken)) {
+        throw missingPlanes(path, present, taken.size());
+    }
+    const TakenPlanes planes(path, {grid.t, grid.c, grid.z}, planesOf(taken));
+    grid.t = planes.counts()[0];
+    grid.z = planes.counts()[2];
+    requireValidGrid(path, grid);
+    TiffPage blank = taken.begin()->second;
+    blank.isBlank = true;
+    stack.pages.assign(grid.count(), blank);
+    for (const auto& [plane, page] : taken) {
+        if (planes.keeps(plane)) {
+            stack.pages[grid.indexOf(plane[0], plane[1], plane[2])] = page;
+        }
+    }
+    planes.addTo(stack.contents, {grid.z, blank.format.height, blank.format.width}, blank.format.samples);
+}
+
 std::vector<TiffPage> imagePages(const TiffFile& file) {
     std::vector<TiffPage> pages = file.pages();
     std::erase_if(pages, [](const TiffPage& page) { return page.thumbnail; });
@@ -169,11 +195,11 @@ std::optional<double> pixelSize(const TiffFile& file, Axis axis) {
 
 std::optional<double> taggedPixelSize(const TiffFile& file, Axis axis) {
     const std::uint64_t unit = file.first().number(TIFFTAG_RESOLUTIONUNIT, RESUNIT_INCH);
+    // The last two are not in the standard, but tifffile writes them.
+    constexpr std::array kUnits{"", "", "inch", "cm", "mm", "um"};
     const std::optional<double> size =
-        toMicrometres(pixelSize(file, axis), unit == RESUNIT_INCH         ? "inch"
-                                             : unit == RESUNIT_CENTIMETER ? "cm"
-                                                                          : "");
-    return size <= kFinestPrintedDot ? size : std::nullopt;
+        toMicrometres(pixelSize(file, axis), unit < kUnits.size() ? kUnits.at(unit) : "");
+    return size <= kFinestPrintedDot || unit > RESUNIT_CENTIMETER ? size : std::nullopt;
 }
 
 std::string describeFormat(const PageFormat& format) {

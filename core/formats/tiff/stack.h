@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -55,6 +56,8 @@ std::unique_ptr<FileSource> openTiffStack(const std::filesystem::path& named, co
 // Each of these gives nothing if the file is of another dialect.
 std::optional<TiffStack> readOmeStack(const TiffFile& file, int series);
 std::optional<TiffStack> readMicroManagerStack(const TiffFile& file, int series);
+std::optional<TiffStack> readNdTiffStack(const TiffFile& file, int series);
+std::optional<TiffStack> readScanImageStack(const TiffFile& file, int series);
 std::optional<TiffStack> readLsmStack(const TiffFile& file, int series);
 std::optional<TiffStack> readMetaSeriesStack(const TiffFile& file, int series);
 std::optional<TiffStack> readStkStack(const TiffFile& file, int series);
@@ -67,6 +70,11 @@ void addMicroManagerSummary(const TiffFile& file, TiffStack& stack);
 /// Pages of one size and type form a series, along Z.
 TiffStack readPlainStack(const TiffFile& file, int series);
 TiffStack readPlainStack(const TiffFile& file, int series, const std::vector<TiffPage>& pages);
+
+/// Fills the stack with the pages of an acquisition, by t, c and z. Its grid is what was planned, and becomes
+/// what TakenPlanes makes of that.
+void placeTakenPages(const std::filesystem::path& path, const std::map<Index3, TiffPage>& taken,
+                     TiffStack& stack);
 
 /// The pages that are not thumbnails.
 std::vector<TiffPage> imagePages(const TiffFile& file);

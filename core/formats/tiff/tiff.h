@@ -16,6 +16,9 @@ std::unique_ptr<FileSource> openTiff(const std::filesystem::path& path, const Op
 /// Opens the TIFFs that a file of OME-XML describes.
 std::unique_ptr<FileSource> openOmeCompanion(const std::filesystem::path& path, const OpenOptions& options);
 
+/// Opens the files that an ND file of MetaMorph stands for.
+std::unique_ptr<FileSource> openMetaMorphPlan(const std::filesystem::path& path, const OpenOptions& options);
+
 bool imageJHolds(DType dtype);
 
 enum class TiffDialect {

@@ -17,14 +17,22 @@ constexpr std::uint64_t kShardIndexCache = 32 << 20;
 constexpr std::size_t kIndexEntryBytes = 16;
 constexpr std::uint64_t kNotInShard = ~std::uint64_t{0};
 
-std::vector<std::byte> readByteRange(const fs::path& file, std::uint64_t offset, std::uint64_t size) {
+/// As far as the file goes.
+std::vector<std::byte> readPartOf(const fs::path& file, const FilePart& part) {
     const std::uint64_t available = fileSize(file);
-    if (size > available || offset > available - size) {
-        throw cannotRead(file, "it is cut short or damaged: it ends before the data that it promises");
+    if (part.kind == FilePart::Whole && available > part.size) {
+        throw cannotRead(file, "it is damaged: a chunk is far larger than its voxels");
     }
-    std::vector<std::byte> bytes(size);
+    const std::uint64_t size = std::min(part.size, available);
+    const std::uint64_t offset =
+        std::min(part.kind == FilePart::Last ? available - size : part.offset, available);
+    std::vector<std::byte> bytes(std::min(size, available - offset));
     RandomAccessFile(file, RandomAccessFile::Mode::Read).read(offset, bytes);
     return bytes;
+}
+
+FileError missingChunk(const fs::path& file) {
+    return cannotRead(file, "this chunk is missing, so the store is incomplete; copy or export it again");
 }
 
 /// A store that is dated ahead of our clock comes from a server whose dates tell us nothing.
@@ -43,12 +51,15 @@ StoredArray::StoredArray(const StoreNode& node, ArrayEncoding encoding, bool all
     : folder_(node.folder),
       metadataFile_(node.file),
       imageFile_(image.file),
+      store_(node.store),
       reach_(reach),
       encoding_(std::move(encoding)),
       allChunks_(allChunks),
       opened_(momentOfOpening(node)),
       shardIndexes_(kShardIndexCache),
-      chunks_(folder_, encoding_.grid, [this](const ChunkIndex& index) { return decodeChunk(index); }) {
+      chunks_(
+          folder_, encoding_.grid, [this](const ChunkIndex& index) { return decodeChunk(index); },
+          store_ ? store_->lanes() : 1) {
     fileOf(ChunkIndex(encoding_.grid.shape.size()));  // so that a store of links is refused on opening
 }
 
@@ -57,7 +68,8 @@ std::vector<std::byte> StoredArray::decodeChunk(const ChunkIndex& index) const {
         return decodeFromShard(index);
     }
     const fs::path file = fileOf(index);
-    return isAbsent(file) ? encoding_.fill : decodeRange(file, 0, fileSize(file));
+    std::optional<std::vector<std::byte>> stored = fetch(file, {FilePart::Whole, largestChunk()});
+    return stored ? decodeStored(file, std::move(*stored)) : encoding_.fill;
 }
 
 std::vector<std::byte> StoredArray::decodeFromShard(const ChunkIndex& index) const {
@@ -70,31 +82,40 @@ std::vector<std::byte> StoredArray::decodeFromShard(const ChunkIndex& index) con
         entry = entry * count + index[dimension] % count;
     }
     const fs::path file = fileOf(shard);
-    if (isAbsent(file)) {
-        return encoding_.fill;
-    }
-    std::uint64_t offset = 0;
-    std::uint64_t size = 0;
+    std::uint64_t offset = kNotInShard;
+    std::uint64_t size = kNotInShard;
     shardIndexes_.forEach(
         1, [&](std::size_t) { return shard; }, [&](const ChunkIndex&) { return readShardIndex(file); },
         [&](const ChunkIndex&, std::span<const std::byte> entries) {
-            offset =
-                decodeNumber<std::uint64_t>(entries.subspan(entry * kIndexEntryBytes), std::endian::native);
-            size = decodeNumber<std::uint64_t>(entries.subspan(entry * kIndexEntryBytes + 8),
-                                               std::endian::native);
+            if (!entries.empty()) {
+                offset = decodeNumber<std::uint64_t>(entries.subspan(entry * kIndexEntryBytes),
+                                                     std::endian::native);
+                size = decodeNumber<std::uint64_t>(entries.subspan(entry * kIndexEntryBytes + 8),
+                                                   std::endian::native);
+            }
         });
-    return offset == kNotInShard && size == kNotInShard ? encoding_.fill : decodeRange(file, offset, size);
+    if (offset == kNotInShard && size == kNotInShard) {
+        return encoding_.fill;
+    }
+    if (size == 0 || size > largestChunk() || offset > kMostVoxels) {
+        throw cannotRead(file, "it is damaged: a chunk is far larger than its voxels, or has no place");
+    }
+    std::optional<std::vector<std::byte>> stored = fetch(file, {FilePart::From, size, offset});
+    if (!stored) {
+        throw changedWhileOpen(file);
+    }
+    return decodeStored(file, std::move(*stored));
 }
 
-std::vector<std::byte> StoredArray::decodeRange(const fs::path& file, std::uint64_t offset,
-                                                std::uint64_t size) const {
-    const std::size_t chunkBytes = encoding_.grid.chunkBytes();
-    if (size > 2 * chunkBytes + (1 << 16)) {
-        throw cannotRead(file, "it is damaged: a chunk is far larger than its voxels");
+std::vector<std::byte> StoredArray::decodeStored(const fs::path& file, std::vector<std::byte> stored) const {
+    const std::size_t bytes = encoding_.grid.chunkBytes();
+    if (!encoding_.holdsHalves) {
+        return encoding_.codecs.decode(std::move(stored), bytes, componentSize(encoding_.dtype), file);
     }
-    std::vector<std::byte> stored = readByteRange(file, offset, size);
-    requireAsOpened(file);
-    return encoding_.codecs.decode(std::move(stored), chunkBytes, componentSize(encoding_.dtype), file);
+    std::vector<std::byte> values = encoding_.codecs.decode(std::move(stored), bytes / 2, 2, file);
+    values.resize(bytes);
+    widenHalves(values);
+    return values;
 }
 
 std::vector<std::byte> StoredArray::readShardIndex(const fs::path& file) const {
@@ -102,10 +123,27 @@ std::vector<std::byte> StoredArray::readShardIndex(const fs::path& file) const {
     const std::size_t size = std::accumulate(sharding.chunksPerShard.begin(), sharding.chunksPerShard.end(),
                                              kIndexEntryBytes, std::multiplies());
     const std::size_t stored = size + sizeof(std::uint32_t) * sharding.indexCodecs.layers.size();
-    const std::uint64_t offset = sharding.indexAtEnd ? fileSize(file) - stored : 0;
-    std::vector<std::byte> index = readByteRange(file, offset, stored);
-    requireAsOpened(file);
-    return sharding.indexCodecs.decode(std::move(index), size, sizeof(std::uint64_t), file);
+    std::optional<std::vector<std::byte>> index =
+        fetch(file, {sharding.indexAtEnd ? FilePart::Last : FilePart::From, stored});
+    return index ? sharding.indexCodecs.decode(std::move(*index), size, sizeof(std::uint64_t), file)
+                 : std::vector<std::byte>();
+}
+
+std::optional<std::vector<std::byte>> StoredArray::fetch(const fs::path& file, const FilePart& part) const {
+    std::optional<std::vector<std::byte>> bytes;
+    if (store_) {
+        bytes = store_->read(file, part);
+    } else if (!isAbsent(file)) {
+        bytes = readPartOf(file, part);
+        requireAsOpened(file);
+    }
+    if (!bytes && allChunks_) {
+        throw missingChunk(file);
+    }
+    if (bytes && part.kind != FilePart::Whole && bytes->size() < part.size) {
+        throw cannotRead(file, "it is cut short or damaged: it ends before the data that it promises");
+    }
+    return bytes;
 }
 
 fs::path StoredArray::fileOf(const ChunkIndex& index) const {
@@ -114,7 +152,7 @@ fs::path StoredArray::fileOf(const ChunkIndex& index) const {
         key.append(i == 0 ? "" : encoding_.keySeparator).append(std::to_string(index[i]));
     }
     fs::path file = folder_ / key;
-    if (reach_ == Reach::OwnFolder) {
+    if (reach_ == Reach::OwnFolder && !store_) {
         fileNamedBy(imageFile_, pathToUtf8(file.lexically_proximate(imageFile_.parent_path())), reach_);
     }
     return file;
@@ -133,7 +171,7 @@ bool StoredArray::isAbsent(const fs::path& file) const {
         return false;
     }
     if (allChunks_ || !fs::is_directory(nearest, failure) || !fs::exists(metadataFile_, failure)) {
-        throw cannotRead(file, "this chunk is missing, so the store is incomplete; copy or export it again");
+        throw missingChunk(file);
     }
     requireAsOpened(nearest);  // deleting a chunk dates its folder
     return true;

@@ -20,8 +20,13 @@ public:
 private:
     std::vector<std::byte> decodeChunk(const ChunkIndex& index) const;
     std::vector<std::byte> decodeFromShard(const ChunkIndex& index) const;
-    std::vector<std::byte> decodeRange(const std::filesystem::path& file, std::uint64_t offset,
-                                       std::uint64_t size) const;
+    std::vector<std::byte> decodeStored(const std::filesystem::path& file,
+                                        std::vector<std::byte> stored) const;
+    /// Nothing if the file is absent, and may be.
+    std::optional<std::vector<std::byte>> fetch(const std::filesystem::path& file,
+                                                const FilePart& part) const;
+    std::uint64_t largestChunk() const { return 2 * encoding_.grid.chunkBytes() + (1 << 16); }
+    /// Empty if the shard is absent.
     std::vector<std::byte> readShardIndex(const std::filesystem::path& file) const;
     std::filesystem::path fileOf(const ChunkIndex& index) const;
     bool isAbsent(const std::filesystem::path& file) const;
@@ -30,6 +35,7 @@ private:
     std::filesystem::path folder_;
     std::filesystem::path metadataFile_;
     std::filesystem::path imageFile_;
+    std::shared_ptr<const KeyedStore> store_;
     Reach reach_;
     ArrayEncoding encoding_;
     bool allChunks_;

@@ -46,6 +46,28 @@ Coordinate coordinateOf(const JsonValue& image, const JsonValue& dataset, std::s
 
 }  // namespace
 
+JsonValue inOwnCoordinateSystem(JsonValue image) {
+    if (listMember(image, "coordinateSystems").empty() || listMember(image, "datasets").empty()) {
+        return image;
+    }
+    std::string name;
+    for (JsonValue& dataset : image["datasets"]) {
+        if (listMember(dataset, "coordinateTransformations").size() == 1) {
+            const JsonValue only = dataset["coordinateTransformations"][0];
+            name = textMember(only, "output") + textMember(memberOf(only, "output"), "name");
+            if (textMember(only, "type") == "sequence") {
+                dataset["coordinateTransformations"] = listMember(only, "transformations");
+            }
+        }
+    }
+    const JsonValue::array_t systems = listMember(image, "coordinateSystems");
+    const auto own =
+        std::ranges::find(systems, name, [](const JsonValue& system) { return textMember(system, "name"); });
+    image["axes"] = memberOf(own == systems.end() ? systems.front() : *own, "axes");
+    image.erase("coordinateTransformations");  // those lead on to other systems
+    return image;
+}
+
 StatedGrid readCoordinates(const JsonValue& image, const JsonValue& dataset, const std::string& letters,
                            FileContents& contents) {
     StatedGrid grid;

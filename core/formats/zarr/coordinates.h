@@ -10,4 +10,8 @@ namespace voxkiln::zarr {
 StatedGrid readCoordinates(const JsonValue& image, const JsonValue& dataset, const std::string& letters,
                            FileContents& contents);
 
+/// From version 0.6 on, a multiscale image lists coordinate systems. This gives it the axes and
+/// transformations of the one that its levels lead to, as earlier versions have them.
+JsonValue inOwnCoordinateSystem(JsonValue image);
+
 }  // namespace voxkiln::zarr

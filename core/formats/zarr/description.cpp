@@ -3,11 +3,14 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/base/files.h"
 #include "core/base/platform.h"
 #include "core/formats/acquisition/stated_grid.h"
 #include "core/formats/colours.h"
 #include "core/formats/json.h"
+#include "core/formats/zarr/node.h"
 #include "core/formats/zarr/pyramid.h"
+#include "core/formats/zarr/shards.h"
 #include "core/formats/zarr/values.h"
 #include "core/volume/channel_colour.h"
 
@@ -34,6 +37,65 @@ JsonValue arrayMetadata(const WrittenLevel& level) {
         {"filters", nullptr},
         {"order", "C"},
         {"dimension_separator", "/"}};
+}
+
+JsonValue shardedArrayMetadata(const WrittenLevel& level) {
+    const JsonValue old = arrayMetadata(level);
+    JsonValue shard = old["chunks"];
+    for (const Axis axis : kAxes) {
+        shard[2 + axis] = level.chunking.chunk[axis] * chunksPerShard(level)[axis];
+    }
+    const auto named = [](const char* name, const JsonValue& configuration) {
+        return JsonValue{{"name", name}, {"configuration", configuration}};
+    };
+    const auto inOrder = [&](std::endian order) {
+        return named("bytes", {{"endian", order == std::endian::little ? "little" : "big"}});
+    };
+    const JsonValue blosc = named("blosc", {{"cname", "zstd"},
+                                            {"clevel", level.effort},
+                                            {"shuffle", "shuffle"},
+                                            {"typesize", byteSize(level.dtype)},
+                                            {"blocksize", 0}});
+    const JsonValue sharding{
+        {"chunk_shape", old["chunks"]},
+        {"codecs", JsonValue::array({inOrder(std::endian::native), blosc})},
+        {"index_codecs", JsonValue::array({inOrder(std::endian::little), JsonValue{{"name", "crc32c"}}})},
+        {"index_location", "end"}};
+    return {{"zarr_format", 3},
+            {"node_type", "array"},
+            {"shape", old["shape"]},
+            {"data_type", dtypeName(level.dtype)},
+            {"chunk_grid", named("regular", {{"chunk_shape", shard}})},
+            {"chunk_key_encoding", named("default", {{"separator", "/"}})},
+            {"fill_value", old["fill_value"]},
+            {"codecs", JsonValue::array({named("sharding_indexed", sharding)})},
+            {"dimension_names", {"t", "c", "z", "y", "x"}}};
+}
+
+/// Version 0.5 keeps the attributes of OME together, with one version for all.
+JsonValue underOme(JsonValue attributes) {
+    JsonValue ome{{"version", "0.5"}};
+    for (const char* key : {"multiscales", "omero", "image-label"}) {
+        if (attributes.contains(key)) {
+            JsonValue& moved = ome[key] = attributes[key];
+            (moved.is_array() ? moved.front() : moved).erase("version");
+            attributes.erase(key);
+        }
+    }
+    attributes["ome"] = std::move(ome);
+    return attributes;
+}
+
+void writeGroup(const std::filesystem::path& folder, const JsonValue& attributes, bool isVersion3) {
+    const auto replace = [&](const char* name, const JsonValue& metadata) {
+        writeFileAtomically(folder / name, formatJson(metadata, 2) + "\n");
+    };
+    if (isVersion3) {
+        replace("zarr.json", {{"zarr_format", 3}, {"node_type", "group"}, {"attributes", attributes}});
+    } else {
+        replace(".zattrs", attributes);
+        replace(".zgroup", {{"zarr_format", 2}});
+    }
 }
 
 JsonValue axesMetadata(const VolumeInfo& info) {
@@ -126,7 +188,7 @@ JsonValue channelMetadata(const WrittenLevel& coarsest, const VolumeInfo& info) 
 }  // namespace
 
 void describeStore(const std::vector<WrittenLevel>& levels, const VolumeInfo& info,
-                   const std::string& provenance) {
+                   const std::string& provenance, bool isSharded) {
     const StatedGrid grid = StatedGrid::of(info);
     JsonValue attributes{{"multiscales", JsonValue::array({multiscaleMetadata(levels, info, grid)})},
                          {"voxkiln", {{"all_chunks_stored", true}}}};
@@ -144,11 +206,28 @@ void describeStore(const std::vector<WrittenLevel>& levels, const VolumeInfo& in
         attributes["image-label"] = {{"version", "0.4"}};
     }
     for (const WrittenLevel& level : levels) {
-        writeMetadata(level.folder / ".zarray", arrayMetadata(level));
+        writeMetadata(level.folder / (isSharded ? "zarr.json" : ".zarray"),
+                      isSharded ? shardedArrayMetadata(level) : arrayMetadata(level));
     }
-    const std::filesystem::path folder = levels.front().folder.parent_path();
-    writeMetadata(folder / ".zattrs", attributes);
-    writeMetadata(folder / ".zgroup", {{"zarr_format", 2}});
+    writeGroup(levels.front().folder.parent_path(), isSharded ? underOme(attributes) : attributes, isSharded);
+}
+
+void listLabels(const std::filesystem::path& path) {
+    const std::filesystem::path folder = path.parent_path();
+    const std::optional<StoreNode> group = StoreNode::find(folder, nullptr);
+    const bool isVersion3 = StoreNode::require(path, nullptr).version == 3;
+    JsonValue attributes = group && group->attributes.is_object() ? group->attributes : JsonValue::object();
+    if (isVersion3 && !memberOf(attributes, "ome").is_object()) {
+        attributes["ome"] = {{"version", "0.5"}};
+    }
+    JsonValue& owner = isVersion3 ? attributes["ome"] : attributes;
+    JsonValue::array_t names = listMember(owner, "labels");
+    if (const JsonValue name = validUtf8(pathToUtf8(path.filename()));
+        std::count(names.begin(), names.end(), name) == 0) {
+        names.push_back(name);
+    }
+    owner["labels"] = names;
+    writeGroup(folder, attributes, isVersion3);
 }
 
 }  // namespace voxkiln::zarr

@@ -20,12 +20,6 @@ constexpr double kMostChunksInShard = 1 << 24;
 /// A larger chunk gets its memory as it is decoded, and not on the metadata's word.
 constexpr std::size_t kLargestTrustedChunk = 64 << 20;
 
-std::uint32_t crc32c(std::span<const std::byte> bytes) {
-    boost::crc_optimal<32, 0x1EDC6F41, 0xFFFFFFFF, 0xFFFFFFFF, true, true> castagnoli;
-    castagnoli.process_bytes(bytes.data(), bytes.size());
-    return castagnoli.checksum();
-}
-
 void removeChecksum(std::vector<std::byte>& bytes, const fs::path& file) {
     const std::span<const std::byte> all = bytes;
     if (all.size() < 4 ||
@@ -44,6 +38,7 @@ class EncodingParser {
 public:
     explicit EncodingParser(const StoreNode& array) : array_(array), metadata_(array.array) {
         encoding_.dtype = typeOfArray(array);
+        encoding_.holdsHalves = holdsHalves(array);
         encoding_.fill = fillValueOf(array, encoding_.dtype);
         grid_.valueBytes = byteSize(encoding_.dtype);
         grid_.shape = lengths(metadata_, "shape", listMember(metadata_, "shape").size());
@@ -117,10 +112,18 @@ private:
         if (encoding_.keySeparator.empty()) {
             // Older writers nested their chunks without saying so. Flat names would all seem absent.
             const auto isNumber = [](const std::string& name) { return parseInteger(name).has_value(); };
-            std::error_code ignored;
             const std::vector<std::string> zeros(grid_.shape.size(), "0");
-            const bool nested = !fs::exists(array_.folder / join(zeros, "."), ignored) &&
-                                std::ranges::any_of(childNames(array_.folder), isNumber);
+            const auto has = [&](const char* separator) {
+                const fs::path first = array_.folder / join(zeros, separator);
+                std::error_code ignored;
+                try {
+                    return array_.store ? array_.store->read(first, {FilePart::From, 1}).has_value()
+                                        : fs::exists(first, ignored);
+                } catch (const RefusedByServer&) {
+                    return false;
+                }
+            };
+            const bool nested = !has(".") && (has("/") || std::ranges::any_of(array_.childNames(), isNumber));
             encoding_.keySeparator = nested ? "/" : ".";
         }
     }
@@ -220,6 +223,12 @@ private:
 };
 
 }  // namespace
+
+std::uint32_t crc32c(std::span<const std::byte> bytes) {
+    boost::crc_optimal<32, 0x1EDC6F41, 0xFFFFFFFF, 0xFFFFFFFF, true, true> castagnoli;
+    castagnoli.process_bytes(bytes.data(), bytes.size());
+    return castagnoli.checksum();
+}
 
 std::vector<std::byte> CodecChain::decode(std::vector<std::byte> stored, std::size_t size,
                                           std::size_t valueBytes, const fs::path& file) const {

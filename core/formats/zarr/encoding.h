@@ -12,6 +12,8 @@
 
 namespace voxkiln::zarr {
 
+std::uint32_t crc32c(std::span<const std::byte> bytes);
+
 /// What turns an array of values into stored bytes.
 struct CodecChain {
     std::endian byteOrder = std::endian::little;
@@ -33,7 +35,8 @@ struct Sharding {
 /// What an array's metadata says about its chunks, the same for Zarr 2 and 3.
 struct ArrayEncoding {
     DType dtype = DType::UInt8;
-    ChunkGrid grid;  ///< without the names of its axes
+    bool holdsHalves = false;  ///< 16-bit floats, which become float32
+    ChunkGrid grid;            ///< without the names of its axes
     std::vector<std::byte> fill;
     CodecChain codecs;
     std::optional<Sharding> sharding;

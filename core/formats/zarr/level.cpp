@@ -16,15 +16,19 @@ constexpr std::uint64_t kBloscSizeOffset = 12;
 constexpr std::uint64_t kLargestOverhead = 256;
 
 fs::path chunkFile(const WrittenLevel& level, std::int64_t number) {
-    const Box box = level.chunking.boxOf(number);
-    fs::path file = level.folder / std::to_string(box.t.begin) / std::to_string(box.c.begin);
-    for (const Axis axis : kAxes) {
-        file /= std::to_string(box.space[axis].begin / level.chunking.chunk[axis]);
-    }
-    return file;
+    return fileOfChunk(level.folder, level.chunking, number);
 }
 
 }  // namespace
+
+fs::path fileOfChunk(const fs::path& folder, const Chunking& chunking, std::int64_t number) {
+    const Box box = chunking.boxOf(number);
+    fs::path file = folder / std::to_string(box.t.begin) / std::to_string(box.c.begin);
+    for (const Axis axis : kAxes) {
+        file /= std::to_string(box.space[axis].begin / chunking.chunk[axis]);
+    }
+    return file;
+}
 
 void WrittenLevel::store(std::int64_t number, std::span<const std::byte> voxels) const {
     const Box3 box = chunking.boxOf(number).space;

@@ -7,6 +7,9 @@
 
 namespace voxkiln::zarr {
 
+std::filesystem::path fileOfChunk(const std::filesystem::path& folder, const Chunking& chunking,
+                                  std::int64_t number);
+
 /// One resolution of a store that is being written: a Zarr 2 array of five dimensions. Many threads and
 /// processes may write to it at once. Voxels come and go as exactly Chunking::boxOf(number).
 struct WrittenLevel {

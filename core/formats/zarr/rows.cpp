@@ -12,7 +12,8 @@ std::vector<Format> zarrFormats() {
                           const VolumeInfo& info) { return zarr::createStore(path, info, false); },
              .createCompressed = [](const std::filesystem::path& path,
                                     const VolumeInfo& info) { return zarr::createStore(path, info, true); },
-             .claims = isZarr}};
+             .claims = isZarr},
+            {"Zipped OME-Zarr", {}, {".zarr.zip", ".ozx", ".zip"}, openZarr}};
 }
 
 }  // namespace voxkiln

@@ -36,10 +36,11 @@ std::optional<std::vector<std::string>> promisedChildren(const StoreNode& group)
     if (group.ome("bioformats2raw.layout").is_null()) {
         return std::nullopt;
     }
-    if (const auto index = StoreNode::find(group.folder / "OME"); index && index->ome("series").is_array()) {
+    if (const auto index = StoreNode::find(group.folder / "OME", group.store);
+        index && index->ome("series").is_array()) {
         return listedPaths(index->ome("series"));
     }
-    std::vector<std::string> numbered = childNames(group.folder);
+    std::vector<std::string> numbered = group.childNames();
     std::erase_if(numbered, [](const std::string& name) { return !parseInteger(name); });
     return numbered;
 }
@@ -49,7 +50,7 @@ public:
     SeriesFinder(const StoreNode& root, Reach reach) : root_(root.folder), reach_(reach) {
         visit(root);
         for (; !labels_.empty(); labels_.pop()) {
-            if (const auto labels = StoreNode::find(labels_.front())) {
+            if (const auto labels = StoreNode::find(labels_.front(), root.store)) {
                 visit(*labels);
             }
         }
@@ -89,12 +90,16 @@ private:
 
     void visitChildren(const StoreNode& group) {
         const std::optional<std::vector<std::string>> promised = promisedChildren(group);
-        for (const std::string& name : promised ? *promised : childNames(group.folder)) {
+        for (const std::string& name : promised ? *promised : group.childNames()) {
             const fs::path folder = promised ? group.child(name, reach_) : group.folder / pathFromUtf8(name);
             if (!tried_.insert(withoutTrailingSlash(folder)).second) {
                 continue;
             }
-            if (const auto child = StoreNode::find(folder)) {
+            if (++nodes_ > kMostNodesFetched && group.store && group.store->lanes() > 1) {
+                throw cannotRead(root_, "it lists more than " + std::to_string(kMostNodesFetched) +
+                                            " groups; give the address of one well or image in it");
+            }
+            if (const auto child = StoreNode::find(folder, group.store)) {
                 visit(*child);
             } else if (promised) {
                 add(folder);  // it keeps its number, and is an error for whoever opens it
@@ -102,6 +107,10 @@ private:
         }
     }
 
+    /// Each takes a few requests, one after another.
+    static constexpr int kMostNodesFetched = 1000;
+
+    int nodes_ = 0;
     fs::path root_;
     Reach reach_;
     std::set<fs::path> seen_;

@@ -2,6 +2,7 @@
 
 #include "core/formats/zarr/description.h"
 #include "core/formats/zarr/pyramid.h"
+#include "core/formats/zarr/shards.h"
 #include "core/formats/zarr/zarr.h"
 #include "core/store/paths.h"
 
@@ -13,8 +14,10 @@ constexpr std::uint64_t kAssemblyMemory = 96 << 20;
 
 }  // namespace
 
-StoreSink::StoreSink(const std::filesystem::path& folder, const VolumeInfo& info, bool compress)
+StoreSink::StoreSink(const std::filesystem::path& folder, const VolumeInfo& info, bool compress,
+                     bool isSharded)
     : FileSink(info),
+      isSharded_(isSharded),
       levels_(planPyramid(folder, info, compress)),
       assembler_(finest().chunking, info.dtype, kAssemblyMemory, finest().scratch,
                  [this](std::int64_t number, std::span<const std::byte> voxels) {
@@ -27,7 +30,10 @@ void StoreSink::complete(const std::string& provenance, const JobControl& contro
         throw cannotWrite(finest().folder, "some of its chunks have gone; run the export again");
     }
     fillPyramid(levels_, info(), control);
-    describeStore(levels_, info(), provenance);
+    describeStore(levels_, info(), provenance, isSharded_);
+    for (const WrittenLevel& level : std::span(levels_).first(isSharded_ ? levels_.size() : 0)) {
+        packIntoShards(level, control);
+    }
 }
 
 std::vector<std::string> StoreSink::finish(const std::string& provenance) {

@@ -13,7 +13,8 @@ namespace voxkiln::zarr {
 /// Writes a multiscale OME-Zarr store. It counts on the chunks that `folder` holds already.
 class StoreSink final : public FileSink {
 public:
-    StoreSink(const std::filesystem::path& folder, const VolumeInfo& info, bool compress);
+    StoreSink(const std::filesystem::path& folder, const VolumeInfo& info, bool compress,
+              bool isSharded = false);
 
     const WrittenLevel& finest() const { return levels_.front(); }
     /// Waits until every chunk that is whole has its file.
@@ -25,6 +26,7 @@ public:
 private:
     void writeFrame(Frame frame, const Box3& box, std::span<const std::byte> voxels) override;
 
+    bool isSharded_;
     std::vector<WrittenLevel> levels_;
     ChunkAssembler assembler_;
 };

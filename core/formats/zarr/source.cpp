@@ -42,15 +42,16 @@ bool holdsNoChunks(const fs::path& array) {
 /// Gathers the metadata and the arrays of one series.
 class SeriesReader {
 public:
-    SeriesReader(const StoredSeries& series, Reach reach) : reach_(reach) {
-        const StoreNode node = StoreNode::require(series.folder);
+    SeriesReader(const StoredSeries& series, const std::shared_ptr<const KeyedStore>& store, Reach reach)
+        : reach_(reach) {
+        const StoreNode node = StoreNode::require(series.folder, store);
         if (node.array.is_null()) {
             const JsonValue& images = node.ome("multiscales");
             if (!images.is_array() || series.multiscale >= images.size()) {
                 throw changedWhileOpen(node.file);
             }
             readImage(node, images[series.multiscale], 0);
-        } else if (!readAsLevelOfImage(node)) {
+        } else if (store || !readAsLevelOfImage(node)) {
             readFinest(node, node, {}, false);
         }
     }
@@ -63,7 +64,7 @@ private:
     bool readAsLevelOfImage(const StoreNode& array) {
         std::error_code ignored;
         const fs::path folder = fs::weakly_canonical(array.folder, ignored);
-        const std::optional<StoreNode> parent = StoreNode::find(folder.parent_path());
+        const std::optional<StoreNode> parent = StoreNode::find(folder.parent_path(), nullptr);
         if (!parent) {
             return false;
         }
@@ -79,13 +80,14 @@ private:
         return false;
     }
 
-    void readImage(const StoreNode& group, const JsonValue& image, std::size_t finest) {
+    void readImage(const StoreNode& group, const JsonValue& stored, std::size_t finest) {
+        const JsonValue image = inOwnCoordinateSystem(stored);
         const JsonValue::array_t& datasets = listMember(image, "datasets");
         if (datasets.empty()) {
             throw cannotRead(group.folder, "its metadata lists no resolution levels");
         }
         const auto arrayOf = [&](const JsonValue& dataset) {
-            return StoreNode::require(group.child(textMember(dataset, "path"), reach_));
+            return StoreNode::require(group.child(textMember(dataset, "path"), reach_), group.store);
         };
         const JsonValue& own = memberOf(group.attributes, "voxkiln");
         const bool allChunks = memberOf(own, "all_chunks_stored") == true;
@@ -129,7 +131,7 @@ private:
         contents.storedAxes += letters_;
         std::erase(contents.storedAxes, '?');
         contents.companions.push_back(array.folder);
-        if (!allChunks && holdsNoChunks(array.folder)) {
+        if (!allChunks && !array.store && holdsNoChunks(array.folder)) {
             contents.notices.emplace_back("The store holds no chunks, so every voxel has its fill value.");
         }
         contents.stamps.note(array.file);
@@ -170,9 +172,8 @@ private:
 
 class ZarrSource final : public FileSource {
 public:
-    ZarrSource(const fs::path& folder, int series, SeriesReader reader)
-        : FileSource(folder, std::to_string(series), std::move(reader.contents)),
-          levels_(std::move(reader.levels)) {}
+    ZarrSource(const fs::path& folder, const std::string& variant, SeriesReader reader)
+        : FileSource(folder, variant, std::move(reader.contents)), levels_(std::move(reader.levels)) {}
 
 private:
     /// The array looks after its chunks.
@@ -188,7 +189,7 @@ private:
 };
 
 StoreNode openRoot(const fs::path& folder) {
-    if (std::optional<StoreNode> root = StoreNode::find(folder)) {
+    if (std::optional<StoreNode> root = StoreNode::find(folder, nullptr)) {
         return std::move(*root);
     }
     std::error_code failure;
@@ -198,11 +199,7 @@ StoreNode openRoot(const fs::path& folder) {
     if (!fs::exists(fs::status(folder, failure))) {
         throwCannotOpen(folder, failure);
     }
-    if (!fs::is_directory(folder, failure)) {
-        throw cannotRead(folder,
-                         "a Zarr store is a folder, and this is a file; if it is a ZIP archive, unpack it");
-    }
-    return StoreNode::require(folder);
+    return StoreNode::require(folder, nullptr);
 }
 
 }  // namespace
@@ -217,21 +214,45 @@ bool isZarrStore(const std::filesystem::path& path) {
 
 bool isZarr(const std::filesystem::path& path) {
     const std::filesystem::path folder = zarr::storeFolder(path);
-    return isZarrStore(folder) || hasExtension(folder, ".zarr") || isWorkFolder(folder);
+    return isAddress(path) || isZarrStore(folder) || hasExtension(folder, ".zarr") || isWorkFolder(folder);
+}
+
+std::optional<int> imageAroundLabels(const std::filesystem::path& path) {
+    const std::filesystem::path group = withoutTrailingSlash(path).parent_path();
+    const std::optional<zarr::StoreNode> image =
+        group.filename() == "labels" && (!path.has_extension() || hasExtension(path, ".zarr"))
+            ? zarr::StoreNode::find(group.parent_path() / ".", nullptr)
+            : std::nullopt;
+    return image && image->ome("multiscales").is_array() ? std::optional(image->version) : std::nullopt;
 }
 
 std::unique_ptr<FileSource> openZarr(const std::filesystem::path& path, const OpenOptions& options) {
-    const std::filesystem::path folder = zarr::storeFolder(path);
-    const std::vector<zarr::StoredSeries> all = zarr::listSeries(zarr::openRoot(folder), options.reach);
+    std::filesystem::path folder = zarr::storeFolder(path);
+    std::shared_ptr<const zarr::KeyedStore> store;
+    if (std::error_code ignored; isAddress(path)) {
+        store = zarr::KeyedStore::atAddress(pathToUtf8(path));
+        folder = store->root();
+        if (!options.mayFetch) {
+            throw AddressError(cannotRead(folder,
+                                          "Voxkiln fetches only an address that you open as the stack, and "
+                                          "none that a file or a step names")
+                                   .what());
+        }
+    } else if (is_regular_file(folder, ignored)) {
+        store = zarr::KeyedStore::inZip(folder);
+    }
+    const std::vector<zarr::StoredSeries> all = zarr::listSeries(
+        store ? zarr::StoreNode::require(folder, store) : zarr::openRoot(folder), options.reach);
     if (all.empty()) {
         throw cannotRead(folder, "the store holds no image or array");
     }
     requireSeries(folder, options.series, all.size());
-    zarr::SeriesReader reader(all[options.series], options.reach);
+    zarr::SeriesReader reader(all[options.series], store, options.reach);
     std::vector<std::string> names(all.size());
     std::ranges::transform(all, names.begin(), &zarr::StoredSeries::name);
     reader.contents.setSeries(std::move(names), options.series);
-    return std::make_unique<zarr::ZarrSource>(folder, options.series, std::move(reader));
+    return std::make_unique<zarr::ZarrSource>(
+        folder, std::to_string(options.series) + (store ? " " + store->version() : ""), std::move(reader));
 }
 
 }  // namespace voxkiln

@@ -62,7 +62,15 @@ std::string numpyTypeCode(DType dtype) {
     return std::string{order, dtypeName(dtype).front()} + std::to_string(byteSize(dtype));
 }
 
+bool holdsHalves(const StoreNode& array) {
+    const std::string name = textMember(array.array, array.version == 3 ? "data_type" : "dtype");
+    return name == "float16" || name == "<f2" || name == ">f2";
+}
+
 DType typeOfArray(const StoreNode& array) {
+    if (holdsHalves(array)) {
+        return DType::Float32;
+    }
     const JsonValue& stored = memberOf(array.array, array.version == 3 ? "data_type" : "dtype");
     const std::string name = stored.is_string() ? stored.get<std::string>() : formatJson(stored);
     if (name == "bool" || name == "|b1") {
@@ -83,6 +91,14 @@ DType typeOfArray(const StoreNode& array) {
 
 std::vector<std::byte> fillValueOf(const StoreNode& array, DType dtype) {
     const JsonValue& value = memberOf(array.array, "fill_value");
+    if (const std::string bits = textMember(array.array, "fill_value");
+        holdsHalves(array) && bits.starts_with("0x")) {
+        std::array<std::uint16_t, 2> half{};
+        std::from_chars(bits.data() + 2, bits.data() + bits.size(), half[0], 16);
+        const std::span<std::byte> wide = std::as_writable_bytes(std::span(half));
+        widenHalves(wide);
+        return {wide.begin(), wide.end()};
+    }
     const std::string text = bytesOfValue(value.is_null() ? JsonValue(0) : value, dtype);
     if (text.size() != byteSize(dtype)) {
         throw cannotRead(array.file,

@@ -13,6 +13,7 @@ namespace voxkiln::zarr {
 
 /// As in Zarr 2, in the host's byte order: "<u2".
 std::string numpyTypeCode(DType dtype);
+bool holdsHalves(const StoreNode& array);
 /// Throws FileError for a type that is not one of ours. Booleans are uint8.
 DType typeOfArray(const StoreNode& array);
 /// One voxel, in the host's byte order. Zarr 2 allows null, which zarr-python reads and writes as 0.

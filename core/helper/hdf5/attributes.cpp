@@ -132,7 +132,8 @@ Spacing spacingInAnyUnit(const Hdf5Object& object, const std::string& axes) {
 Spacing statedSpacing(const Hdf5Object& object, const std::string& axes) {
     for (const char* name : {"element_size_um", "voxel_size_um"}) {
         if (const std::vector<double> lengths = object.numbers(name); !lengths.empty()) {
-            return spacingFromLengths(lengths, {"um"}, axes);
+            // Fiji and ilastik give z, y and x, in whatever order the data set has them.
+            return spacingFromLengths(lengths, {"um"}, lengths.size() <= 3 ? "ZYX" : axes);
         }
     }
     const std::vector<std::string> units =

@@ -28,6 +28,24 @@ std::string describeStack(const JsonValue& question) {
     return parserAnswer(describePlainHdf5(root, inner, question.at("series"), axes));
 }
 
+std::string listBdv(const JsonValue& question) {
+    const Hdf5Object root = rootIn(question);
+    BdvListing listing;
+    for (const std::string& name : root.members()) {
+        const std::optional<std::int64_t> number =
+            name.size() > 2 ? parseInteger(name.substr(1)) : std::nullopt;
+        if (number && name.starts_with('t') && name.size() > 5) {
+            listing.timePoints.push_back(*number);
+        } else if (number && name.starts_with('s') && root.open(name).isGroup() &&
+                   root.open(name).has("resolutions")) {
+            listing.types[*number] = root.open(name).text("dataType");
+        }
+    }
+    std::ranges::sort(listing.timePoints);
+    return parserAnswer(listing.types.empty() || listing.timePoints.empty() ? JsonValue()
+                                                                            : JsonValue(listing));
+}
+
 std::string describeFrame(const JsonValue& question) {
     return parserAnswer(describeImarisFrame(rootIn(question), question.at("level"),
                                             {question.at("t"), question.at("c")}, question.at("dtype")));
@@ -63,6 +81,7 @@ ParserServices hdf5Services() {
     H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
     return {{kDescribeHdf5, describeStack},
             {kDescribeImarisFrame, describeFrame},
+            {kListBdvHdf5, listBdv},
             {kLocateHdf5Chunks, locateChunks},
             {kReadHdf5Block, readBlock}};
 }

@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "core/device/memory_pool.h"
 #include "core/ops/arithmetic/convert.h"
 #include "core/ops/composition.h"
 #include "core/ops/engine/elementwise.h"

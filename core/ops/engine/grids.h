@@ -11,24 +11,6 @@ inline Index3 rounded(const Vector3& vector) {
     return {std::llround(vector[kZ]), std::llround(vector[kY]), std::llround(vector[kX])};
 }
 
-template <class Visit>
-void forEachVoxelOf(const Box3& box, Visit visit) {
-    for (std::int64_t z = box[kZ].begin; z < box[kZ].end; ++z) {
-        for (std::int64_t y = box[kY].begin; y < box[kY].end; ++y) {
-            for (std::int64_t x = box[kX].begin; x < box[kX].end; ++x) {
-                visit(Index3{z, y, x});
-            }
-        }
-    }
-}
-
-/// The voxel at this position in an array that holds `box`.
-inline Index3 voxelAt(std::int64_t offset, const Box3& box) {
-    const auto [depth, height, width] = box.size();
-    return {box[kZ].begin + offset / width / height, box[kY].begin + offset / width % height,
-            box[kX].begin + offset % width};
-}
-
 /// The positions of voxels in an array that holds `box`.
 inline std::vector<std::int64_t> offsetsIn(const Box3& box, std::span<const Index3> voxels) {
     std::vector<std::int64_t> offsets;

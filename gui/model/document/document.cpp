@@ -5,6 +5,7 @@
 #include "core/base/files.h"
 #include "core/formats/sample.h"
 #include "core/formats/table_file.h"
+#include "core/formats/web.h"
 #include "core/pipeline/pipeline_json.h"
 #include "core/volume/blank_source.h"
 #include "gui/model/document/crop.h"
@@ -61,6 +62,7 @@ void Document::open(const std::filesystem::path& path, const OpenOptions& option
 void Document::openSeries(int series) {
     OpenOptions options = openOptions().allowances();
     options.series = series;
+    options.mayFetch = openOptions().mayFetch;
     open(path(), options);
 }
 
@@ -135,6 +137,10 @@ void Document::openInBackground(const StackReference& stack, OnOpened onOpened) 
         } catch (const OutsideFolderError& error) {
             allowed.options.reach = Reach::Anywhere;
             message = QString::fromStdString(error.problem().worded("allow that if you trust it"));
+        } catch (const AddressError&) {
+            allowed.options.mayFetch = true;
+            message = "it is fetched from " + QString::fromStdString(quotePath(withoutSecrets(stack.file))) +
+                      "; allow that if you trust it";
         } catch (const GapError& error) {
             allowed.options.allowGaps = true;
             message = QString::fromStdString(error.problem().worded("allow that if they belong together"));

@@ -59,7 +59,8 @@ ExportPlan planExport(const Document& document, const ExportChoices& choices) {
                            .overwrite = choices.mayReplace.contains(path),
                            .pipelineJson = pipelineRecord(document.registry(), madeBy, path),
                            .inputs = document.inputFiles(),
-                           .compress = choices.compress && canBeCompressed(node, path)}};
+                           .compress = choices.compress && canBeCompressed(node, path),
+                           .sharded = choices.sharded && hasExtension(path, ".zarr")}};
     };
     ExportPlan plan{graph, {itemFor(graph->result(), steps, choices.path)}};
     Range& channels = plan.items.front().request.box->c;

@@ -22,6 +22,7 @@ struct ExportChoices {
     std::filesystem::path path;  ///< its extension picks the format
     std::set<std::filesystem::path> mayReplace;
     bool compress = false;
+    bool sharded = false;
     std::optional<DType> dtype;  ///< of the last result alone, as are the channels
     ExportRegion region = ExportRegion::Whole;
     std::optional<Range> channels;

@@ -6,6 +6,7 @@
 #include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/base/text.h"
+#include "core/formats/web.h"
 
 namespace voxkiln {
 namespace {
@@ -150,7 +151,7 @@ std::string shellCommand(const Registry& registry, const StackReference& stack, 
                          const ShellOutputs& outputs, Shell shell) {
     // Absolute, so that it works in any folder and no name is taken for an option.
     const auto word = [](const std::filesystem::path& path) {
-        return pathToUtf8(std::filesystem::absolute(path));
+        return pathToUtf8(isAddress(path) ? path : std::filesystem::absolute(path));
     };
     const std::vector<Step> steps = enabledStepsOf(registry, pipeline, !outputs.further.empty());
     const std::filesystem::path& output = outputs.path;
@@ -184,6 +185,9 @@ std::string shellCommand(const Registry& registry, const StackReference& stack, 
     if (outputs.crop) {
         words.insert(words.end(), {"--crop", formatBox(*outputs.crop)});
     }
+    if (outputs.sharded) {
+        words.emplace_back("--sharded");
+    }
     if (outputs.compress) {
         words.emplace_back("--compress");
     }
@@ -204,8 +208,9 @@ std::string shellCommand(const Document& document, const ExportChoices& choices,
         throw UsageError("a command writes all channels and time points; choose them all");
     }
     const auto crop = choices.region == ExportRegion::Crop ? std::optional(box.space) : std::nullopt;
-    return shellCommand(document.registry(), document.stack(), document.pipeline(),
-                        {choices.path, choices.compress, choices.dtype, crop, choices.further}, shell);
+    return shellCommand(
+        document.registry(), document.stack(), document.pipeline(),
+        {choices.path, choices.compress, choices.dtype, crop, choices.further, choices.sharded}, shell);
 }
 
 Shell usualShell() {

@@ -22,6 +22,7 @@ struct ShellOutputs {
     std::optional<DType> dtype;
     std::optional<Box3> crop;  ///< in the voxels of the last result
     std::vector<FurtherResult> further;
+    bool sharded = false;
 };
 
 /// What to type so that `voxkiln` writes the results of the enabled steps. Throws UsageError.

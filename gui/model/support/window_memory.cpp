@@ -3,6 +3,8 @@
 #include <QDir>
 #include <QSettings>
 
+#include "core/formats/web.h"
+
 namespace voxkiln {
 namespace {
 
@@ -31,7 +33,10 @@ void WindowMemory::addRecentFile(const QString& path) {
     if (path.isEmpty()) {
         return;
     }
-    const QString absolute = QDir::cleanPath(QDir().absoluteFilePath(path));
+    const QString absolute =
+        isAddress(path.toStdU16String())
+            ? QString::fromStdU16String(withoutSecrets(path.toStdU16String()).u16string())
+            : QDir::cleanPath(QDir().absoluteFilePath(path));
     QStringList files = recentFiles();
     files.removeAll(absolute);
     files.prepend(absolute);

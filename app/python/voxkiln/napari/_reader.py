@@ -1,6 +1,7 @@
 """Opens stacks as layers, which napari then reads a plane at a time."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import dask.array
@@ -22,7 +23,9 @@ def reader_for(path: str | list[str]) -> Callable[[str | list[str]], list[LayerD
     file = _files.absolute(paths[0])
     if not file.is_dir():
         extensions = tuple(extension for listed in _core.readable_extensions() for extension in listed)
-        return read if file.name.lower().endswith(extensions) else None
+        # napari shows a lone picture itself.
+        is_for_others = file.suffix.lower() in (".png", ".jpg", ".jpeg", ".bmp")
+        return read if file.name.lower().endswith(extensions) and not is_for_others else None
     try:
         _files.FileStack(file, _files.OpenOptions())
     except FileError:
@@ -83,13 +86,13 @@ def read(path: str | list[str]) -> list[LayerData]:
     """A layer for each channel."""
     stack = _files.open(path[0] if isinstance(path, list) else path)
     if stack.dtype.kind == "c":
-        raise UsageError(f"'{stack.path.name}' holds complex voxels, which napari cannot show")
+        raise UsageError(f"'{Path(stack.path).name}' holds complex voxels, which napari cannot show")
     axes = stack.axes.replace("C", "")
     transform = _transform_of(stack, axes)
     unknown = "".join(letter for letter, step in zip("ZYX", stack.spacing, strict=True) if not step)
     names = stack.channel_names
     levels = [_lazy(level) for level in stack.levels]
-    name = stack.path.name.partition(".")[0] or stack.path.name
+    name = Path(stack.path).name.partition(".")[0] or Path(stack.path).name
     layers: list[LayerData] = []
     for channel in range(stack.shape[stack.axes.index("C")] if "C" in stack.axes else 1):
         data = [

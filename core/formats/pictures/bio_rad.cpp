@@ -1,0 +1,40 @@
+#include "core/formats/array/array_place.h"
+
+#include <utility>
+#include "core/formats/pictures/pictures.h"
+#include "core/formats/records.h"
+#include "core/formats/units.h"
+
+namespace voxkiln {
+
+void readBioRadNotes(const PictureFile& file, FileContents& contents) {
+    constexpr std::size_t kNoteHeadBytes = 16;
+    constexpr std::size_t kNoteTextBytes = 80;
+    constexpr std::int64_t kDistance = 1;
+    constexpr std::int64_t kTime = 2;
+    constexpr std::int64_t kChannels = 11;
+    const RecordFile records(file.path);
+    const std::uint64_t end =
+        std::min(file.image.plainOffset.value_or(0) + contents.describe().bytes(), records.size());
+    const std::vector<std::byte> bytes = records.readMetadata(end, records.size() - end);
+    for (FieldReader notes(bytes, records, "notes"); notes.left() >= kNoteHeadBytes + kNoteTextBytes;) {
+        notes.take(kNoteHeadBytes);
+        // "AXIS_2 001 0.0 0.25 microns": what runs along the axis, its origin, its step and the unit.
+        std::vector<std::string> words = split(notes.text(kNoteTextBytes), ' ');
+        std::erase(words, "");
+        words.resize(5);
+        constexpr std::array kNames{"AXIS_4", "AXIS_3", "AXIS_2"};
+        const auto axis = static_cast<std::size_t>(std::ranges::find(kNames, words[0]) - kNames.begin());
+        const std::int64_t kind = parseInteger(words[1]).value_or(0) & 0xFF;
+        if (axis < kAxes.size() && kind == kDistance) {
+            contents.spacing.at(axis) = toMicrometres(std::abs(parseNumber(words[3]).value_or(0)), "um");
+        } else if (axis == kZ && kind == kChannels && contents.shape.space[kZ] > 1) {
+            contents.shape.c = std::exchange(contents.shape.space[kZ], 1);
+        } else if (axis == kZ && kind == kTime && contents.shape.space[kZ] > 1) {
+            contents.shape.t = std::exchange(contents.shape.space[kZ], 1);
+            contents.timing = arrayTiming(parseNumber(words[3]), 0, "s");
+        }
+    }
+}
+
+}  // namespace voxkiln
