@@ -53,7 +53,8 @@ void reportOutcome(const BatchOutcome& outcome, ConsoleJob& job) {
 }  // namespace
 
 void execute(const BatchCommand& command) {
-    if (command.paths.size() < 2 || isPattern(pathFromUtf8(command.paths.back()))) {
+    if (command.paths.size() < 2 || (command.paths.back().find_first_of("*?") != std::string::npos &&
+                                     isPattern(pathFromUtf8(command.paths.back())))) {
         throw UsageError("give the inputs, such as \"raw/*.tif\", and then a folder for the results");
     }
     const Registry registry = Registry::builtIn();

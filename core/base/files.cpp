@@ -27,6 +27,29 @@ std::string quotePath(const fs::path& path) {
     return quote(pathToUtf8(path));
 }
 
+static fs::path existingLike(const fs::path& path, std::string (*plain)(std::string_view)) {
+    std::error_code failure;
+    if (!path.has_relative_path() || fs::exists(path, failure)) {
+        return path;
+    }
+    const fs::path folder = existingLike(path.parent_path(), plain);
+    for (fs::directory_iterator entry(folder.empty() ? "." : folder, failure), end; !failure && entry != end;
+         entry.increment(failure)) {
+        if (plain(pathToUtf8(entry->path().filename())) == plain(pathToUtf8(path.filename()))) {
+            return folder / entry->path().filename();
+        }
+    }
+    return path;
+}
+
+fs::path inAnyCase(const fs::path& path) {
+    return existingLike(path, lowercase);
+}
+
+fs::path inAnyEncoding(const fs::path& path) {
+    return existingLike(path, validUtf8);
+}
+
 std::string readSmallFile(const fs::path& path, std::uint64_t largest) {
     std::error_code failure;
     const std::uint64_t size = fs::file_size(path, failure);

@@ -12,6 +12,12 @@ std::filesystem::path pathFromUtf8(std::string_view text);
 std::string pathToUtf8(const std::filesystem::path& path);
 std::string quotePath(const std::filesystem::path& path);
 
+// The path itself if it exists, and else one that does and that differs only
+/// in upper and lower case.
+std::filesystem::path inAnyCase(const std::filesystem::path& path);
+/// in bytes that are not UTF-8, which JSON cannot hold, and which validUtf8 has replaced.
+std::filesystem::path inAnyEncoding(const std::filesystem::path& path);
+
 /// The bytes of a file. One longer than `largest` is refused unread.
 std::string readSmallFile(const std::filesystem::path& path, std::uint64_t largest);
 /// A text file as UTF-8, whether it was saved as UTF-8, UTF-16 with a byte-order mark, or Latin-1.

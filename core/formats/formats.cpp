@@ -21,7 +21,7 @@ const std::vector<Format>& formats() {
                                   nrrdFormats, metaImageFormats, niftiFormats, mrcFormats, pictureFormats,
 #endif
                                   hdf5Formats, cziFormats, nd2Formats, leicaFormats, olympusFormats,
-                                  deltaVisionFormats, icsFormats, bigDataViewerFormats}) {
+                                  deltaVisionFormats, icsFormats, bioRadFormats, bigDataViewerFormats}) {
             std::ranges::move(family(), std::back_inserter(all));
         }
         return all;

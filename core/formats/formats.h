@@ -43,6 +43,7 @@ std::vector<Format> leicaFormats();
 std::vector<Format> olympusFormats();
 std::vector<Format> deltaVisionFormats();
 std::vector<Format> icsFormats();
+std::vector<Format> bioRadFormats();
 std::vector<Format> bigDataViewerFormats();
 std::vector<Format> pictureFormats();
 std::vector<Format> nrrdFormats();

@@ -19,7 +19,7 @@ target_link_libraries(voxkiln-helper PRIVATE voxkiln_formats voxkiln_pipeline nl
 if(VOXKILN_ITK)
     # ITK_USE_FILE is left out: it would apply to the whole directory, and we need none of its factories.
     find_package(ITK 5.2 REQUIRED COMPONENTS ITKCommon ITKIOImageBase ITKIONRRD ITKIOPNG ITKIOJPEG ITKIOBMP ITKIOGDCM
-                 ITKIOBioRad ITKIOVTK)
+                 ITKIOVTK)
     target_sources(voxkiln-helper PRIVATE itk.cpp)
     # For that file alone, because ITK has an openjpeg.h of its own.
     list(REMOVE_ITEM ITK_INCLUDE_DIRS ${CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES})

@@ -13,13 +13,13 @@
 #endif
 
 #include <itkBMPImageIO.h>
-#include <itkBioRadImageIO.h>
 #include <itkGDCMImageIO.h>
 #include <itkJPEGImageIO.h>
 #include <itkMetaDataObject.h>
 #include <itkNrrdImageIO.h>
 #include <itkPNGImageIO.h>
 #include <itkVTKImageIO.h>
+#include <utility>
 
 #include "core/base/files.h"
 #include "core/base/text.h"
@@ -61,7 +61,7 @@ itk::ImageIOBase::Pointer newImageIo(ItkReader reader) {
         case ItkReader::Jpeg: return itk::JPEGImageIO::New().GetPointer();
         case ItkReader::Bmp: return itk::BMPImageIO::New().GetPointer();
         case ItkReader::Dicom: return itk::GDCMImageIO::New().GetPointer();
-        case ItkReader::BioRad: return itk::BioRadImageIO::New().GetPointer();
+
         case ItkReader::Vtk: return itk::VTKImageIO::New().GetPointer();
         case ItkReader::Nrrd: break;
     }
@@ -74,11 +74,20 @@ bool isCutShort(ItkReader reader, const fs::path& path, const itk::ImageIOBase& 
     if (reader == ItkReader::Bmp) {
         return decodeNumber<std::uint32_t>(file.read(2, 4), std::endian::little) > file.size();
     }
-    if (reader != ItkReader::Jpeg && reader != ItkReader::Dicom) {
+    if (reader == ItkReader::Nrrd || reader == ItkReader::Png) {
         return false;
     }
     const std::vector<std::byte> all = file.read(0, file.size());
     const std::string_view text = asCharacters(all);
+    if (reader == ItkReader::Vtk) {
+        const std::string_view numbers = text.substr(
+            std::min<std::size_t>(static_cast<const itk::VTKImageIO&>(io).GetHeaderSize(), text.size()));
+        auto startsWord = [last = ' '](char letter) mutable {
+            return std::exchange(last, letter) <= ' ' && letter > ' ';
+        };
+        return std::cmp_less(std::ranges::count_if(numbers, std::ref(startsWord)),
+                             io.GetImageSizeInComponents());
+    }
     if (reader == ItkReader::Jpeg) {
         return text.find("\xFF\xD9", text.rfind("\xFF\xDA")) == std::string_view::npos;
     }
@@ -116,7 +125,6 @@ void selectWholeImage(itk::ImageIOBase& io) {
 }
 
 void addItkGeometry(ItkReader reader, itk::ImageIOBase& io, ItkImage& image) {
-    constexpr std::uint64_t kBioRadHeaderBytes = 76;
     for (unsigned axis = 0; axis < io.GetNumberOfDimensions(); ++axis) {
         image.header.sizes.push_back(static_cast<std::int64_t>(io.GetDimensions(axis)));
         image.steps.push_back(io.GetSpacing(axis));
@@ -128,11 +136,8 @@ void addItkGeometry(ItkReader reader, itk::ImageIOBase& io, ItkImage& image) {
             image.tags[tag] = validUtf8(trim(value.substr(0, value.find('\0'))));
         }
     }
-    if (reader == ItkReader::BioRad) {
-        image.plainOffset = kBioRadHeaderBytes;
-        image.header.byteOrder = std::endian::little;
-    } else if (reader == ItkReader::Vtk && io.GetFileType() != itk::IOFileEnum::ASCII &&
-               io.GetPixelType() != itk::IOPixelEnum::SYMMETRICSECONDRANKTENSOR) {
+    if (reader == ItkReader::Vtk && io.GetFileType() != itk::IOFileEnum::ASCII &&
+        io.GetPixelType() != itk::IOPixelEnum::SYMMETRICSECONDRANKTENSOR) {
         image.plainOffset = static_cast<itk::VTKImageIO&>(io).GetHeaderSize();
         image.header.byteOrder = std::endian::big;
     }

@@ -55,7 +55,7 @@ Json valueToJson(const Value& value) {
     }
     const auto* axes = std::get_if<AxisValues>(&value);
     if (axes == nullptr || std::ranges::any_of(axes->values, &AxisValue::inMicrometres)) {
-        return formatValue(value);
+        return validUtf8(formatValue(value));
     }
     const auto axis = [&](std::size_t index) { return numberToJson(axes->values[index].number); };
     return axes->perAxis ? Json::array({axis(0), axis(1), axis(2)}) : axis(0);
@@ -126,7 +126,7 @@ std::string pipelineToJson(const Registry& registry, const Pipeline& pipeline) {
             json["id"] = step.id;
         }
         if (!step.input.empty()) {
-            json["input"] = step.input;
+            json["input"] = validUtf8(step.input);
         }
         if (!step.enabled) {
             json["enabled"] = false;
@@ -211,7 +211,7 @@ Pipeline withFilesSeenFrom(const Registry& registry, const Pipeline& pipeline, c
 
 Pipeline withFilesFoundFrom(const Registry& registry, const Pipeline& pipeline, const fs::path& document) {
     return withFilesChanged(registry, pipeline, [&](const fs::path& file) {
-        return (realFolderOf(document) / file).lexically_normal();
+        return inAnyEncoding((realFolderOf(document) / file).lexically_normal());
     });
 }
 

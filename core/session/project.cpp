@@ -27,9 +27,10 @@ StrictJson stackReferenceToJson(const StackReference& stack, const fs::path& pro
     if (stack.kind != StackReference::Kind::File) {
         return {{"built_in", stack.kind == StackReference::Kind::Sample ? "sample" : "blank"}};
     }
-    StrictJson json{{"file", isAddress(stack.file) ? pathToUtf8(withoutSecrets(stack.file))
-                                                   : withForwardSlashes(pathSeenFrom(project, stack.file))},
-                    {"series", stack.options.series}};
+    StrictJson json{
+        {"file", isAddress(stack.file) ? pathToUtf8(withoutSecrets(stack.file))
+                                       : validUtf8(withForwardSlashes(pathSeenFrom(project, stack.file)))},
+        {"series", stack.options.series}};
     if (!stack.options.axes.empty()) {
         json["axes"] = stack.options.axes;
     }
@@ -136,7 +137,7 @@ Project projectFromJson(const Registry& registry, const StrictJson& document, co
     requireOnlyFields(document, {"format", "version", "saved_in", "source", "pipeline", "crop", "display"});
     const auto locate =
         [&, savedIn = pathFromUtf8(trim(jsonTextField(document, "saved_in")))](const fs::path& file) {
-            const fs::path here = (folder / file).lexically_normal();
+            const fs::path here = inAnyEncoding((folder / file).lexically_normal());
             const fs::path there = (savedIn / file).lexically_normal();
             return !leadsToFile(here) && there.is_absolute() && leadsToFile(there) ? there : here;
         };

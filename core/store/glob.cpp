@@ -122,18 +122,6 @@ std::vector<fs::path> listFolder(const fs::path& folder) {
     return entries;
 }
 
-fs::path inAnyCase(const fs::path& path) {
-    if (std::error_code ignored; !path.has_relative_path() || fs::exists(path, ignored)) {
-        return path;
-    }
-    for (const fs::path& entry : listFolder(inAnyCase(path.parent_path()))) {
-        if (lowercase(pathToUtf8(entry.filename())) == lowercase(pathToUtf8(path.filename()))) {
-            return entry;
-        }
-    }
-    return path;
-}
-
 bool isPattern(const fs::path& path) {
     // A folder may have brackets in its name, and a missing file within it is not a pattern.
     std::error_code ignored;

@@ -14,9 +14,6 @@ bool naturalLess(std::string_view a, std::string_view b);
 /// The files and folders in `folder`, in natural order, without hidden ones. Empty if it cannot be read.
 std::vector<std::filesystem::path> listFolder(const std::filesystem::path& folder);
 
-/// The path itself if it exists, and else one that differs only in upper and lower case, if there is one.
-std::filesystem::path inAnyCase(const std::filesystem::path& path);
-
 /// Whether the path has a wildcard and is not the name of anything.
 bool isPattern(const std::filesystem::path& path);
 /// The files and folders that match, in natural order, without hidden ones. Any part of the pattern may have

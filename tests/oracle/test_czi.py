@@ -142,7 +142,7 @@ def test_several_files(voxkiln):
 
 
 def test_what_is_missing_is_never_zeros(voxkiln):
-    write_czi("plane.czi", planes(noise((2, 1, 3, 4, 5)))[1:])
+    write_czi("plane.czi", planes(noise((2, 1, 3, 4, 5)))[:-1])
     voxkiln.fails(FAILED, "info", "plane.czi", saying="5 of 6 planes")
     write_czi("tile.czi", mosaic()[0][1:])
     voxkiln.fails(FAILED, "info", "tile.czi", saying="3 of 4 tiles")

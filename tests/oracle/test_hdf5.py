@@ -179,7 +179,7 @@ def test_the_user_names_the_dimensions(voxkiln, axes):
     ("attributes", "spacing"),
     [
         ({"element_size_um": np.float32([2, 0.15, 0.25])}, [2, 0.15, 0.25]),
-        ({"element_size_um": [0.25, 0.5, 2], "axes": "xyz"}, [2, 0.5, 0.25]),
+        ({"voxel_size_um": [0.25, 0.5, 2], "axes": "xyz"}, [2, 0.5, 0.25]),
         ({"element_size_um": [0, np.nan, 1]}, [None, None, 1]),
         ({"resolution": [40, 4, 5], "unit": "nm"}, [0.04, 0.004, 0.005]),
         ({"resolution": [40, 4, 4]}, [None] * 3),

@@ -1,4 +1,4 @@
-"""Olympus, DeltaVision, ICS, MetaMorph ND, NDTiff, ScanImage, BigDataViewer and plate readers."""
+"""Olympus, DeltaVision, ICS, PIC, MetaMorph ND, NDTiff, ScanImage, BigDataViewer and plate readers."""
 
 import shutil
 from pathlib import Path
@@ -89,6 +89,26 @@ def test_ics_cannot_name_files_outside_its_folder(voxkiln):
     Path("secret").write_bytes(VOXELS.tobytes())
     writers.write_ics(Path("inner/a.ics"), VOXELS, lines=["source file ../secret", "source offset 0"])
     voxkiln.fails(FAILED, "info", "inner/a.ics", saying="outside its folder")
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "uint16"])
+def test_bio_rad(voxkiln, dtype):
+    voxels = noise((3, 6, 7), dtype)
+    writers.write_pic(Path("a.pic"), voxels)
+    assert_same(
+        voxkiln.result("a.pic"),
+        as_tczyx(
+            from_pypi("import SimpleITK as s; result = s.GetArrayFromImage(s.ReadImage('a.pic'))"), "ZYX"
+        ),
+    )
+    assert voxkiln.info("a.pic")["spacing_um"] == [None] * 3
+    writers.write_pic(
+        Path("a.pic"),
+        voxels,
+        ["AXIS_2 001 0 0.2 microns", "AXIS_3 001 0 0.3 microns", "AXIS_4 011 0 1 RGB channel"],
+    )
+    assert_same(voxkiln.result("a.pic"), as_tczyx(voxels, "CYX"))
+    assert_spacing(voxkiln.info("a.pic")["spacing_um"], [None, 0.3, 0.2])
 
 
 def test_metamorph(voxkiln):

@@ -1,10 +1,10 @@
-"""What ITK reads for us: PNG, JPEG, BMP, DICOM, Bio-Rad PIC and VTK."""
+"""What ITK reads for us: PNG, JPEG, BMP, DICOM and VTK."""
 
 from pathlib import Path
 
 import numpy as np
 import pytest
-from microscope_writers import write_dicom, write_pic, write_vtk
+from microscope_writers import write_dicom, write_vtk
 from PIL import Image
 from support import FAILED, HAS_ITK, as_tczyx, assert_same, assert_spacing, cut, from_pypi, noise
 
@@ -78,26 +78,6 @@ def test_dicom_slices_in_one_place_are_time_points(voxkiln):
     for number in range(4):
         write_dicom(Path(f"scan/{9 - number}.dcm"), VOXELS[number], (0, 0, number % 2), number)
     assert_same(voxkiln.result("scan"), VOXELS[:4].reshape(2, 1, 2, 30, 41))
-
-
-@pytest.mark.parametrize("dtype", ["uint8", "uint16"])
-def test_bio_rad(voxkiln, dtype):
-    voxels = noise((3, 6, 7), dtype)
-    write_pic(Path("a.pic"), voxels)
-    assert_same(
-        voxkiln.result("a.pic"),
-        as_tczyx(
-            from_pypi("import SimpleITK as s; result = s.GetArrayFromImage(s.ReadImage('a.pic'))"), "ZYX"
-        ),
-    )
-    assert voxkiln.info("a.pic")["spacing_um"] == [None] * 3
-    write_pic(
-        Path("a.pic"),
-        voxels,
-        ["AXIS_2 001 0 0.2 microns", "AXIS_3 001 0 0.3 microns", "AXIS_4 011 0 1 RGB channel"],
-    )
-    assert_same(voxkiln.result("a.pic"), as_tczyx(voxels, "CYX"))
-    assert_spacing(voxkiln.info("a.pic")["spacing_um"], [None, 0.3, 0.2])
 
 
 @pytest.mark.parametrize("is_text", [False, True])

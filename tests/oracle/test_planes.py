@@ -170,7 +170,7 @@ def test_a_plane_that_is_cut_short(voxkiln):
 def test_nothing_to_read(voxkiln):
     FOLDER.mkdir()
     voxkiln.fails(FAILED, "info", FOLDER, saying="without TIFF")
-    voxkiln.fails(FAILED, "info", FOLDER / "*.tif", saying="no TIFF file matches")
+    voxkiln.fails(FAILED, "info", FOLDER / "*.tif", saying="no TIFF file, picture or DICOM slice matches")
 
 
 def test_a_plane_is_never_overwritten(voxkiln):

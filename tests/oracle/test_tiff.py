@@ -242,9 +242,8 @@ def test_impossible_imagej_headers(voxkiln, header):
     voxkiln.fails(FAILED, "info", "in.tif", saying="header")
 
 
-@pytest.mark.parametrize("dtype", ["float16", "complex128"])
-def test_voxel_types_that_we_lack(voxkiln, dtype):
-    write_pages("in.tif", np.ones((4, 5), dtype))
+def test_a_voxel_type_that_we_lack(voxkiln):
+    write_pages("in.tif", np.ones((4, 5), "complex128"))
     voxkiln.fails(FAILED, "info", "in.tif", saying="voxel type")
 
 

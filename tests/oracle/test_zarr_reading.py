@@ -206,7 +206,7 @@ def test_levels_that_are_promised_and_lacking(voxkiln):
     [
         ({"compressor": {"id": "bz2"}}, "'bz2'"),
         ({"filters": [{"id": "delta"}]}, "'delta'"),
-        ({"dtype": "<f2"}, "'<f2'"),
+        ({"dtype": "<c16"}, "'<c16'"),
         ({"shape": [3, 0, 5, 9, 19]}, "'shape'"),
         ({"shape": [1, 1, 2**40, 2**40, 2**40]}, "impossible"),
         ({"shape": [5, 9, 19], "chunks": [1, 1, 1]}, "3 dimensions"),

@@ -8,7 +8,7 @@
 
 namespace voxkiln {
 
-enum class ItkReader { Nrrd, Png, Jpeg, Bmp, Dicom, BioRad, Vtk };
+enum class ItkReader { Nrrd, Png, Jpeg, Bmp, Dicom, Vtk };
 
 /// What ITK tells of a file. Vectors go x, y, z.
 struct ItkImage {

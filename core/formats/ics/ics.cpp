@@ -1,6 +1,7 @@
 #include "core/base/text.h"
 
 #include <map>
+#include "core/base/files.h"
 #include "core/formats/acquisition/stated_grid.h"
 #include "core/formats/acquisition/stated_optics.h"
 #include "core/formats/array/array_place.h"
@@ -8,7 +9,6 @@
 #include "core/formats/companions.h"
 #include "core/formats/formats.h"
 #include "core/formats/ics/description.h"
-#include "core/store/glob.h"
 
 namespace voxkiln {
 namespace {

@@ -9,7 +9,6 @@
 #include "core/formats/companions.h"
 #include "core/formats/records.h"
 #include "core/formats/web.h"
-#include "core/store/glob.h"
 
 namespace voxkiln {
 namespace {

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstring>
 
+#include "core/base/files.h"
 #include "core/base/text.h"
 #include "core/formats/array/array_sink.h"
 #include "core/formats/array/array_source.h"
@@ -13,7 +14,6 @@
 #include "core/formats/nifti/header.h"
 #include "core/formats/nifti/orientation.h"
 #include "core/store/bytes.h"
-#include "core/store/glob.h"
 
 namespace voxkiln {
 namespace {

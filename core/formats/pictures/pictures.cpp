@@ -37,15 +37,11 @@ std::unique_ptr<FileSource> openPicture(const fs::path& path, const OpenOptions&
     }
     requireSeries(path, options.series, 1);
     const PictureFile file = PictureFile::describe(path, reader);
-    if (reader != ItkReader::BioRad && reader != ItkReader::Vtk) {
+    if (reader != ItkReader::Vtk) {
         return openPictureGrid(path, 0, {file}, {1, 1, 1}, {});
     }
     FileContents contents = arrayContents(path, file.image.header);
-    if (reader == ItkReader::Vtk) {
-        placeWithoutUnit(file.image).addTo(contents, "");
-    } else {
-        readBioRadNotes(file, contents);
-    }
+    placeWithoutUnit(file.image).addTo(contents, "");
     if (file.image.plainOffset) {
         return openArray(path, contents, {path, *file.image.plainOffset, file.image.header.byteOrder});
     }
@@ -169,9 +165,11 @@ std::unique_ptr<FileSource> openPictureFolder(const fs::path& named, const std::
 
 std::vector<Format> pictureFormats() {
     using enum ItkReader;
-    return {{"DICOM", {}, {".dcm", ".dicom"}, openPicture<Dicom>}, {"PNG", {}, {".png"}, openPicture<Png>},
-            {"JPEG", {}, {".jpg", ".jpeg"}, openPicture<Jpeg>},    {"BMP", {}, {".bmp"}, openPicture<Bmp>},
-            {"Bio-Rad PIC", {}, {".pic"}, openPicture<BioRad>},    {"VTK", {}, {".vtk"}, openPicture<Vtk>}};
+    return {{"DICOM", {}, {".dcm", ".dicom"}, openPicture<Dicom>},
+            {"PNG", {}, {".png"}, openPicture<Png>},
+            {"JPEG", {}, {".jpg", ".jpeg"}, openPicture<Jpeg>},
+            {"BMP", {}, {".bmp"}, openPicture<Bmp>},
+            {"VTK", {}, {".vtk"}, openPicture<Vtk>}};
 }
 
 }  // namespace voxkiln

@@ -1,4 +1,4 @@
-// The formats that ITK reads for us: PNG, JPEG, BMP, DICOM, Bio-Rad PIC and VTK.
+// The formats that ITK reads for us: PNG, JPEG, BMP, DICOM and VTK.
 #pragma once
 
 #include "core/formats/array/itk_calls.h"
@@ -39,9 +39,5 @@ std::unique_ptr<FileSource> openDicomSeries(const std::filesystem::path& named,
 std::unique_ptr<FileSource> openPictureFolder(const std::filesystem::path& named,
                                               const std::vector<std::filesystem::path>& files,
                                               const OpenOptions& options);
-
-/// Sets the voxel size and the channels from the notes behind the voxels. ITK would guess where there are
-/// none.
-void readBioRadNotes(const PictureFile& file, FileContents& contents);
 
 }  // namespace voxkiln

@@ -58,14 +58,16 @@ private:
 
 /// By position, time point and channel.
 std::map<Index3, fs::path> ndFiles(const fs::path& path, const Index3& counts, Reach reach) {
-    static const std::regex kEnd(R"((?:_w(\d{1,2}).*?)?(?:_s(\d{1,6}))?(?:_t(\d{1,7}))?\.(?:tiff?|stk))");
+    // A wavelength's name follows its number, and often begins with digits itself.
+    const std::regex pattern(std::string(counts[2] < 10 ? R"((?:_w(\d))" : R"((?:_w(1\d(?!\d\d\D)|\d))") +
+                             R"(.*?)?(?:_s(\d{1,6}))?(?:_t(\d{1,7}))?\.(?:tiff?|stk))");
     const std::string stem = lowercase(pathToUtf8(path.stem()));
     std::map<Index3, fs::path> files;
     for (const fs::path& file : listFolder(path.parent_path())) {
         const std::string name = lowercase(pathToUtf8(file.filename()));
         const std::string end = name.starts_with(stem) ? name.substr(stem.size()) : "";
         std::smatch parts;
-        if (end.find("_thumb") != std::string::npos || !std::regex_match(end, parts, kEnd)) {
+        if (end.find("_thumb") != std::string::npos || !std::regex_match(end, parts, pattern)) {
             continue;
         }
         Index3 place{};

@@ -191,6 +191,11 @@ std::optional<TiffStack> readMicroManagerStack(const TiffFile& file, int series)
     }
     requireSeries(file.path(), series, positions.size());
     stack.contents.setSeries(std::move(names), series);
+    std::int64_t timesOfLaterPositions = 0;
+    for (const MmPlane& plane : planes) {
+        timesOfLaterPositions =
+            std::max(timesOfLaterPositions, plane.position > positions[series] ? plane.t + 1 : 0);
+    }
     std::erase_if(planes, [&](const MmPlane& plane) { return plane.position != positions[series]; });
 
     const auto length = [&](const char* key, std::int64_t MmPlane::*index) {
@@ -203,7 +208,15 @@ std::optional<TiffStack> readMicroManagerStack(const TiffFile& file, int series)
     for (const MmPlane& plane : planes) {
         taken[{plane.t, plane.c, plane.z}] = plane.page;
     }
+    requireValidShape(file.path(), {stack.grid.t, stack.grid.c, {stack.grid.z, 1, 1}});
+    const std::int64_t planned = stack.grid.count();
     placeTakenPages(file.path(), taken, stack);
+    // If the acquisition went on, or its last file is full, the next file is lost.
+    constexpr std::uint64_t kFullFile = (std::uint64_t{4} << 30) - (64 << 20);
+    if (stack.grid.count() < planned && (timesOfLaterPositions > stack.grid.t ||
+                                         fileSize(stack.files[taken.rbegin()->second.file]) > kFullFile)) {
+        throw missingPlanes(file.path(), taken.size(), planned);
+    }
     return stack;
 }
 

@@ -54,7 +54,8 @@ public:
                 throw cannotRead(document_.path(), "its OME metadata places the same planes over and over");
             }
         }
-        if (std::ranges::count(isListed, false) > 0) {
+        // Microscopes list their planes one by one as they take them.
+        if (blocks.size() > 1 && std::ranges::count(isListed, false) > 0) {
             std::map<Index3, TiffPage> taken;
             forEachVoxelOf(Box3::of({stack.grid.t, stack.grid.c, stack.grid.z}), [&](const Index3& plane) {
                 if (const std::int64_t index = stack.grid.indexOf(plane[0], plane[1], plane[2]);

@@ -133,7 +133,9 @@ Spacing statedSpacing(const Hdf5Object& object, const std::string& axes) {
     for (const char* name : {"element_size_um", "voxel_size_um"}) {
         if (const std::vector<double> lengths = object.numbers(name); !lengths.empty()) {
             // Fiji and ilastik give z, y and x, in whatever order the data set has them.
-            return spacingFromLengths(lengths, {"um"}, lengths.size() <= 3 ? "ZYX" : axes);
+            return spacingFromLengths(
+                lengths, {"um"},
+                name == std::string_view("element_size_um") && lengths.size() <= 3 ? "ZYX" : axes);
         }
     }
     const std::vector<std::string> units =
