@@ -22,7 +22,21 @@ import seeds
 ROOT = Path(__file__).resolve().parents[2]
 WORK = ROOT / "build-fuzz"
 TARGETS = [
-    *["tiff", "czi", "nd2", "leica", "oib", "deltavision", "ics", "pic", "zarr", "zip", "array", "files", "folder"],
+    *[
+        "tiff",
+        "czi",
+        "nd2",
+        "leica",
+        "oib",
+        "deltavision",
+        "ics",
+        "pic",
+        "zarr",
+        "zip",
+        "array",
+        "files",
+        "folder",
+    ],
     *["pipeline", "step", "project", "expression"],
 ]
 # Each unit is compiled as one file, which saves parsing the same headers many times.

@@ -1,4 +1,4 @@
-find_package(Qt6 REQUIRED COMPONENTS Test Widgets)
+find_package(Qt6 REQUIRED COMPONENTS Network Test Widgets)
 set(CMAKE_AUTOMOC ON)
 # Test code gains nothing from the optimiser, which takes much of its build time.
 add_compile_options($<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-O0>)
@@ -11,7 +11,7 @@ list(GET python 0 python)
 # One program, so that a unity build parses Qt's headers once.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(voxkiln-gui-tests ${sources})
-target_link_libraries(voxkiln-gui-tests PRIVATE voxkiln_gui Qt6::Test)
+target_link_libraries(voxkiln-gui-tests PRIVATE voxkiln_gui Qt6::Network Qt6::Test)
 target_compile_definitions(voxkiln-gui-tests PRIVATE
     VOXKILN_PYTHON="${python}" VOXKILN_SCIPY_ORACLE="${CMAKE_CURRENT_SOURCE_DIR}/scipy_oracle.py")
 

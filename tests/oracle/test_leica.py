@@ -102,7 +102,10 @@ def test_the_channels_of_a_sequence(voxkiln):
     ]
     np.testing.assert_allclose(
         found,
-        [[1.4, line, band, 0.58 / band] for line, band in [(0.488, 0.54), (0.488, 0.67), (0.405, 0.44)]],
+        [
+            [1.4, line, band, round(0.58 / band, 3)]
+            for line, band in [(0.488, 0.54), (0.488, 0.67), (0.405, 0.44)]
+        ],
     )
 
 

@@ -215,7 +215,9 @@ def test_bigdataviewer(voxkiln, n5):
 def test_the_n5_that_the_tests_write_is_what_zarr_reads(tmp_path):
     zarr = pytest.importorskip("zarr")
     writers.write_n5_array(tmp_path / "a.n5/cells", VOXELS[0, 0], (2, 4, 5), "raw")
-    assert_same(zarr.open_array(zarr.N5Store(str(tmp_path / "a.n5")), mode="r", path="cells")[...], VOXELS[0, 0])
+    assert_same(
+        zarr.open_array(zarr.N5Store(str(tmp_path / "a.n5")), mode="r", path="cells")[...], VOXELS[0, 0]
+    )
 
 
 def test_bigdataviewer_without_its_xml_is_unsigned_unless_it_names_a_type(voxkiln):

@@ -3,6 +3,8 @@
 import json
 import pickle
 import re
+import threading
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import numpy as np
@@ -169,3 +171,16 @@ def test_the_examples_of_the_manual_run():
     for example in documented("python.md", "python"):
         exec(example, names)
     assert Path("clean.ome.zarr").is_dir()
+
+
+def test_a_sharded_export_opens_by_its_address(monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    voxels = noise((5, 6, 7))
+    Pipeline([]).export(voxels, "a.ome.zarr", sharded=True)
+    assert json.loads(Path("a.ome.zarr/zarr.json").read_text())["attributes"]["ome"]["version"] == "0.5"
+    with ThreadingHTTPServer(("127.0.0.1", 0), SimpleHTTPRequestHandler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        stack = voxkiln.open(f"http://127.0.0.1:{server.server_port}/a.ome.zarr")
+        assert_same(stack[1:3], voxels[1:3])
+        assert_same(pickle.loads(pickle.dumps(stack))[...], voxels)
+        server.shutdown()

@@ -1,5 +1,7 @@
 #include "core/formats/acquisition/stated_optics.h"
 
+#include <cmath>
+
 #include "core/base/text.h"
 
 namespace voxkiln {
@@ -55,6 +57,10 @@ void keepPlausibleOptics(FileContents& contents) {
         keepWithin(optics.excitation, 0.1, 20);
         keepWithin(optics.emission, 0.1, 20);
         keepWithin(optics.pinhole, 0.01, 1000);
+        // Most files give it as a quotient, whose further digits mean nothing.
+        if (optics.pinhole) {
+            optics.pinhole = std::round(*optics.pinhole * 1000) / 1000;
+        }
         if (optics.significantBits < 1 || optics.significantBits > storedBits) {
             optics.significantBits.reset();
         }
