@@ -36,6 +36,9 @@ public:
     using FileError::FileError;
 };
 
+/// What one series of a folder has found out for the others.
+struct FolderSurvey;
+
 struct OpenOptions {
     int series = 0;
     std::string axes;                ///< such as "ZCYX", slowest first, to override the file's own
@@ -46,6 +49,9 @@ struct OpenOptions {
     std::string pages;
     Properties properties;  ///< override the file's own, once all else is applied
     bool mayFetch = false;  ///< the user has given this very path, so it may be an address
+    /// For opening all series of one path in turn, on one thread: the first looks through the folder and
+    /// leaves its findings here. Only that one names the files of the other series in its origin.
+    std::shared_ptr<const FolderSurvey>* survey = nullptr;
 
     /// What the user has allowed, which also holds for the files of the steps.
     OpenOptions allowances() const { return {.reach = reach, .allowGaps = allowGaps}; }

@@ -83,10 +83,10 @@ public:
 
     std::size_t writeTable(const JobControl& control) const { return table_ ? table_->write(control) : 0; }
 
-    /// `source` is null unless that series is open already.
-    BatchOutcome process(std::size_t index, int series, std::shared_ptr<const Source> source,
-                         const JobControl& control) {
-        BatchOutcome outcome{.input = request_.inputs[index], .series = series};
+    BatchOutcome process(std::size_t index, int series, SeriesOfInput& input, const JobControl& control) {
+        BatchOutcome outcome{.input = request_.inputs[index],
+                             .series = series,
+                             .seriesName = series < std::ssize(input.names) ? input.names[series] : ""};
         const std::string stem =
             series > 0 && request_.everySeries ? stemOfSeries(index, series) : stems_[index];
         const auto outputAs = [&](const std::string& extension) {
@@ -97,7 +97,7 @@ public:
         // What the request itself has wrong would fail every input, so it ends the batch.
         bool blamesRequest = false;
         try {
-            source = source ? source : openSource(outcome.input, request_.optionsFor(series));
+            const std::shared_ptr<const Source> source = input.open(request_, outcome.input, series);
             const Pipeline pipeline = request_.pipelineFor ? request_.pipelineFor(source) : request_.pipeline;
             const Graph graph(registry_, pipeline, source, files_.resolver());
             if (graph.result().kind != ResultKind::Volume) {
@@ -328,8 +328,8 @@ std::size_t runBatch(Evaluator* evaluator, const Registry& registry, const Batch
         double begin = static_cast<double>(index) / inputs;
         for (int series = wanted.begin; series < wanted.end; ++series) {
             control.throwIfCancelled();
-            const BatchOutcome outcome = batch.process(index, series, std::exchange(wanted.first, nullptr),
-                                                       portionOf(control, begin, begin + share));
+            const BatchOutcome outcome =
+                batch.process(index, series, wanted, portionOf(control, begin, begin + share));
             if (outcome.status == BatchOutcome::Status::Failed) {
                 control.throwIfCancelled();  // the failure may be a part of stopping
             }

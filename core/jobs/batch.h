@@ -48,6 +48,7 @@ struct BatchOutcome {
     std::filesystem::path input;
     std::filesystem::path output;
     int series = 0;
+    std::string seriesName;  ///< empty if the input has only one
     Status status = Status::Failed;
     Problem problem;  ///< why it failed
     std::vector<std::string> notices;

@@ -7,6 +7,7 @@
 #include "core/base/files.h"
 #include "core/base/text.h"
 #include "core/formats/formats.h"
+#include "core/formats/zarr/zarr.h"
 #include "core/jobs/batch_names.h"
 #include "core/jobs/job_key.h"
 #include "core/jobs/job_manifest.h"
@@ -114,13 +115,28 @@ MatchedInputs matchBatchInputs(const std::vector<fs::path>& patterns, const fs::
     return matched;
 }
 
+std::shared_ptr<const Source> SeriesOfInput::open(const BatchRequest& request, const fs::path& input,
+                                                  int series) {
+    OpenOptions options = request.optionsFor(series);
+    options.survey = &survey;
+    return first ? std::exchange(first, nullptr) : openSource(input, options);
+}
+
 SeriesOfInput seriesToDo(const BatchRequest& request, const fs::path& input) {
     const int begin = request.everySeries ? 0 : request.open.series;
     SeriesOfInput series{begin, begin + 1, openIfPossible(input, request.optionsFor(begin))};
+    // The first may be the only one that is damaged, or of a kind that we cannot read.
+    if (const auto any = series.first || !request.everySeries
+                             ? series.first
+                             : openIfPossible(input, request.optionsFor(1))) {
+        series.names = any->origin().seriesNames;
+    }
     if (request.everySeries) {
-        // The first may be the only one that is damaged, or of a kind that we cannot read.
-        if (const auto any = series.first ? series.first : openIfPossible(input, request.optionsFor(1))) {
-            series.end = std::max(static_cast<int>(any->origin().seriesNames.size()), 1);
+        series.end = std::max(static_cast<int>(series.names.size()), 1);
+        // The labels in an OME-Zarr come last. They are results, and not further stacks.
+        while (series.end > 1 && isZarr(input) &&
+               ("/" + series.names[series.end - 1]).find("/labels/") != std::string::npos) {
+            --series.end;
         }
     }
     return series;

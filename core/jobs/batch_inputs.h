@@ -22,6 +22,11 @@ struct SeriesOfInput {
     int begin = 0;
     int end = 0;
     std::shared_ptr<const Source> first;  ///< null if it cannot be opened
+    std::vector<std::string> names;       ///< of all its series, if it has several
+    std::shared_ptr<const FolderSurvey> survey;
+
+    std::shared_ptr<const Source> open(const BatchRequest& request, const std::filesystem::path& input,
+                                       int series);
 };
 
 SeriesOfInput seriesToDo(const BatchRequest& request, const std::filesystem::path& input);

@@ -88,8 +88,8 @@ std::vector<std::size_t> placesAmong(std::vector<std::string>& columns,
 }
 
 /// Always in quotes, since a name such as 007 is no number.
-std::string cellOfFile(const fs::path& input) {
-    std::string cell = csvHeader({{pathToUtf8(input)}});
+std::string cellOfName(const std::string& name) {
+    std::string cell = csvHeader({{name}});
     cell.resize(cell.size() - std::string_view("\r\n").size());
     return cell.starts_with('"') ? cell : '"' + cell + '"';
 }
@@ -126,12 +126,15 @@ std::size_t BatchTable::write(const JobControl& control) const {
     for (const BatchOutcome& part : parts_) {
         placesAmong(columns, WrittenRows(part.output).heading());
     }
+    const bool hasNames =
+        std::ranges::any_of(parts_, [](const BatchOutcome& part) { return !part.seriesName.empty(); });
     try {
         const StagedFile staged(request_.path);
         {
             RandomAccessFile file(staged.path(), RandomAccessFile::Mode::Write);
             std::uint64_t end = 0;
-            std::string text = join(columns, ",") + ",file,series\r\n";
+            std::string text =
+                join(columns, ",") + (hasNames ? ",file,series,series_name\r\n" : ",file,series\r\n");
             const auto flush = [&] {
                 control.throwIfCancelled();
                 file.write(end, std::as_bytes(std::span(text)));
@@ -142,7 +145,11 @@ std::size_t BatchTable::write(const JobControl& control) const {
                 WrittenRows rows(part.output);
                 const std::vector<std::size_t> places = placesAmong(columns, rows.heading());
                 std::vector<std::string> joined(columns.size());
-                joined.insert(joined.end(), {cellOfFile(part.input), std::to_string(part.series)});
+                joined.insert(joined.end(),
+                              {cellOfName(pathToUtf8(part.input)), std::to_string(part.series)});
+                if (hasNames) {
+                    joined.push_back(part.seriesName.empty() ? "" : cellOfName(part.seriesName));
+                }
                 for (std::vector<std::string> cells; rows.next(cells);) {
                     for (std::size_t column = 0; column < cells.size(); ++column) {
                         joined[places[column]] = std::move(cells[column]);

@@ -9,6 +9,7 @@
 #include "core/base/text.h"
 #include "core/formats/csv.h"
 #include "core/formats/formats.h"
+#include "core/formats/open.h"
 #include "core/formats/zarr/zarr.h"
 #include "core/jobs/copy.h"
 #include "core/jobs/destination.h"
@@ -32,6 +33,28 @@ Box boxOf(const Node& node, const ExportRequest& request) {
     return request.box.value_or(Box::of(node.info.shape));
 }
 
+void requireLabelsOfImage(const Node& node, const ExportRequest& request) {
+    const Box box = boxOf(node, request);
+    for (std::int64_t c = std::max<std::int64_t>(box.c.begin, 0); c < std::min(box.c.end, node.info.shape.c);
+         ++c) {
+        if (node.kind != ResultKind::Volume || !isDiscrete(node.info.content[c]) ||
+            !isInteger(node.info.dtype)) {
+            throw UsageError("only labels and masks go into an image's folder 'labels', and channel " +
+                             std::to_string(c) + " of the result is neither");
+        }
+    }
+    // OME-Zarr wants each axis as long as the image's, or else 1.
+    const Shape image = openSource(request.path.parent_path().parent_path() / ".")->info().shape;
+    const Index3 size = box.space.size();
+    if ((box.t.size() != image.t && box.t.size() != 1) || std::ranges::any_of(kAxes, [&](Axis axis) {
+            return size[axis] != image.space[axis] && size[axis] != 1;
+        })) {
+        throw UsageError("the labels have " + std::to_string(box.t.size()) + " x " + formatSize(size) +
+                         " voxels (TZYX), and that image has " + std::to_string(image.t) + " x " +
+                         formatSize(image.space) + "; export them as a store of their own");
+    }
+}
+
 /// With all that can be told from the node.
 ExportRequest completedRequest(const Node& node, ExportRequest request) {
     std::ranges::move(filesReadFor(node), std::back_inserter(request.inputs));
@@ -39,16 +62,7 @@ ExportRequest completedRequest(const Node& node, ExportRequest request) {
         request.path = withoutTrailingSlash(request.path);
         if (const std::optional<int> version = imageAroundLabels(request.path)) {
             request.sharded = version == 3;
-            const Range channels = request.box.value_or(Box::of(node.info.shape)).c;
-            for (std::int64_t c = std::max<std::int64_t>(channels.begin, 0);
-                 c < std::min(channels.end, node.info.shape.c); ++c) {
-                if (node.kind != ResultKind::Volume || !isDiscrete(node.info.content[c]) ||
-                    !isInteger(node.info.dtype)) {
-                    throw UsageError(
-                        "only labels and masks go into an image's folder 'labels', and channel " +
-                        std::to_string(c) + " of the result is neither");
-                }
-            }
+            requireLabelsOfImage(node, request);
         }
     }
     // The key may take long, so a mere check goes without it where it can.

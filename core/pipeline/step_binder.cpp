@@ -146,6 +146,19 @@ private:
         return join(taken, " ");
     }
 
+    /// The optics that neither the step nor the stack gives.
+    std::string assumedOptics(std::int64_t channel) const {
+        std::vector<std::string> assumed;
+        for (const Parameter& parameter : operation_.parameters) {
+            if (parameter.fromOptics != nullptr && !parameter.defaultValue.empty() &&
+                hasEffect(parameter, channel) && settingFor(step_, parameter.name, channel).empty() &&
+                opticalValue(parameter, channel).empty()) {
+                assumed.push_back(parameter.name + "=" + parameter.defaultValue);
+            }
+        }
+        return assumed.empty() ? "" : " The step assumes " + join(assumed, " ") + "; set what differs.";
+    }
+
     std::string valueOf(const Parameter& parameter, std::int64_t channel) const {
         std::string value = settingFor(step_, parameter.name, channel);
         value = value.empty() ? opticalValue(parameter, channel) : value;
@@ -224,7 +237,8 @@ private:
         if (const std::string taken = takenFromOptics(channel); !taken.empty()) {
             const bool differs = !input_->info.optics.isUniform();
             remarks_.notices.insert("the stack's optics give " + taken +
-                                    (differs ? " for channel " + std::to_string(channel) : "") + ".");
+                                    (differs ? " for channel " + std::to_string(channel) : "") + "." +
+                                    assumedOptics(channel));
             remarks_.identity += join({"", std::to_string(channel), taken}, " ");
         }
         const Shape shape = given.inputs.front().shape;

@@ -1,5 +1,7 @@
 """Olympus, DeltaVision, ICS, PIC, MetaMorph ND, NDTiff, ScanImage, BigDataViewer and plate readers."""
 
+import csv
+import re
 import shutil
 from pathlib import Path
 
@@ -262,3 +264,32 @@ def test_other_plate_readers(voxkiln, maker):
             tifffile.imwrite(path.with_name(f"My plate_{well}_s2_w1_thumb{guid}.tif"), voxels[t, c, z, :2])
     assert_same(voxkiln.result("plate", "--series", 1), VOXELS)
     assert voxkiln.info("plate")["series"] == ["A01 field 2", "C01 field 2"]
+
+
+def test_a_field_that_has_lost_a_channel_does_not_renumber_the_others(voxkiln):
+    Path("plate").mkdir()
+    for well, channel, value in [
+        ("B03", 1, 10),
+        ("B03", 2, 20),
+        ("B04", 2, 30),
+        ("B05", 1, 40),
+        ("B05", 2, 50),
+    ]:
+        tifffile.imwrite(f"plate/p_{well}_s1_w{channel}.tif", np.full((4, 5), value, "uint16"))
+    done = voxkiln.call("batch", "plate", "out", "--step", "statistics", "--table", "all.csv")
+    assert done.returncode == FAILED and "p_B04_s1_w1.tif" in done.stderr
+    with Path("all.csv").open(newline="") as table:
+        found = [(row["series_name"], row["c"], float(row["mean"])) for row in csv.DictReader(table)]
+    assert found == [
+        ("B03 field 1", "0", 10),
+        ("B03 field 1", "1", 20),
+        ("B05 field 1", "0", 40),
+        ("B05 field 1", "1", 50),
+    ]
+    assert tells(voxkiln.info("plate", "--series", 1, "--allow-gaps"), "1 of the 2 files")
+
+
+def test_assumed_optics_are_named(voxkiln):
+    writers.write_oif(Path("a.oif"), VOXELS)
+    told = voxkiln("run", "a.oif", "out.tif", "--step", "wiener na=0.75 weight=0.1").stderr
+    assert re.search("assumes.* immersion_index=1.515", told)

@@ -183,6 +183,10 @@ def test_labels_go_inside_their_image(voxkiln, options):
     assert_same(voxkiln.result("a.ome.zarr", "--series", 2), expected)
     assert_same(voxkiln.result("a.ome.zarr"), VOXELS)
     voxkiln.fails(BAD_USAGE, "run", "a.ome.zarr", "a.ome.zarr/labels/copy", saying="only labels and masks")
+    part = ("--step", "threshold value=9", "--crop", "0:2,:,:")
+    voxkiln.fails(BAD_USAGE, "run", "a.ome.zarr", "a.ome.zarr/labels/part", *part, saying="that image has")
+    voxkiln("batch", "a.ome.zarr", "out", "--format", ".tif")
+    assert [path.name for path in Path("out").glob("*.tif")] == ["a.tif"]
     voxkiln.fails(
         FAILED, "run", "a.ome.zarr", "a.ome.zarr/labels/bright", "--series", 1, "--overwrite", saying="input"
     )

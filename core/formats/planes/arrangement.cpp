@@ -134,6 +134,24 @@ std::optional<std::filesystem::path> firstGap(const NamedFiles& files, const Cou
     return std::nullopt;
 }
 
+/// The later channels of such a position would take the numbers of others. Those from `first` on are the
+/// positions of `group`.
+void findLostChannels(const NamedFiles& group, std::size_t counter, std::size_t first, FileSeries& found) {
+    std::map<std::int64_t, std::string> all;
+    for (const NumberedName& file : group) {
+        all.emplace(file.counters[counter].value, file.textOf(counter));
+    }
+    for (std::size_t series = first; series < found.series.size(); ++series) {
+        std::map<std::int64_t, std::string> lost = all;
+        for (const NumberedName& file : found.series[series]) {
+            lost.erase(file.counters[counter].value);
+        }
+        if (!lost.empty()) {
+            found.lostChannels[series] = found.series[series].front().with({{counter, lost.begin()->second}});
+        }
+    }
+}
+
 GapError gapAt(const std::filesystem::path& named, const std::filesystem::path& missing) {
     const FileError cause = cannotRead(
         named, "going by the numbers of its files, at least " + quotePath(missing) + " is missing");
@@ -145,6 +163,9 @@ GapError gapAt(const std::filesystem::path& named, const std::filesystem::path& 
 const NamedFiles& FileSeries::choose(const std::filesystem::path& named, const OpenOptions& options) const {
     requireSeries(named, options.series, series.size());
     const NamedFiles& own = series[options.series];
+    if (!options.allowGaps && lostChannels.contains(options.series)) {
+        throw gapAt(named, lostChannels.at(options.series));
+    }
     for (const NamedFiles& later :
          std::span(series).subspan(options.allowGaps ? series.size() : options.series + 1)) {
         if (later.front().pattern != own.front().pattern && 2 * later.size() > own.size() &&
@@ -168,6 +189,15 @@ void FileSeries::addTo(FileContents& contents, int chosen) const {
         names.push_back(files.front().placeOnPlate.empty() ? ofFiles : files.front().placeOnPlate);
     }
     contents.setSeries(std::move(names), chosen);
+    const NamedFiles& own = series[chosen];
+    const auto fuller = std::ranges::find_if(series, [&](const NamedFiles& other) {
+        return other.size() > own.size() && other.front().pattern == own.front().pattern;
+    });
+    if (fuller != series.end()) {
+        contents.notices.push_back("This position has " + std::to_string(own.size()) + " of the " +
+                                   std::to_string(fuller->size()) +
+                                   " files that another has, so some may be missing.");
+    }
     if (!strays.empty()) {
         contents.notices.push_back(
             "Left out, for a name unlike the others: " + quotePath(strays.front().path.filename()) +
@@ -194,13 +224,16 @@ FileSeries splitIntoSeries(const std::vector<std::filesystem::path>& files) {
             found.strays.push_back(group.front());
             continue;
         }
-        const CounterList positions = rolesOf(group).positions;
+        const CounterRoles roles = rolesOf(group);
         std::map<std::vector<NameCounter>, NamedFiles> byPosition;
         for (const NumberedName& file : group) {
-            byPosition[valuesOf(file, positions)].push_back(file);
+            byPosition[valuesOf(file, roles.positions)].push_back(file);
         }
         for (auto& [position, members] : byPosition) {
             found.series.push_back(std::move(members));
+        }
+        if (roles.ofAxis.contains('C')) {
+            findLostChannels(group, roles.ofAxis.at('C'), found.series.size() - byPosition.size(), found);
         }
     }
     // If most names follow no pattern, such as "a", "b" and "c", their order is all that there is.

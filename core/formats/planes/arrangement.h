@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "core/formats/planes/numbered_name.h"
 #include "core/formats/tiff/stack.h"
 
@@ -10,10 +12,12 @@ namespace voxkiln {
 struct FileSeries {
     std::vector<NamedFiles> series;  ///< one for each pattern of names and each stage position
     NamedFiles strays;               ///< whose names are like no other
+    /// For each series that lacks a channel which other positions have, a file of that channel.
+    std::map<std::size_t, std::filesystem::path> lostChannels;
 
     /// The series that the options ask for. Throws UsageError if there is none. Series go by their size, so
     /// one that has lost a file falls behind its sibling: throws GapError if that may be why this one has its
-    /// number.
+    /// number, or if it has lost a channel.
     const NamedFiles& choose(const std::filesystem::path& named, const OpenOptions& options) const;
     /// The names of the series, and a notice of the strays.
     void addTo(FileContents& contents, int chosen) const;

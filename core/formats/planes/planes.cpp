@@ -14,6 +14,12 @@
 #include "core/store/glob.h"
 
 namespace voxkiln {
+
+struct FolderSurvey {
+    FileSeries found;
+    mutable std::map<std::filesystem::path, PlateIndex> plateOfFolder;  ///< each is read when first needed
+};
+
 namespace {
 
 namespace fs = std::filesystem;
@@ -128,7 +134,8 @@ TiffStack joinFiles(const fs::path& named, const NamedFiles& files, const OpenOp
     return whole;
 }
 
-TiffStack stackOfFiles(const fs::path& named, const FileSeries& found, const OpenOptions& options) {
+TiffStack stackOfFiles(const fs::path& named, const FolderSurvey& survey, const OpenOptions& options) {
+    const FileSeries& found = survey.found;
     const int series = options.series;
     // The metadata of a set, such as a Micro-Manager acquisition, knows better than the names.
     const TiffFile first(found.series.front().front().path, options.reach);
@@ -142,10 +149,19 @@ TiffStack stackOfFiles(const fs::path& named, const FileSeries& found, const Ope
     const NamedFiles& files = found.choose(named, options);
     TiffStack stack = joinFiles(named, files, options);
     if (!files.front().placeOnPlate.empty()) {
-        addPlateIndex(stack, options.reach);
+        const fs::path folder = stack.files.front().parent_path();
+        if (!survey.plateOfFolder.contains(folder)) {
+            survey.plateOfFolder[folder] = PlateIndex::beside(stack.files.front(), options.reach);
+        }
+        survey.plateOfFolder.at(folder).addTo(stack);
     }
     found.addTo(stack.contents, series);
     return stack;
+}
+
+std::unique_ptr<FileSource> openSeriesOfFolder(TiffStack stack, int series) {
+    const fs::path named = stack.files.front();
+    return openTiffStack(named, "planes " + std::to_string(series), std::move(stack));
 }
 
 bool isOurExport(const fs::path& file) {
@@ -172,6 +188,9 @@ bool isFolderOfPlanes(const fs::path& path) {
 }
 
 std::unique_ptr<FileSource> openPlanes(const fs::path& path, const OpenOptions& options) {
+    if (options.survey != nullptr && *options.survey) {
+        return openSeriesOfFolder(stackOfFiles(path, **options.survey, options), options.series);
+    }
     const std::vector<fs::path> matches = isPattern(path) ? expandGlob(path) : listFolder(path);
     const std::vector<fs::path> tiffs = isPattern(path) ? tiffsAmong(matches) : tiffsOfFolder(path);
 #ifdef VOXKILN_ITK
@@ -189,8 +208,12 @@ std::unique_ptr<FileSource> openPlanes(const fs::path& path, const OpenOptions& 
                 ? "no TIFF file, picture or DICOM slice matches it"
                 : "it is a folder without TIFF planes, pictures or DICOM slices; name a file inside it");
     }
-    const FileSeries found = splitIntoSeries(tiffs);
-    TiffStack stack = stackOfFiles(path, found, options);
+    const auto survey = std::make_shared<const FolderSurvey>(FolderSurvey{splitIntoSeries(tiffs)});
+    const FileSeries& found = survey->found;
+    TiffStack stack = stackOfFiles(path, *survey, options);
+    if (options.survey != nullptr) {
+        *options.survey = survey;
+    }
     // Only the files are inputs, so a result may be saved beside them, and replaced.
     for (const NamedFiles& files : found.series) {
         std::ranges::transform(files, std::back_inserter(stack.contents.siblings), &NumberedName::path);
@@ -200,8 +223,7 @@ std::unique_ptr<FileSource> openPlanes(const fs::path& path, const OpenOptions& 
             stack.contents.siblings.push_back(stray.path);
         }
     }
-    const fs::path named = stack.files.front();
-    return openTiffStack(named, "planes " + std::to_string(options.series), std::move(stack));
+    return openSeriesOfFolder(std::move(stack), options.series);
 }
 
 }  // namespace voxkiln

@@ -14,15 +14,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-struct PlateImage {
-    StagePosition middle;  ///< within its well
-    std::optional<double> pixelSize;
-    double seconds = NAN;
-    std::string channel;
-    Optics optics;
-};
-
-/// The names of files are the keys. Only those that are there already are filled in.
 using PlateImages = std::map<std::string, PlateImage>;
 
 /// Of "2024-09-03T15:48:45.09+02:00".
@@ -32,10 +23,6 @@ double secondsOfLocalDate(std::string_view text) {
 
 void readHarmonyIndex(const pugi::xml_node& root, PlateImages& images) {
     for (const pugi::xml_node& image : root.child("Images").children("Image")) {
-        const auto found = images.find(image.child_value("URL"));
-        if (found == images.end()) {
-            continue;
-        }
         // From version 6 on, what a channel's images share stands apart.
         const auto field = [&](const char* name) {
             pugi::xml_node node = image.child(name);
@@ -53,46 +40,46 @@ void readHarmonyIndex(const pugi::xml_node& root, PlateImages& images) {
         };
         const std::string kind = field("AcquisitionType").child_value();
         const std::optional<double> y = length("PositionY");  // which leads up the picture
-        found->second = {{length("PositionZ"), y ? -*y : y, length("PositionX")},
-                         toMicrometres(length("ImageResolutionX"), "um"),
-                         secondsOfLocalDate(field("AbsTime").child_value()),
-                         shortenedName(field("ChannelName").child_value()),
-                         {.modality = kind == "NipkowConfocal" ? std::optional(Modality::SpinningDisk)
-                                      : kind == "NonConfocal"  ? std::optional(Modality::Widefield)
-                                                               : std::nullopt,
-                          .na = parseNumber(field("ObjectiveNA").child_value()),
-                          .excitation = length("MainExcitationWavelength"),
-                          .emission = length("MainEmissionWavelength")}};
+        images[image.child_value("URL")] = {
+            {length("PositionZ"), y ? -*y : y, length("PositionX")},
+            toMicrometres(length("ImageResolutionX"), "um"),
+            secondsOfLocalDate(field("AbsTime").child_value()),
+            shortenedName(field("ChannelName").child_value()),
+            {.modality = kind == "NipkowConfocal" ? std::optional(Modality::SpinningDisk)
+                         : kind == "NonConfocal"  ? std::optional(Modality::Widefield)
+                                                  : std::nullopt,
+             .na = parseNumber(field("ObjectiveNA").child_value()),
+             .excitation = length("MainExcitationWavelength"),
+             .emission = length("MainEmissionWavelength")}};
     }
 }
 
 void readCellVoyagerIndex(const pugi::xml_node& records, const pugi::xml_node& detail, PlateImages& images) {
     for (const pugi::xml_node& record : records.children("bts:MeasurementRecord")) {
-        if (const auto found = images.find(record.child_value()); found != images.end()) {
-            const auto length = [](const pugi::xml_node& node, const char* name) {
-                return positionInMicrometres(parseNumber(node.attribute(name).value()), "um");
-            };
-            const pugi::xml_node channel =
-                detail.find_child_by_attribute("bts:Ch", record.attribute("bts:Ch").value());
-            const std::optional<double> y = length(record, "bts:Y");
-            found->second = {{length(record, "bts:Z"), y ? -*y : y, length(record, "bts:X")},
-                             toMicrometres(length(channel, "bts:HorizontalPixelDimension"), "um"),
-                             secondsOfLocalDate(record.attribute("bts:Time").value())};
-        }
+        const auto length = [](const pugi::xml_node& node, const char* name) {
+            return positionInMicrometres(parseNumber(node.attribute(name).value()), "um");
+        };
+        const pugi::xml_node channel =
+            detail.find_child_by_attribute("bts:Ch", record.attribute("bts:Ch").value());
+        const std::optional<double> y = length(record, "bts:Y");
+        images[record.child_value()] = {{length(record, "bts:Z"), y ? -*y : y, length(record, "bts:X")},
+                                        toMicrometres(length(channel, "bts:HorizontalPixelDimension"), "um"),
+                                        secondsOfLocalDate(record.attribute("bts:Time").value())};
     }
 }
 
 /// Empty if there is no such file.
-pugi::xml_document plateDocument(const std::string& name, Reach reach, TiffStack& stack) {
-    const fs::path file = fileNamedBy(stack.files.front(), name, reach);
+pugi::xml_document plateDocument(const fs::path& image, const std::string& name, Reach reach,
+                                 PlateIndex& index) {
+    const fs::path file = fileNamedBy(image, name, reach);
     pugi::xml_document document;
     if (std::error_code ignored; fs::is_regular_file(file, ignored)) {
-        stack.contents.companions.push_back(file);
+        index.files.push_back(file);
         const std::string text =
             fileSize(file) > kLargestMetadataBlock ? "" : readTextFile(file, kLargestMetadataBlock);
         if (!document.load_buffer(text.data(), text.size(), pugi::parse_default, pugi::encoding_utf8)) {
             document.reset();
-            stack.contents.notices.push_back(
+            index.notices.push_back(
                 quote(name) +
                 " is damaged or too large, so the voxel size and the channels' names may be unknown.");
         }
@@ -102,19 +89,26 @@ pugi::xml_document plateDocument(const std::string& name, Reach reach, TiffStack
 
 }  // namespace
 
-void addPlateIndex(TiffStack& stack, Reach reach) {
-    PlateImages images;
-    for (const fs::path& file : stack.files) {
-        images[pathToUtf8(file.filename())];
-    }
+PlateIndex PlateIndex::beside(const fs::path& image, Reach reach) {
+    PlateIndex index;
     for (const char* name : {"Index.idx.xml", "Index.xml"}) {
-        readHarmonyIndex(plateDocument(name, reach, stack).document_element(), images);
+        readHarmonyIndex(plateDocument(image, name, reach, index).document_element(), index.images);
     }
-    readCellVoyagerIndex(plateDocument("MeasurementData.mlf", reach, stack).document_element(),
-                         plateDocument("MeasurementDetail.mrf", reach, stack).document_element(), images);
+    readCellVoyagerIndex(plateDocument(image, "MeasurementData.mlf", reach, index).document_element(),
+                         plateDocument(image, "MeasurementDetail.mrf", reach, index).document_element(),
+                         index.images);
+    return index;
+}
+
+void PlateIndex::addTo(TiffStack& stack) const {
+    std::ranges::copy(files, std::back_inserter(stack.contents.companions));
+    std::ranges::copy(notices, std::back_inserter(stack.contents.notices));
     const PageGrid& grid = stack.grid;
+    const PlateImage unlisted;
     const auto imageAt = [&](std::int64_t t, std::int64_t c, std::int64_t z) -> const PlateImage& {
-        return images.at(pathToUtf8(stack.files[stack.pages[grid.indexOf(t, c, z)].file].filename()));
+        const auto found =
+            images.find(pathToUtf8(stack.files[stack.pages[grid.indexOf(t, c, z)].file].filename()));
+        return found == images.end() ? unlisted : found->second;
     };
     const PlateImage& first = imageAt(0, 0, 0);
     if (!first.pixelSize) {

@@ -133,7 +133,7 @@ std::optional<TiffStack> readNdTiffStack(const TiffFile& file, int series) {
     }
     stack.grid = {t.length(), c.length(), z.length()};
     stack.contents.channelNames = c.names;
-    placeTakenPages(index, taken, stack);
+    placeTakenPages(file.path(), taken, stack);
     return stack;
 }
 

@@ -77,7 +77,9 @@ StoreNode StoreNode::require(const fs::path& folder, const std::shared_ptr<const
     }
     if (store) {
         readMetadata(folder / "zarr.json", store.get());  // tells of a refusal
-        throw cannotRead(folder, "there is no Zarr group or array there");
+        throw cannotRead(
+            folder,
+            "there is no Zarr group or array there, and no other format opens from the web or from a ZIP");
     }
     std::error_code ignored;
     throw cannotRead(folder, fs::is_directory(folder, ignored)
