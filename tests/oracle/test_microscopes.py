@@ -277,7 +277,8 @@ def test_a_field_that_has_lost_a_channel_does_not_renumber_the_others(voxkiln):
     ]:
         tifffile.imwrite(f"plate/p_{well}_s1_w{channel}.tif", np.full((4, 5), value, "uint16"))
     done = voxkiln.call("batch", "plate", "out", "--step", "statistics", "--table", "all.csv")
-    assert done.returncode == FAILED and "p_B04_s1_w1.tif" in done.stderr
+    assert done.returncode == FAILED
+    assert "p_B04_s1_w1.tif" in done.stderr
     with Path("all.csv").open(newline="") as table:
         found = [(row["series_name"], row["c"], float(row["mean"])) for row in csv.DictReader(table)]
     assert found == [
