@@ -85,6 +85,28 @@ double secondsToExport(const std::vector<ExportItem>& items, const std::map<std:
     const Box box = items.front().request.box.value_or(Box::of(last.info.shape));
     double computing = 0;
     double reading = 0;
+    const auto addPass = [&](const NodeFrame& of, const Box3& over) {
+        Plan plan = Plan::make(of, over, {});
+        for (const Plan::Job& job : plan.jobs) {
+            computing += job.isComputed() ? secondsOf(*job.of.node, job.voxelsWorkedOn()) : 0;
+            reading += job.isRead ? static_cast<double>(job.bytes()) * speeds.secondsPerByteRead : 0;
+        }
+        return plan;
+    };
+    // A measurement of the whole stack runs the steps before it once more. One from samples costs little.
+    const auto addMeasuring = [&](const NodeFrame& step) {
+        const auto cost = costs.find(step.node->id);
+        if (!step.task()->measures() || step.task()->measurement()->sampled() != nullptr) {
+            return;
+        }
+        const NodeFrame input = step.inputs().front();
+        const Box3 whole = Box3::of(input.node->info.shape.space);
+        addPass(input, whole);
+        if (cost != costs.end() && cost->second.measuredVoxels > 0) {
+            computing += cost->second.measuringSeconds / cost->second.measuredVoxels *
+                         static_cast<double>(whole.voxels());
+        }
+    };
     for (std::int64_t c = box.c.begin; c < box.c.end; ++c) {
         const NodeFrame of{&last, {box.t.begin, c}};
         if (!last.source && of.task() == nullptr) {
@@ -92,9 +114,8 @@ double secondsToExport(const std::vector<ExportItem>& items, const std::map<std:
         }
         const bool isTable = last.kind != ResultKind::Volume;
         computing += isTable ? secondsOf(last, static_cast<double>(box.space.voxels())) : 0;
-        for (const Plan::Job& job : Plan::make(isTable ? of.inputs().front() : of, box.space, {}).jobs) {
-            computing += job.isComputed() ? secondsOf(*job.of.node, job.voxelsWorkedOn()) : 0;
-            reading += job.isRead ? static_cast<double>(job.bytes()) * speeds.secondsPerByteRead : 0;
+        for (const auto& step : addPass(isTable ? of.inputs().front() : of, box.space).stepsComputed()) {
+            addMeasuring(step.first);
         }
     }
     computing *= static_cast<double>(box.t.size());

@@ -332,7 +332,9 @@ private:
     /// The few numbers that a step needs before it runs.
     Table measure(const std::vector<NodeFrame>& scope, const Box3& box) {
         ColumnTable joined;
-        measure(scope, box, [&](const Table& block) { joined.append(block); });
+        runner_.timedMeasuring(*scope.front().node, box.voxels() * std::ssize(scope), [&] {
+            measure(scope, box, [&](const Table& block) { joined.append(block); });
+        });
         return joined.asRows();
     }
 

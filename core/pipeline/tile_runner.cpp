@@ -394,6 +394,24 @@ void TileRunner::timed(const Node& step, std::int64_t voxels, const std::functio
     tally_.stepCosts[step.id] += {all - compiling, compiling, static_cast<double>(voxels)};
 }
 
+void TileRunner::timedMeasuring(const Node& step, std::int64_t voxels, const std::function<void()>& work) {
+    if (!with_.timesSteps) {
+        work();
+        return;
+    }
+    const auto secondsNotAccountedFor = [this, start = std::chrono::steady_clock::now()] {
+        double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+        for (const auto& [id, cost] : tally_.stepCosts) {
+            seconds -= cost.seconds + cost.measuringSeconds;
+        }
+        return seconds - with_.context.kernels().counts().compilingSeconds;
+    };
+    const double before = secondsNotAccountedFor();
+    work();
+    const double own = std::max(secondsNotAccountedFor() - before, 0.0);
+    tally_.stepCosts[step.id] += {.measuringSeconds = own, .measuredVoxels = static_cast<double>(voxels)};
+}
+
 DeviceArray TileRunner::runStep(const NodeFrame& of, const Tile& work) {
     const Tiled& tiled = *of.task()->tiled();
     const Box3 worked = tiled.worksOnHalo

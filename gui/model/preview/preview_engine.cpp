@@ -202,7 +202,10 @@ void PreviewEngine::noteTimes(const Node& node, std::int64_t channel, const Repo
         StepTime& time = preview.stepTimes.try_emplace(step->id, StepTime{.reused = true}).first->second;
         last.compilingSeconds = 0;
         if (const auto fresh = report.stepCosts.find(step->id); fresh != report.stepCosts.end()) {
-            last = fresh->second;
+            // What it has measured may have been remembered.
+            const StepCost& measured = fresh->second.measuredVoxels > 0 ? fresh->second : last;
+            last = {fresh->second.seconds, fresh->second.compilingSeconds, fresh->second.voxels,
+                    measured.measuringSeconds, measured.measuredVoxels};
             time.reused = false;
         }
         time.cost += last;
