@@ -52,7 +52,7 @@ private slots:
         Document& document = app.workspace.document;
         app.workspace.display.setOption(&ViewOptions::filling, Filling::XY);
         app.show(speckleStack());
-        const Volume original = app.preview().volume;
+        const Volume original = document.source()->readAll();
 
         QDialog& exporting = openDialog(app, "Export…");
         fill(find(exporting, "File"), app.file("cells.ome.zarr"));
@@ -66,7 +66,7 @@ private slots:
         asking.accept();
         waitUntil([&] { return server.requests > 0 && !document.isOpening(); });
         app.settle();
-        QVERIFY(sameBits(app.preview().volume, original));
+        QVERIFY(sameBits(document.source()->readAll(), original));
         QVERIFY(!textIn(app.window).contains("secret") && !app.window.windowTitle().contains("secret"));
 
         app.runFileCommand("Save Project", app.file("work.voxkiln"));
@@ -80,7 +80,7 @@ private slots:
         click(find(app.window, "Allow and Open"));
         waitUntil([&] { return !document.isOpening(); });
         app.settle();
-        QVERIFY(sameBits(app.preview().volume, original));
+        QVERIFY(sameBits(document.source()->readAll(), original));
     }
 };
 
