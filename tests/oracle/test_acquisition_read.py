@@ -511,7 +511,7 @@ def test_real_czi(voxkiln):
     """The numbers are from the files' XML, as czifile gives it."""
     info = voxkiln.info(real("two_scenes.czi"), "--series", 1)
     assert middle_of(info) == near([4016.68, 7132.4, -7512.8])
-    assert_optics(info, ["confocal", 1.4, 1.518, 0.561, 0.578617841, 8.699065762916785, 16])
+    assert_optics(info, ["confocal", 1.4, 1.518, 0.561, 0.578617841, round(8.699065762916785, 3), 16])
 
     for series, x, seconds in [
         (0, -7426.673, [45.0900374, 52.2684135, 59.5853061]),

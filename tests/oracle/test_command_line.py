@@ -152,6 +152,7 @@ def test_inputs_that_cannot_be_read(voxkiln, stack):
     Path("empty.tif").touch()
     Path("text.tif").write_text("not a picture")
     Path("image.lif").write_text("anything")
+    Path("image.vsi").write_text("anything")
     shutil.copy("in.tif", "short.tif")
     cut(Path("short.tif"), 3000)
     causes = {
@@ -159,7 +160,8 @@ def test_inputs_that_cannot_be_read(voxkiln, stack):
         "folder.tif": "folder",
         "empty.tif": "is empty",
         "text.tif": "not a TIFF",
-        "image.lif": "Fiji",
+        "image.lif": "not a Leica file",
+        "image.vsi": "Fiji",
         "short.tif": "cut short",
     }
     for name, cause in causes.items():
