@@ -34,7 +34,7 @@ DeviceChoice ComputeDevice::choose(ConsoleJob& job) const {
 }
 
 Evaluator& ComputeDevice::open(ConsoleJob& job) {
-    return team_.emplace(choose(job).all(), settings_).evaluator();
+    return (team_ ? *team_ : team_.emplace(choose(job).all(), settings_)).evaluator();
 }
 
 void ComputeDevice::tellTally(ConsoleJob& job) const {
@@ -44,9 +44,10 @@ void ComputeDevice::tellTally(ConsoleJob& job) const {
 }
 
 Context& ComputeDevice::openContext(ConsoleJob& job) {
-    Context& context = context_.emplace(choose(job).device);
-    settings_.applyTo(context);
-    return context;
+    if (!context_) {
+        settings_.applyTo(context_.emplace(choose(job).device));
+    }
+    return *context_;
 }
 
 }  // namespace voxkiln

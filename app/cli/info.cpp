@@ -87,7 +87,7 @@ void execute(const InfoCommand& command) {
                                                {"In memory", formatBytes(info.bytes())}};
     addPropertyRows(info, rows);
     addOriginRows(*source, rows);
-    for (const std::string& notice : noticesOf(*source)) {
+    for (const std::string& notice : noticesOf(*source, source->notices())) {
         rows.push_back({"Note", notice});
     }
     printResult(formatColumns(rows));

@@ -27,9 +27,9 @@ std::string inCommandLineWords(const Problem& problem) {
     return problem.worded(commandLineWordsFor(problem.remedy));
 }
 
-std::vector<std::string> noticesOf(const Source& source) {
-    std::vector<std::string> notices = source.notices();
-    if (const Remedy remedy = source.origin().ifGuessedWrong; remedy != Remedy::None && !notices.empty()) {
+std::vector<std::string> noticesOf(const Source& source, std::vector<std::string> notices) {
+    if (const Remedy remedy = source.origin().ifGuessedWrong;
+        remedy != Remedy::None && !notices.empty() && notices.back() == source.notices().back()) {
         notices.back().append(" If that is wrong, ").append(commandLineWordsFor(remedy)).append(".");
     }
     return notices;

@@ -11,7 +11,7 @@
 namespace voxkiln {
 
 std::string inCommandLineWords(const Problem& problem);
-/// The source's notices, and how to correct what it has guessed.
-std::vector<std::string> noticesOf(const Source& source);
+/// The source's notices, or those of them that apply, and how to correct what it has guessed.
+std::vector<std::string> noticesOf(const Source& source, std::vector<std::string> notices);
 
 }  // namespace voxkiln

@@ -61,13 +61,17 @@ void execute(const RenderCommand& command) {
     ComputeDevice device(command.compute);
     const std::shared_ptr<const Source> source = openInput(command.input);
     StepFiles files(openOptionsOf(command.input));
-    const Graph graph(registry, steps.pipelineFor(source, files), source, files.resolver());
+    ConsoleJob job;
+    const Graph graph(registry, steps.pipelineFor(source, files), source, files.resolver(),
+                      [&](const Inquiry& inquiry) {
+                          Context& context = device.openContext(job);
+                          return Evaluator(context, device.budgetFor(context)).answer(inquiry, job.control());
+                      });
     request.file.inputs = files.paths();
     std::ranges::move(source->origin().files, std::back_inserter(request.file.inputs));
     checkRender(graph.result(), request);
 
-    ConsoleJob job;
-    job.tell(noticesOf(*source));
+    job.tell(noticesOf(*source, graph.sourceNotices()));
     job.tell(files.notices());
     job.tell(graph.notices());
     Context& context = device.openContext(job);

@@ -23,7 +23,7 @@ void execute(const ResolveCommand& command) {
     checkDestination(destination);
 
     ConsoleJob job;
-    job.tell(noticesOf(*source));
+    job.tell(noticesOf(*source, graph.sourceNotices()));
     job.tell(files.notices());
     job.tell(graph.notices());
     savePipeline(

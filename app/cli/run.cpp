@@ -78,7 +78,15 @@ void runPipeline(const RunCommand& command, const Registry& registry, const Requ
     ComputeDevice device(command.compute);
     StepFiles files(openOptionsOf(command.input));
     const Pipeline pipeline = steps.pipelineFor(source, files);
-    const Graph graph(registry, pipeline, source, files.resolver());
+    ConsoleJob job;
+    const Graph graph(registry, pipeline, source, files.resolver(), [&](const Inquiry& inquiry) {
+        // Matching may take long, and the full check needs its result.
+        if (const ExportRequest early{.path = pathFromUtf8(command.output), .overwrite = command.overwrite};
+            !writesStore(early)) {
+            checkDestination(early);
+        }
+        return device.open(job).answer(inquiry, job.control());
+    });
     const Node& result = graph.result();
     ExportRequest request = exportRequestOf(command, graph, files);
     request.pipelineJson = pipelineRecord(registry, pipeline, request.path);
@@ -97,8 +105,7 @@ void runPipeline(const RunCommand& command, const Registry& registry, const Requ
         }
     }
 
-    ConsoleJob job;
-    job.tell(noticesOf(*source));
+    job.tell(noticesOf(*source, graph.sourceNotices()));
     job.tell(files.notices());
     job.tell(graph.noticesWith(results));
     try {

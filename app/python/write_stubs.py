@@ -1,6 +1,7 @@
 """Writes operations.pyi from the registry, into the built package that is named as the argument."""
 
 import importlib
+import re
 import sys
 import textwrap
 import types
@@ -45,8 +46,15 @@ def stubs(registry: Any, operation: Any) -> list[str]:
     if operation.is_generator:
         return [stub(registry, operation, "", "Any")]
     on_device = stub(registry, operation, "DeviceArray", "DeviceArray")
+    overlapping = [on_device]
+    if "table" in operation.parameters and "shifts" in operation.parameters["table"].choices:
+        of_shifts = stub(registry, operation, "Image", "Table")
+        overlapping.insert(0, re.sub(r"table: .* = 'none'", "table: Literal['shifts']", of_shifts))
     return [
-        "@overload\n" + on_device.replace("(\n", "(  # type: ignore[overload-overlap]\n", 1),
+        *(
+            "@overload\n" + text.replace("(\n", "(  # type: ignore[overload-overlap]\n", 1)
+            for text in overlapping
+        ),
         "@overload\n" + stub(registry, operation, "Image", "NDArray[Any]", "Literal[False] = False"),
         "@overload\n" + stub(registry, operation, "Image", "Stack", "Literal[True]"),
     ]

@@ -17,6 +17,7 @@ void FileContents::setSeries(std::vector<std::string> names, int series) {
         notices.push_back("The file holds " + std::to_string(names.size()) +
                           " series, counted from 0; this is series " + std::to_string(series) +
                           (name.empty() ? "" : ", " + quote(name)) + ".");
+        noticesOfLayout.push_back(notices.back());
         seriesNames = std::move(names);
     }
 }
@@ -115,12 +116,21 @@ std::vector<Shape> FileSource::levels() const {
     return all;
 }
 
+Tiles FileSource::tiles(std::int64_t expected) const {
+    const std::lock_guard lock(tileMutex_);
+    if (tileLister_ && !tilesByExpected_.contains(expected)) {
+        tilesByExpected_.emplace(expected, tileLister_(*this, expected));
+    }
+    return tilesByExpected_[expected];
+}
+
 Origin FileSource::origin() const {
     Origin origin{{path_},
                   contents_.seriesNames,
                   contents_.storedAxes,
                   contents_.provenance,
-                  contents_.assumedAxes.empty() ? Remedy::None : Remedy::NameAxes};
+                  contents_.assumedAxes.empty() ? Remedy::None : Remedy::NameAxes,
+                  contents_.noticesOfLayout};
     origin.files.insert(origin.files.end(), contents_.companions.begin(), contents_.companions.end());
     const std::set<fs::path> listed(origin.files.begin(), origin.files.end());
     std::ranges::copy_if(contents_.siblings, std::back_inserter(origin.files),

@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include <functional>
+#include <map>
 #include <mutex>
 #include "core/base/error.h"
 #include "core/store/file_stamps.h"
@@ -38,6 +40,7 @@ struct FileContents {
 
     /// A reader may note a companion before it reads it. All others are noted when the source is made.
     FileStamps stamps;
+    std::vector<std::string> noticesOfLayout;  ///< as in Origin
 
     /// Records the file's series, if there are several, and a notice of which one this is.
     void setSeries(std::vector<std::string> names, int series);
@@ -57,6 +60,12 @@ public:
     Origin origin() const final;
     const FileContents& contents() const { return contents_; }
     void addNotice(std::string notice) { contents_.notices.push_back(std::move(notice)); }
+
+    Tiles tiles(std::int64_t expected) const final;
+    using TileLister = std::function<Tiles(const FileSource&, std::int64_t expected)>;
+    void setTileLister(TileLister lister) { tileLister_ = std::move(lister); }
+    /// The tiles that the reader has laid into this stack, each by itself.
+    virtual std::vector<std::unique_ptr<FileSource>> openMosaicTiles() const { return {}; }
 
 protected:
     /// `path` is a file or folder that exists.
@@ -79,6 +88,9 @@ private:
     mutable std::mutex changeMutex_;
     /// Stays set even if the old file comes back, because a cache may by then hold voxels of the other.
     mutable std::filesystem::path changedFile_;
+    TileLister tileLister_;
+    mutable std::mutex tileMutex_;
+    mutable std::map<std::int64_t, Tiles> tilesByExpected_;
 };
 
 /// For a file that promises more planes than it has.

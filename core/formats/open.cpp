@@ -2,6 +2,7 @@
 
 #include "core/formats/formats.h"
 #include "core/formats/overrides.h"
+#include "core/formats/tiles.h"
 
 namespace voxkiln {
 
@@ -31,6 +32,11 @@ std::shared_ptr<const Source> openSource(const std::filesystem::path& path, cons
                                  std::to_string(kMostChannels) + ", so they may be something else");
         throw FileError(error.problem().cause, Remedy::NameAxes);
     }
+    OpenOptions forTiles = options;
+    forTiles.survey = nullptr;
+    file->setTileLister([path, forTiles](const FileSource& opened, std::int64_t expected) {
+        return openTiles(opened, path, forTiles, expected);
+    });
     return file;
 }
 

@@ -158,6 +158,10 @@ public:
           file_(std::move(file)),
           names_(std::move(names)) {}
 
+    std::vector<std::unique_ptr<FileSource>> openMosaicTiles() const override {
+        return file_->openMosaicTiles();
+    }
+
 private:
     /// The source within looks after them.
     std::vector<std::filesystem::path> companionsOf(Frame /*frame*/, const Box3& /*box*/,

@@ -99,7 +99,9 @@ public:
         try {
             const std::shared_ptr<const Source> source = input.open(request_, outcome.input, series);
             const Pipeline pipeline = request_.pipelineFor ? request_.pipelineFor(source) : request_.pipeline;
-            const Graph graph(registry_, pipeline, source, files_.resolver());
+            const Graph graph(
+                registry_, pipeline, source, files_.resolver(),
+                evaluator_ != nullptr ? evaluator_->finder(portionOf(control, 0, 0)) : Finder());
             if (graph.result().kind != ResultKind::Volume) {
                 outcome.output = outputAs(".csv");
             }
@@ -245,8 +247,8 @@ private:
             const Report report =
                 missing.size() > 1 ? exportResults(evaluator_, missing, control)
                                    : exportResult(evaluator_, *missing[0].node, missing[0].request, control);
-            for (const auto& notices : {graph.source().source->notices(), files_.notices(),
-                                        graph.noticesWith(results), report.notices}) {
+            for (const auto& notices :
+                 {graph.sourceNotices(), files_.notices(), graph.noticesWith(results), report.notices}) {
                 outcome.notices.insert(outcome.notices.end(), notices.begin(), notices.end());
             }
         }

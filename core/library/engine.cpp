@@ -22,13 +22,15 @@ void appendNotices(std::vector<std::string>& to, const std::vector<std::string>&
 class BoundJob {
 public:
     BoundJob(const Registry& registry, const Pipeline& pipeline, const std::shared_ptr<const Source>& input,
-             const JobOptions& options)
-        : graph_(registry, pipeline, input ? input : blankFor(registry, pipeline),
-                 [&](const std::string& name) {
-                     const auto given = options.files.find(name);
-                     return given != options.files.end() && given->second ? given->second
-                                                                          : files_.resolver()(name);
-                 }) {}
+             const JobOptions& options, Evaluator& evaluator)
+        : graph_(
+              registry, pipeline, input ? input : blankFor(registry, pipeline),
+              [&](const std::string& name) {
+                  const auto given = options.files.find(name);
+                  return given != options.files.end() && given->second ? given->second
+                                                                       : files_.resolver()(name);
+              },
+              evaluator.finder(options.control)) {}
 
     const Node& result() const { return graph_.result(); }
 
@@ -39,7 +41,7 @@ public:
     }
 
     std::vector<std::string> notices(const Report& report) const {
-        std::vector<std::string> all = graph_.source().source->notices();
+        std::vector<std::string> all = graph_.sourceNotices();
         for (const auto& more : {files_.notices(), graph_.notices(), report.notices}) {
             appendNotices(all, more);
         }
@@ -113,7 +115,7 @@ JobResult Engine::run(const Volume& input, const Steps& steps, const JobOptions&
 
 JobResult Engine::run(const std::shared_ptr<const Source>& input, const Steps& steps,
                       const JobOptions& options) {
-    const BoundJob job(steps.list_->registry, steps.list_->pipeline, input, options);
+    const BoundJob job(steps.list_->registry, steps.list_->pipeline, input, options, state_->evaluator);
     const Box box = options.box.value_or(Box::of(job.result().info.shape));
     Evaluation evaluation = state_->evaluator.evaluate(job.result(), box, options.control);
     return {std::move(evaluation.volume), evaluation.table.asRows(),
@@ -122,7 +124,7 @@ JobResult Engine::run(const std::shared_ptr<const Source>& input, const Steps& s
 
 std::vector<std::string> Engine::write(const std::shared_ptr<const Source>& input, const Steps& steps,
                                        const std::filesystem::path& path, const JobOptions& options) {
-    const BoundJob job(steps.list_->registry, steps.list_->pipeline, input, options);
+    const BoundJob job(steps.list_->registry, steps.list_->pipeline, input, options, state_->evaluator);
     const ExportRequest request{
         .path = path,
         .box = options.box,

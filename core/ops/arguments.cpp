@@ -32,6 +32,8 @@ Arguments::Arguments(const Operation& operation, Given given, Remarks& remarks)
       wholeInputs_(std::move(given.inputs)),
       inputs_(wholeInputs_),
       tables_(std::move(given.tables)),
+      found_(std::move(given.found)),
+      tileNames_(std::move(given.tileNames)),
       remarks_(remarks) {
     for (VolumeInfo& each : inputs_) {
         const std::int64_t channel = std::min(given.channel, each.shape.c - 1);

@@ -33,7 +33,9 @@ public:
         std::int64_t channel = 0;
         /// By parameter, those tables and transforms that are known before anything is computed.
         std::map<std::string, std::shared_ptr<const FramedTable>> tables;
-        std::vector<std::size_t> paired;  ///< those of `inputs` whose voxels go with the first's
+        std::vector<std::size_t> paired;           ///< those of `inputs` whose voxels go with the first's
+        std::shared_ptr<const FramedTable> found;  ///< by the operation's finding
+        std::vector<std::string> tileNames;        ///< for a step that takes tiles, which are the last inputs
     };
 
     Arguments(const Operation& operation, Given given, Remarks& remarks);
@@ -48,6 +50,8 @@ public:
     Content content() const { return input().content[0]; }
     /// Null if its rows must first be measured.
     std::shared_ptr<const FramedTable> knownTable(const std::string& name) const { return tables_.at(name); }
+    const std::vector<std::string>& tileNames() const { return tileNames_; }
+    const FramedTable& found() const { return *found_; }
     /// The same settings, applied to another grid.
     Arguments withInput(const VolumeInfo& other) const {
         return {operation_, {values_, typed_, {other}, 0, tables_}, remarks_};
@@ -96,6 +100,8 @@ private:
     std::vector<VolumeInfo> wholeInputs_;
     std::vector<VolumeInfo> inputs_;
     std::map<std::string, std::shared_ptr<const FramedTable>> tables_;
+    std::shared_ptr<const FramedTable> found_;
+    std::vector<std::string> tileNames_;
     Remarks& remarks_;
 };
 

@@ -4,6 +4,10 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/ops/align/align_channels.h"
+#include "core/ops/align/drift.h"
+#include "core/ops/align/register.h"
+#include "core/ops/align/stitch.h"
 #include "core/ops/arithmetic/convert.h"
 #include "core/ops/arithmetic/custom.h"
 #include "core/ops/arithmetic/expression.h"
@@ -149,6 +153,11 @@ constexpr std::array kBuiltIn{
     applyTransformOperation,
     projectOperation,
 
+    driftOperation,
+    alignChannelsOperation,
+    registerOperation,
+    stitchOperation,
+
     selectChannelsOperation,
     mergeChannelsOperation,
     timeGaussianOperation,
@@ -232,6 +241,13 @@ Parameter alignParameter() {
 std::string footprintName(Footprint footprint) {
     return std::array{"local", "mapped", "measured first", "blocks", "whole"}.at(
         static_cast<std::size_t>(footprint));
+}
+
+ResultKind Operation::resultWith(const std::map<std::string, std::string>& settings) const {
+    const auto table = settings.find("table");
+    return find != nullptr && table != settings.end() && lowercase(trim(table->second)) == "shifts"
+               ? ResultKind::Transform
+               : result;
 }
 
 const Parameter* Operation::findParameter(std::string_view key) const {

@@ -43,6 +43,9 @@ struct Geometry {
     std::function<std::vector<Reading>(Frame)> readings;
     /// Whether `result` describes each channel itself, because they do not follow those of the input.
     bool mixesChannels = false;
+    /// For a step that lines things up: two stacks on the result's grid, which coincide where it has
+    /// succeeded.
+    std::vector<std::shared_ptr<const Task>> overlay;
 
     void computesIntensities() {
         precision = Precision::Float32;

@@ -109,7 +109,7 @@ void requireNoBarrier(const Node& result) {
 Pipeline resolveBarriers(Evaluator& evaluator, const Registry& registry, Pipeline pipeline,
                          const std::shared_ptr<const Source>& source, const SourceResolver& resolver,
                          const JobControl& control) {
-    const Graph graph(registry, pipeline, source, resolver);
+    const Graph graph(registry, pipeline, source, resolver, evaluator.finder(control));
     refuseBarriersAbove(Barrier::Resolvable, graph.result());
     for (const Node* node : nodesBehind(graph.result())) {
         if (barrierOf(*node) == Barrier::Resolvable) {

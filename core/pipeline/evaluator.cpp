@@ -138,6 +138,10 @@ Evaluation Evaluator::preview(const Node& node, const Box& box, Accuracy accurac
     return evaluateInMemory(state_->memory, {node, box, control, accuracy});
 }
 
+Found Evaluator::answer(const Inquiry& inquiry, const JobControl& control) {
+    return answerInquiry(state_->memory, inquiry, control);
+}
+
 Report Evaluator::share(const std::vector<const Node*>& results, const JobControl& control) {
     return keepSharedSteps(state_->memory, results, control);
 }

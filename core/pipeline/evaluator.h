@@ -96,6 +96,13 @@ public:
     /// recomputes only what changed, and it prefers a slower kernel to waiting for the compiler.
     Evaluation preview(const Node& node, const Box& box, Accuracy accuracy, const JobControl& control = {});
 
+    /// What a step must find before it can be bound. The last few answers are remembered.
+    Found answer(const Inquiry& inquiry, const JobControl& control = {});
+    /// For a Graph. It is valid as long as this is.
+    Finder finder(const JobControl& control = {}) {
+        return [this, control](const Inquiry& inquiry) { return answer(inquiry, control); };
+    }
+
     /// Computes the steps that several of these results are made from, and keeps them on the host as far as
     /// there is room. Later calls read them, until this is called again.
     Report share(const std::vector<const Node*>& results, const JobControl& control = {});

@@ -12,36 +12,6 @@
 namespace voxkiln {
 namespace {
 
-/// The numbers of a description that steps can depend on, as bytes.
-std::string fingerprintOf(const VolumeInfo& info) {
-    std::vector<double> numbers{info.timing.interval.value_or(0), info.timing.start};
-    const auto add = [&](const auto& list) { numbers.insert(numbers.end(), list.begin(), list.end()); };
-    for (const Axis axis : kAxes) {
-        numbers.push_back(info.spacing[axis].value_or(0));
-        add(info.placement.rows[axis]);
-        add(info.toWorld().rows[axis]);
-    }
-    add(info.timing.stamps);
-    for (std::int64_t c = 0; c < info.shape.c; ++c) {
-        numbers.insert(numbers.end(), {static_cast<double>(info.content[c]), info.saturationOf(c)});
-    }
-    for (const Recorded::Part& part : info.recorded.parts) {
-        std::ranges::for_each(part.bounds, add);
-    }
-    return {reinterpret_cast<const char*>(numbers.data()), numbers.size() * sizeof(double)};
-}
-
-NodePointer sourceNode(std::shared_ptr<const Source> source, const std::string& id) {
-    Node node{id, id, digest(source->identity() + fingerprintOf(source->info())), ResultKind::Volume,
-              source->info()};
-    if (const auto* rows = dynamic_cast<const TableSource*>(source.get())) {
-        node.kind = ResultKind::Table;
-        node.known = rows->table();
-    }
-    node.source = std::move(source);
-    return std::make_shared<const Node>(std::move(node));
-}
-
 /// Turns the names of inputs into nodes.
 class Names {
 public:
@@ -82,7 +52,7 @@ private:
 }  // namespace
 
 Graph::Graph(const Registry& registry, const Pipeline& pipeline, std::shared_ptr<const Source> source,
-             const SourceResolver& resolver)
+             const SourceResolver& resolver, const Finder& finder)
     : source_(sourceNode(std::move(source), std::string(kSourceId))), result_(source_) {
     if (pipeline.steps.size() > kMostSteps) {
         throw UsageError("a pipeline may have " + std::to_string(kMostSteps) + " steps at most");
@@ -100,7 +70,8 @@ Graph::Graph(const Registry& registry, const Pipeline& pipeline, std::shared_ptr
             if (step.enabled) {
                 BoundStep bound = bindStep(
                     registry.get(step.operation), step, {.id = pipeline.idOf(index), .name = name}, node,
-                    [&](const std::string& input, ResultKind kind) { return names.find(input, kind); });
+                    {[&](const std::string& input, ResultKind kind) { return names.find(input, kind); },
+                     finder});
                 result_ = node = std::make_shared<const Node>(std::move(bound.node));
                 lastVolume = node->kind == ResultKind::Volume ? node : lastVolume;
                 for (const std::string& notice : bound.notices) {
@@ -115,6 +86,20 @@ Graph::Graph(const Registry& registry, const Pipeline& pipeline, std::shared_ptr
         }
     }
     notices_ = noticesWith({});
+    sourceNotices_ = source_->source->notices();
+    if (std::ranges::any_of(pipeline.steps, [&](const Step& step) {
+            return step.enabled && registry.get(step.operation).expectedTiles != nullptr;
+        })) {
+        for (const std::string& untrue : source_->source->origin().noticesOfLayout) {
+            std::erase(sourceNotices_, untrue);
+        }
+    }
+}
+
+std::shared_ptr<const Inquiry> Graph::awaited() const {
+    const auto waiting =
+        std::ranges::find_if(steps_, [](const NodePointer& step) { return step->awaited != nullptr; });
+    return waiting == steps_.end() ? nullptr : (*waiting)->awaited;
 }
 
 std::size_t Graph::indexOf(const std::string& id) const {
@@ -155,9 +140,8 @@ Pipeline withResultType(const Registry& registry, Pipeline pipeline, DType dtype
                                    [](const Step& step) { return step.enabled; });
     if (last != pipeline.steps.rend()) {
         const Operation& operation = registry.get(last->operation);
-        if (operation.result != ResultKind::Volume) {
-            throw UsageError("the result is a " + resultKindName(operation.result) +
-                             ", which has no voxel type");
+        if (const ResultKind kind = operation.resultWith(last->settings); kind != ResultKind::Volume) {
+            throw UsageError("the result is a " + resultKindName(kind) + ", which has no voxel type");
         }
         const auto own = last->settings.find("dtype");
         const Parameter& parameter = *operation.findParameter("dtype");

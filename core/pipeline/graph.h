@@ -33,12 +33,12 @@ private:
 };
 
 /// A pipeline bound to a source, with every shape, type and placement known. Needs no device and reads no
-/// voxel.
+/// voxel, except through a Finder.
 class Graph {
 public:
     /// Throws StepError, or the FileError of a file that a step names.
     Graph(const Registry& registry, const Pipeline& pipeline, std::shared_ptr<const Source> source,
-          const SourceResolver& resolver = {});
+          const SourceResolver& resolver = {}, const Finder& finder = {});
 
     const Node& source() const { return *source_; }
     /// The result of the step at `index`. For a disabled step, its input.
@@ -47,6 +47,10 @@ public:
     const Node& result() const { return *result_; }
     /// The index of the step with this id. Throws UsageError if there is none.
     std::size_t indexOf(const std::string& id) const;
+    /// The first inquiry that the finder has left open, or null. Once it is answered, bind the steps again.
+    std::shared_ptr<const Inquiry> awaited() const;
+    /// The source's own, as far as they hold for these steps.
+    const std::vector<std::string>& sourceNotices() const { return sourceNotices_; }
     /// Such as a narrowed type, or a step that the result does not use.
     const std::vector<std::string>& notices() const { return notices_; }
     /// The same, for a run that writes further results.
@@ -57,6 +61,7 @@ private:
     std::shared_ptr<const Node> result_;
     std::vector<std::shared_ptr<const Node>> steps_;
     std::vector<std::string> ids_;
+    std::vector<std::string> sourceNotices_;
     std::vector<std::string> stepNotices_;
     std::vector<std::string> notices_;
 };

@@ -1,6 +1,7 @@
 #include "core/pipeline/job.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "core/ops/noise/sample.h"
@@ -126,6 +127,29 @@ public:
             }
         }
         return report(inputs);
+    }
+
+    Found inspect(const Inquiry& inquiry) {
+        // Progress is told by the finding alone.
+        total_ = HUGE_VAL;
+        std::optional<NodeFrame> last;
+        const auto fetch = [&](const Reading& reading, const Box3& box) {
+            const NodeFrame of{inquiry.inputs.at(reading.input).get(), reading.frame};
+            if (last && *last != of) {
+                stages_.drop(*last);
+            }
+            last = of;
+            passBarriers(of);
+            stageName_ = "Matching for " + inquiry.stepName;
+            return runner_.fetch(of, box);
+        };
+        const auto reportDone = [&](double share) {
+            control_.throwIfCancelled();
+            shown_ = std::clamp(share, shown_, 1.0);
+            tell("Matching for " + inquiry.stepName);
+        };
+        const Station& station = memory_.stations.front();
+        return inquiry.find({station.context, inquiry.stepName, station.budget.device, fetch, reportDone});
     }
 
 private:
@@ -398,9 +422,16 @@ private:
     double shown_ = 0;
 };
 
+void requireNothingAwaited(const Node& node) {
+    if (const std::shared_ptr<const Inquiry> inquiry = awaitedBy(node)) {
+        throw UsageError(inquiry->stepName + " has not found its shifts yet");
+    }
+}
+
 /// Makes the tables that steps take, whole and in order, and then runs `work` as a job.
 template <class Work>
 Report afterInputTables(EvaluatorMemory& memory, const JobOrder& order, bool streams, const Work& work) {
+    requireNothingAwaited(order.node);
     std::vector<const Node*> tables = nodesBehind(order.node);
     std::erase_if(tables,
                   [&](const Node* node) { return node->kind == ResultKind::Volume || node == &order.node; });
@@ -437,10 +468,31 @@ Report writeBox(EvaluatorMemory& memory, const JobOrder& order, Sink& sink) {
 
 Report tabulateBox(EvaluatorMemory& memory, const JobOrder& order, const RowSink& sink) {
     if (order.node.known) {
+        requireNothingAwaited(order.node);
         sink(order.node.known->table().asRows());
         return {};
     }
     return afterInputTables(memory, order, true, [&](Job& job) { return job.tabulate(sink); });
+}
+
+Found answerInquiry(EvaluatorMemory& memory, const Inquiry& inquiry, const JobControl& control) {
+    constexpr std::size_t kMostAnswers = 16;
+    if (const auto known = memory.answers.find(inquiry.key); known != memory.answers.end()) {
+        return known->second;
+    }
+    const Node asking{.id = inquiry.stepId,
+                      .name = inquiry.stepName,
+                      .key = inquiry.key,
+                      .channels = {{.inputs = inquiry.inputs}}};
+    Found found;
+    afterInputTables(memory, {asking, {}, control, {}}, true, [&](Job& job) {
+        found = job.inspect(inquiry);
+        return Report();
+    });
+    if (memory.answers.size() >= kMostAnswers) {
+        memory.answers.clear();
+    }
+    return memory.answers[inquiry.key] = found;
 }
 
 Report keepBox(EvaluatorMemory& memory, const JobOrder& order, std::vector<DeviceArray>& frames) {

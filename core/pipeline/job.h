@@ -9,6 +9,7 @@ struct EvaluatorMemory {
     std::vector<Station> stations;
     Measurements measurements;
     KeptResults kept;
+    std::map<std::string, Found> answers;  ///< by the key of the inquiry
 };
 
 /// One call of an Evaluator.
@@ -23,5 +24,6 @@ struct JobOrder {
 Report writeBox(EvaluatorMemory& memory, const JobOrder& order, Sink& sink);
 Report tabulateBox(EvaluatorMemory& memory, const JobOrder& order, const RowSink& sink);
 Report keepBox(EvaluatorMemory& memory, const JobOrder& order, std::vector<DeviceArray>& frames);
+Found answerInquiry(EvaluatorMemory& memory, const Inquiry& inquiry, const JobControl& control);
 
 }  // namespace voxkiln

@@ -1,8 +1,10 @@
 #include "core/pipeline/node.h"
 
+#include <algorithm>
 #include <set>
 
 #include "core/base/error.h"
+#include "core/base/text.h"
 
 namespace voxkiln {
 namespace {
@@ -23,13 +25,52 @@ void listBehind(const Node& node, bool throughTables, std::set<const Node*>& see
     order.push_back(&node);
 }
 
+/// The numbers of a description that steps can depend on, as bytes.
+std::string fingerprintOf(const VolumeInfo& info) {
+    std::vector<double> numbers{info.timing.interval.value_or(0), info.timing.start};
+    const auto add = [&](const auto& list) { numbers.insert(numbers.end(), list.begin(), list.end()); };
+    for (const Axis axis : kAxes) {
+        numbers.push_back(info.spacing[axis].value_or(0));
+        add(info.placement.rows[axis]);
+        add(info.toWorld().rows[axis]);
+    }
+    add(info.timing.stamps);
+    for (std::int64_t c = 0; c < info.shape.c; ++c) {
+        numbers.insert(numbers.end(), {static_cast<double>(info.content[c]), info.saturationOf(c)});
+    }
+    for (const Recorded::Part& part : info.recorded.parts) {
+        std::ranges::for_each(part.bounds, add);
+    }
+    return {reinterpret_cast<const char*>(numbers.data()), numbers.size() * sizeof(double)};
+}
+
 }  // namespace
+
+NodePointer sourceNode(std::shared_ptr<const Source> source, const std::string& id) {
+    Node node{id, id, digest(source->identity() + fingerprintOf(source->info())), ResultKind::Volume,
+              source->info()};
+    if (const auto* rows = dynamic_cast<const TableSource*>(source.get())) {
+        node.kind = ResultKind::Table;
+        node.known = rows->table();
+    }
+    node.source = std::move(source);
+    return std::make_shared<const Node>(std::move(node));
+}
 
 std::vector<const Node*> nodesBehind(const Node& last, bool throughTables) {
     std::set<const Node*> seen;
     std::vector<const Node*> order;
     listBehind(last, throughTables, seen, order);
     return order;
+}
+
+std::shared_ptr<const Inquiry> awaitedBy(const Node& node) {
+    for (const Node* step : nodesBehind(node)) {
+        if (step->awaited) {
+            return step->awaited;
+        }
+    }
+    return nullptr;
 }
 
 void frameRows(Table& framed, const Table& rows, const Node& node, std::optional<std::int64_t> t,

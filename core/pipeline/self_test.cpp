@@ -37,10 +37,11 @@ void checkKnownAnswer(Context& context, const Registry& registry, const Operatio
                                                   known::kRiseInTime * static_cast<double>(t));
         });
     }
-    const Graph graph(registry, pipeline, std::make_shared<MemorySource>(input));
+    Evaluator evaluator(context, MemoryBudget::forDevice(context.device()));
+    const Graph graph(registry, pipeline, std::make_shared<MemorySource>(input), {},
+                      evaluator.finder({stop}));
     const Node& node = graph.result();
-    const Evaluation result = Evaluator(context, MemoryBudget::forDevice(context.device()))
-                                  .evaluate(node, Box::of(node.info.shape), {stop});
+    const Evaluation result = evaluator.evaluate(node, Box::of(node.info.shape), {stop});
     const bool isTable = node.kind != ResultKind::Volume;
     const Index3 size = isTable ? Index3{1, static_cast<std::int64_t>(result.table.rowCount()),
                                          std::ssize(result.table.names())}

@@ -22,11 +22,11 @@ Content contentAs(DType dtype, Content content) {
 class StepBinder {
 public:
     StepBinder(const Operation& operation, const Step& step, Node named, const NodePointer& input,
-               const NodeFinder& find)
-        : operation_(operation), step_(step), node_(std::move(named)), input_(input), find_(find) {}
+               const StepLookups& lookups)
+        : operation_(operation), step_(step), node_(std::move(named)), input_(input), lookups_(lookups) {}
 
     BoundStep bind() {
-        node_.kind = operation_.result;
+        node_.kind = operation_.resultWith(step_.settings);
         node_.needsWholeInput = operation_.footprint == Footprint::Whole && !operation_.isGenerator;
         bindChannels();
         if (const std::optional<DType> wider = typeForAllChannels()) {
@@ -40,7 +40,11 @@ public:
         }
         node_.key = currentKey();
         if (firstTask().knownRows() != nullptr) {
-            joinKnownRows();
+            node_.known = node_.found ? node_.found : joinedKnownRows();
+        }
+        for (const auto& task : firstTask().overlay) {
+            node_.overlay.push_back(companion(
+                task, firstChannel().inputs, node_.key + " overlay " + std::to_string(node_.overlay.size())));
         }
         return {std::move(node_), std::move(remarks_.notices)};
     }
@@ -215,6 +219,48 @@ private:
         given.inputs.push_back(other->info);
     }
 
+    void addTiles(Node::Channel& bound, Arguments::Given& given) {
+        if (!input_->source) {
+            throw UsageError("it joins the tiles of the file, so it must be the first step");
+        }
+        const Tiles tiles =
+            input_->source->tiles(operation_.expectedTiles(Arguments(operation_, given, remarks_)));
+        remarks_.notices.insert(tiles.notices.begin(), tiles.notices.end());
+        for (const auto& [name, source] : tiles.members) {
+            bound.inputs.push_back(sourceNode(source, name));
+            given.tileNames.push_back(name);
+            given.inputs.push_back(source->info());
+            remarks_.identity += bound.inputs.back()->key;
+        }
+        if (tiles.members.empty()) {
+            bound.inputs.push_back(input_);
+            given.tileNames.emplace_back();
+            given.inputs.push_back(input_->info);
+        }
+    }
+
+    void settleFinding(const Finding& finding, const std::vector<NodePointer>& inputs) {
+        std::optional<Found> found;
+        if (finding.find) {
+            std::string identity = operation_.name + " " + finding.identity;
+            for (const NodePointer& input : inputs) {
+                identity += input->key;
+            }
+            const Inquiry inquiry{digest(identity), node_.id, node_.name, finding.find, inputs};
+            found = lookups_.finder ? lookups_.finder(inquiry) : std::nullopt;
+            node_.awaited = found ? nullptr : std::make_shared<const Inquiry>(inquiry);
+        }
+        const Found& used = found ? *found : finding.standIn;
+        node_.found = used.rows;
+        remarks_.notices.insert(used.notices.begin(), used.notices.end());
+        // Another device may find other digits, and its parts of a job must not be mixed with these.
+        const ColumnTable& rows = used.rows->table();
+        for (std::size_t column = 0; column < rows.names().size(); ++column) {
+            const std::span<const std::byte> cells = rows.column(column).bytes();
+            remarks_.identity.append(reinterpret_cast<const char*>(cells.data()), cells.size());
+        }
+    }
+
     Node::Channel bindChannel(std::int64_t channel) {
         Node::Channel bound{.inputs = {input_}};
         Arguments::Given given{.inputs = {input_->info}, .channel = channel};
@@ -223,7 +269,7 @@ private:
             if (const std::string text = valueOf(parameter, channel); !text.empty()) {
                 const Value& value = given.values[parameter.name] = parseValue(parameter, text);
                 if (parameter.kind == ParameterKind::Input && std::holds_alternative<std::string>(value)) {
-                    addInput(parameter, find_(text, parameter.takes), bound, given);
+                    addInput(parameter, lookups_.node(text, parameter.takes), bound, given);
                 }
                 noteIfWithoutEffect(parameter, channel);
             }
@@ -241,11 +287,20 @@ private:
                                     assumedOptics(channel));
             remarks_.identity += join({"", std::to_string(channel), taken}, " ");
         }
+        if (operation_.expectedTiles != nullptr) {
+            addTiles(bound, given);
+        }
+        if (operation_.find != nullptr && !node_.found) {
+            settleFinding(operation_.find(Arguments(operation_, given, remarks_)), bound.inputs);
+        }
+        given.found = node_.found;
         const Shape shape = given.inputs.front().shape;
+        const bool showsFound = node_.kind != operation_.result;
         bound.task = std::make_shared<const Task>(
-            operation_.prepare(Arguments(operation_, std::move(given), remarks_)));
+            showsFound ? Task({input_->info}, Tabulated{Table{}})
+                       : operation_.prepare(Arguments(operation_, std::move(given), remarks_)));
         for (const NodePointer& input : bound.inputs) {
-            if (!bound.task->readings) {
+            if (!bound.task->readings && !showsFound) {
                 requireMatchingFrames(shape, *input);
             }
             if (bound.task->precision == Precision::Float32 && input->info.dtype == DType::Float64) {
@@ -264,16 +319,22 @@ private:
                       remarks_.identity);
     }
 
+    /// Another stack that is made from the step's inputs.
+    NodePointer companion(const std::shared_ptr<const Task>& task, const std::vector<NodePointer>& inputs,
+                          const std::string& key) const {
+        Node node{node_.id, node_.name, key, ResultKind::Volume, task->result};
+        node.channels.assign(node.info.shape.c, withProbes({task, inputs}, key));
+        return std::make_shared<const Node>(std::move(node));
+    }
+
     Node::Channel withProbes(Node::Channel channel, const std::string& key) const {
         const Measurement* measurement = channel.task->measurement();
         if (measurement == nullptr || measurement->scanned() == nullptr) {
             return channel;
         }
         for (const auto& probe : measurement->scanned()->probes) {
-            Node node{node_.id, node_.name, key + " " + std::to_string(channel.probes.size()),
-                      ResultKind::Volume, probe->result};
-            node.channels.assign(node.info.shape.c, withProbes({probe, channel.inputs}, node.key));
-            channel.probes.push_back(std::make_shared<const Node>(std::move(node)));
+            channel.probes.push_back(
+                companion(probe, channel.inputs, key + " " + std::to_string(channel.probes.size())));
         }
         return channel;
     }
@@ -343,7 +404,7 @@ private:
         node_.info.recorded = Recorded::ofChannels(regions);
     }
 
-    void joinKnownRows() {
+    std::shared_ptr<const FramedTable> joinedKnownRows() const {
         ColumnTable joined;
         Table framed;
         for (std::int64_t c = 0; c < std::ssize(node_.channels); ++c) {
@@ -354,14 +415,14 @@ private:
                 joined.append(framed);
             }
         }
-        node_.known = std::make_shared<const FramedTable>(std::move(joined));
+        return std::make_shared<const FramedTable>(std::move(joined));
     }
 
     const Operation& operation_;
     const Step& step_;
     Node node_;
     const NodePointer& input_;
-    const NodeFinder& find_;
+    const StepLookups& lookups_;
     Remarks remarks_;
     std::optional<DType> widened_;
 };
@@ -369,8 +430,8 @@ private:
 }  // namespace
 
 BoundStep bindStep(const Operation& operation, const Step& step, Node named, const NodePointer& input,
-                   const NodeFinder& find) {
-    return StepBinder(operation, step, std::move(named), input, find).bind();
+                   const StepLookups& lookups) {
+    return StepBinder(operation, step, std::move(named), input, lookups).bind();
 }
 
 }  // namespace voxkiln

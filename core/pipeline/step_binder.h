@@ -13,11 +13,14 @@ struct BoundStep {
     std::set<std::string> notices;
 };
 
-/// The node that a setting names. Throws UsageError unless it is of that kind.
-using NodeFinder = std::function<NodePointer(const std::string& name, ResultKind)>;
+struct StepLookups {
+    /// The node that a setting names. Throws UsageError unless it is of that kind.
+    std::function<NodePointer(const std::string& name, ResultKind)> node;
+    Finder finder;
+};
 
 /// Binds a checked step to its inputs, channel by channel. `named` has the node's id and name.
 BoundStep bindStep(const Operation& operation, const Step& step, Node named, const NodePointer& input,
-                   const NodeFinder& find);
+                   const StepLookups& lookups);
 
 }  // namespace voxkiln

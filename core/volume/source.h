@@ -17,6 +17,16 @@ struct Origin {
     std::string axes;                          ///< the five letters in the file's own order, slowest first
     std::string provenance;                    ///< what an export recorded: the pipeline that made the file
     Remedy ifGuessedWrong = Remedy::None;  ///< NameAxes if the axes are a guess, which the last notice tells
+    std::vector<std::string>
+        noticesOfLayout;  ///< those of its notices that do not hold once its tiles are joined
+};
+
+class Source;
+
+/// The stacks that together cover one specimen. Each has its place, if the file gives one.
+struct Tiles {
+    std::vector<std::pair<std::string, std::shared_ptr<const Source>>> members;  ///< with their names
+    std::vector<std::string> notices;                                            ///< clauses with a full stop
 };
 
 /// Voxels that can be read by box: a file, an array or a formula. Many threads may read at once.
@@ -33,6 +43,9 @@ public:
     /// What the user should know about how the data was understood, a sentence each.
     virtual std::vector<std::string> notices() const { return {}; }
     virtual Origin origin() const { return {}; }
+    /// Those that this stack is made of, or is one of; none if it stands alone. Unless it is 0, `expected`
+    /// decides where a folder can be read in two ways. The first call may open many files.
+    virtual Tiles tiles(std::int64_t /*expected*/) const { return {}; }
 
     /// Fills `out` with `box`, in TCZYX order and the host's byte order. The box must lie inside the level.
     void read(const Box& box, std::span<std::byte> out, int level = 0) const;

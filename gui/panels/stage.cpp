@@ -96,7 +96,16 @@ QWidget* Stage::makeToolBar() {
                       "Give the preview a contrast of its own: for a result whose values lie "
                       "far from those of the stack, as after a subtraction",
                       display, &ViewOptions::stretchResult);
-    QHBoxLayout* row = makeRow({comparison, stretch, nullptr});
+    QCheckBox* overlay =
+        makeOptionBox("Overlay", "Show what has been lined up in magenta and green, in place of the result",
+                      display, &ViewOptions::showsOverlay);
+    QHBoxLayout* row = makeRow({comparison, stretch, overlay, nullptr});
+    overlay->hide();
+    connect(&models_.previewer, &Previewer::changed, overlay, [overlay, &previewer = models_.previewer] {
+        if (previewer.preview() || !previewer.busy()) {
+            overlay->setVisible(previewer.preview() && !previewer.preview()->overlay.empty());
+        }
+    });
     for (QAction* action : commands_->buttons()) {
         auto* button = new QToolButton;
         button->setDefaultAction(action);

@@ -137,13 +137,19 @@ void TablePanel::refresh() {
         // The caption names the time point, and a single channel needs no number.
         const std::vector<std::string>& columns = preview->table->names();
         for (int column = 0; column < std::ssize(columns); ++column) {
-            view_->setColumnHidden(column, columns[column] == "t" || (columns[column] == "c" &&
-                                                                      preview->tableChannels.count() == 1));
+            const bool isFrame = columns[column] == "t" || columns[column] == "c";
+            view_->setColumnHidden(
+                column, preview->tableHasShifts
+                            ? isFrame && !preview->table->numberAt(0, column)
+                            : columns[column] == "t" || (isFrame && preview->tableChannels.count() == 1));
         }
     }
     showSelection();
-    caption_->setText(tallyOfMarks(link_.marks()) + (preview->report.estimated ? "An estimate for" : "For") +
-                      " the crop at the time point shown. Export measures the whole stack.");
+    caption_->setText(preview->tableHasShifts
+                          ? "The shifts for the whole stack, in voxels. Quality runs from 0 to 1."
+                          : tallyOfMarks(link_.marks()) +
+                                (preview->report.estimated ? "An estimate for" : "For") +
+                                " the crop at the time point shown. Export measures the whole stack.");
     const int rows = std::min(model_->rowCount({}),
                               window()->height() / 6 / view_->verticalHeader()->defaultSectionSize());
     view_->setFixedHeight(view_->horizontalHeader()->sizeHint().height() +

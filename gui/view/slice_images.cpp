@@ -90,7 +90,15 @@ SliceImages::SliceImages(const SlicePair& pair, Axis normal, const Display& disp
     if (preview == nullptr) {
         return;
     }
-    if (display.options().comparison != Comparison::Difference) {
+    if (showsOverlay(*preview, display)) {
+        std::vector<Layer> layers;
+        for (const ChannelPreview& layer : preview->overlay) {
+            layers.push_back(
+                {layer.volume,
+                 {.contrast = layer.levels.bulk, .colourMap = layers.empty() ? "magenta" : "green"}});
+        }
+        after = {std::move(layers), normal, pair.previewPlane()};
+    } else if (display.options().comparison != Comparison::Difference) {
         std::vector<Layer> images;
         std::vector<Layer> numbered;
         std::vector<Layer> unfiltered;

@@ -142,6 +142,9 @@ QString SliceView::afterText() const {
     constexpr int kLongestLabel = 28;
     const Preview& preview = *pair_.preview();
     QString text = QString("After %1").arg(QString::fromStdString(preview.stepLabel).left(kLongestLabel));
+    if (showsOverlay(preview, display()) && leads()) {
+        text = text.trimmed() + ": white where they match";
+    }
     if (display().options().comparison == Comparison::Difference) {
         if (!images_.largestDifference) {
             return pair_.picture()->isReduced() ? "Zoom in to see the difference"

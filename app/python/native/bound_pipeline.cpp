@@ -15,14 +15,26 @@ const Registry& builtInOperations() {
 }
 
 BoundPipeline::BoundPipeline(Pipeline pipeline, SourcePointer source,
-                             std::map<std::string, SourcePointer> arrays, const std::string& crop)
+                             std::map<std::string, SourcePointer> arrays, std::string crop)
     : pipeline_(std::move(pipeline)),
       arrays_(std::move(arrays)),
       graph_(builtInOperations(), pipeline_, std::move(source), resolver()),
-      box_(Box::of(result().info.shape)) {
-    if (!crop.empty()) {
-        box_.space = parseBox(crop, result().info.shape.space);
-    }
+      crop_(std::move(crop)),
+      box_(wantedBox()) {}
+
+Box BoundPipeline::wantedBox() const {
+    Box box = Box::of(result().info.shape);
+    box.space = crop_.empty() || awaitsShifts() ? box.space : parseBox(crop_, box.space.size());
+    return box;
+}
+
+Outcome BoundPipeline::find(SharedDevice& device, const JobControl& control) {
+    const SharedDevice::Turn turn(device, control);
+    Evaluator evaluator = turn.freshEvaluator();
+    graph_ =
+        Graph(builtInOperations(), pipeline_, graph_.source().source, resolver(), evaluator.finder(control));
+    box_ = wantedBox();
+    return {};
 }
 
 SourceResolver BoundPipeline::resolver() {

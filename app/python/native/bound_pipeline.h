@@ -15,11 +15,15 @@ class BoundPipeline {
 public:
     /// Steps name each of `arrays` by its key, as they would a file. `crop` is as for --crop, or empty.
     BoundPipeline(Pipeline pipeline, SourcePointer source, std::map<std::string, SourcePointer> arrays,
-                  const std::string& crop);
+                  std::string crop);
 
     const Node& result() const { return graph_.result(); }
     VolumeInfo resultInfo() const { return result().info.cropped(box_); }
     std::vector<std::string> notices() const;
+
+    /// Whether a step has yet to find its shifts. Until find() has run, the result's size is a guess.
+    bool awaitsShifts() const { return graph_.awaited() != nullptr; }
+    Outcome find(SharedDevice& device, const JobControl& control);
 
     Outcome evaluate(SharedDevice& device, const JobControl& control) const;
     Outcome keepOnDevice(const std::shared_ptr<SharedDevice>& device, const JobControl& control) const;
@@ -31,12 +35,14 @@ public:
 
 private:
     SourceResolver resolver();
+    Box wantedBox() const;
     ExportRequest completed(ExportRequest request) const;
 
     Pipeline pipeline_;
     std::map<std::string, SourcePointer> arrays_;
     StepFiles files_;
     Graph graph_;
+    std::string crop_;
     Box box_;
 };
 

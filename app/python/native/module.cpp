@@ -274,6 +274,11 @@ void defineBoundPipelines(py::module_& module) {
         .def("notices", [](const BoundPipeline& bound) { return textsOf(bound.notices()); })
         .def("runs_resident",
              [](const BoundPipeline& bound) { return bound.result().kind == ResultKind::Volume; })
+        .def("awaits_shifts", &BoundPipeline::awaitsShifts)
+        .def("find",
+             [](const BoundPointer& bound, const DevicePointer& device) {
+                 return start([=](Control control) { return bound->find(*device, control); });
+             })
         .def("evaluate",
              [](const BoundPointer& bound, const DevicePointer& device) {
                  return start([=](Control control) { return bound->evaluate(*device, control); });

@@ -82,6 +82,15 @@ def bind(
     return attempt(narrower)
 
 
+def with_shifts(
+    bound: _core.BoundPipeline, device: Device | int | None, progress: ProgressCallback | None
+) -> _core.BoundPipeline:
+    """Steps that line things up must find their shifts before the result's size is known."""
+    if bound.awaits_shifts():
+        finish(lambda: bound.find(device_for(device)._native()), progress)
+    return bound
+
+
 @dataclass
 class Result:
     value: Any
@@ -114,7 +123,7 @@ def evaluate(
     progress: ProgressCallback | None = None,
 ) -> Result:
     """Into RAM, tile by tile."""
-    bound = bind(steps, image, crop)
+    bound = with_shifts(bind(steps, image, crop), device, progress)
     value, notices = finish(lambda: bound.evaluate(device._native()), progress)
     description = bound.description()
     shape = description.shape()
@@ -134,6 +143,7 @@ def _evaluate_on_device(
         if isinstance(result.value, np.ndarray):
             result.value = to_device(result.described(), device=device)
         return result
+    with_shifts(bound, device, progress)
     handle, notices = finish(lambda: bound.keep_on_device(device._native()), progress)
     array = DeviceArray(handle, image.axes, device)
     return Result(array, bound.description(), array.axes, bound.notices() + notices)

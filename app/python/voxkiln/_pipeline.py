@@ -189,8 +189,10 @@ class Export:
         """Whether it only says that a part is done."""
         return notice.startswith("Part ")
 
-    def bind(self) -> _core.BoundPipeline:
-        return _engine.bind(self.steps, self.source, self.crop)
+    def bind(
+        self, device: Device | int | None = None, progress: ProgressCallback | None = None
+    ) -> _core.BoundPipeline:
+        return _engine.with_shifts(_engine.bind(self.steps, self.source, self.crop), device, progress)
 
     def request(self, part: tuple[int, int] | None) -> tuple[bytes, bool, bool, bool, int, int]:
         number, count = (0, 0) if part is None else map(operator.index, part)
@@ -206,7 +208,7 @@ class Export:
         self, part: tuple[int, int] | None, device: Device | int | None, progress: ProgressCallback | None
     ) -> tuple[bool, list[str]]:
         request = self.request(part)
-        bound = self.bind()
+        bound = self.bind(device, progress)
         # A plain copy needs no device.
         native = device_for(device)._native() if any(step.enabled for step in self.steps) else None
         is_complete, notices = finish(lambda: bound.write(request, native), progress)

@@ -79,8 +79,7 @@ def _write_share(export: Export, number: int, count: int) -> tuple[bool, list[st
     return is_complete, notices, f"{device.info.name} (driver {device.info.driver})" if device else ""
 
 
-def _share_count(export: Export, client: Any) -> int:
-    result = export.bind().description()
+def _share_count(result: Any, client: Any) -> int:
     size = math.prod(result.shape()) * np.dtype(result.dtype()).itemsize
     # A cluster that adapts may have no worker yet.
     workers = max(len(client.nthreads()), 4)
@@ -123,11 +122,12 @@ def run(
         pipeline = Pipeline.load(pipeline)
     client = client or distributed.default_client()
     export = Export(pipeline, as_voxels(source), target, crop, overwrite, compress, sharded)
-    count = _share_count(export, client) if parts is None else operator.index(parts)
+    bound = export.bind()
+    count = _share_count(bound.description(), client) if parts is None else operator.index(parts)
     if count < 1 or operator.index(retries) < 0:
         raise UsageError("parts= must be at least 1, and retries= at least 0")
     request = export.request((1, count))
-    finish(lambda: export.bind().check_write(request))
+    finish(lambda: bound.check_write(request))
 
     def submit(number: int) -> Any:
         return client.submit(_write_share, export, number, count, retries=retries, pure=False)

@@ -15,14 +15,46 @@ namespace {
 
 class CziSource final : public FileSource {
 public:
-    CziSource(CziFile file, int series, FileContents contents, std::vector<CziBlock> blocks, CziLayout layout)
-        : FileSource(file.records().path(), std::to_string(series), std::move(contents)),
+    CziSource(CziFile file, const std::string& variant, FileContents contents, std::vector<CziBlock> blocks,
+              CziLayout layout)
+        : FileSource(file.records().path(), variant, std::move(contents)),
           file_(std::move(file)),
           blocks_(std::move(blocks)),
           layout_(std::move(layout)),
           pixel_(file_.pixelOf(blocks_.front())),
           valueBytes_(static_cast<std::int64_t>(byteSize(pixel_.dtype))),
           cache_(ChunkCache::capacityFor(layerBytes())) {}
+
+    std::vector<std::unique_ptr<FileSource>> openMosaicTiles() const override {
+        std::vector<std::unique_ptr<FileSource>> tiles;
+        if (!layout_.mosaic) {
+            return tiles;
+        }
+        // By their number, since a tile's place may differ a little from plane to plane.
+        std::map<std::int32_t, std::vector<CziBlock>> byNumber;
+        std::map<std::int32_t, Box3> places;
+        for (std::size_t block = 0; block < blocks_.size(); ++block) {
+            const Box3& place = layout_.places[block];
+            byNumber[blocks_[block].tile].push_back(blocks_[block]);
+            Box3& whole = places.try_emplace(blocks_[block].tile, place).first->second;
+            whole = hull(whole, place);
+        }
+        for (auto& [number, blocks] : byNumber) {
+            CziLayout layout = layOutCzi(blocks, file_.records().path());
+            FileContents own = contents();
+            own.shape = layout.shape;
+            own.shape.c *= pixel_.samples;
+            own.recorded = {};
+            layout.taken.value().addTo(own, layout.shape.space, pixel_.samples);
+            const Index3 corner = places[number].begin();
+            own.placeAt(info().toWorld().after(Placement::scaling(
+                {1, 1, 1}, {0, static_cast<double>(corner[kY]), static_cast<double>(corner[kX])})));
+            tiles.push_back(std::make_unique<CziSource>(file_, identity() + " tile " + std::to_string(number),
+                                                        std::move(own), std::move(blocks),
+                                                        std::move(layout)));
+        }
+        return tiles;
+    }
 
 private:
     /// A rectangle of a sub-block, and where it goes. No two overlap, so they can be copied in any order.
@@ -185,6 +217,7 @@ void describeCziMosaic(const CziLayout& layout, const CziPixel& pixel, FileConte
     contents.notices.push_back(
         "The tiles of the mosaic lie where the file says, without blending; the space between them is 0" +
         std::string(recorded ? "." : ", and has too many parts to be left out of measurements."));
+    contents.noticesOfLayout.push_back(contents.notices.back());
 }
 
 void addCziNotices(const CziLayout& layout, const CziMetadata& metadata, FileContents& contents) {
@@ -241,7 +274,7 @@ std::unique_ptr<FileSource> openCzi(const std::filesystem::path& path, const Ope
         describeCziMosaic(layout, pixel, contents);
     }
     addCziNotices(layout, metadata, contents);
-    return std::make_unique<CziSource>(std::move(file), options.series, std::move(contents),
+    return std::make_unique<CziSource>(std::move(file), std::to_string(options.series), std::move(contents),
                                        std::move(blocks), std::move(layout));
 }
 

@@ -103,6 +103,9 @@ TiffStack joinFiles(const fs::path& named, const NamedFiles& files, const OpenOp
     contents.spacing = first.contents.spacing;
     contents.assumedAxes = std::string(trim(arrangement.assumedAxes + " " + first.contents.assumedAxes));
     contents.notices = arrangement.notices;
+    if (!arrangement.assumedAxes.empty() && first.contents.assumedAxes.empty()) {
+        contents.noticesOfLayout = {contents.assumedAxes};
+    }
 
     bool sameSpacing = true;
     FolderAcquisition acquisition(grid);

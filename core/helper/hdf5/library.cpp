@@ -8,12 +8,12 @@
 namespace voxkiln {
 
 FileError hdf5Failure(const std::filesystem::path& file) {
-    struct Finding {
+    struct Diagnosis {
         std::string innermost;
         bool cutShort = false;
     } finding;
     const auto note = [](unsigned depth, const H5E_error2_t* error, void* data) -> herr_t {
-        auto& found = *static_cast<Finding*>(data);
+        auto& found = *static_cast<Diagnosis*>(data);
         if (depth == 0 && error->desc != nullptr) {
             found.innermost = error->desc;
         }

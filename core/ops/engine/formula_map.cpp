@@ -99,6 +99,15 @@ DeviceArray applyFormula(Context& context, const Formula& formula, const Formula
     return result;
 }
 
+DeviceArray formulaOfArrays(Context& context, std::string_view formula,
+                            const std::vector<DeviceArray>& arrays) {
+    FormulaInputs inputs{.box = arrays.front().box()};
+    std::ranges::transform(arrays, std::back_inserter(inputs.patches), [](const DeviceArray& array) {
+        return Patch{array, array.box()};
+    });
+    return applyFormula(context, voxelFormula(formula), inputs);
+}
+
 std::vector<double> reduceFormulas(Context& context, const std::vector<Formula>& formulas,
                                    Reduction reduction, const FormulaInputs& inputs) {
     if (formulas.empty() || formulas.size() > kMostReductions) {

@@ -22,6 +22,10 @@ struct FormulaInputs {
 DeviceArray applyFormula(Context& context, const Formula& formula, const FormulaInputs& inputs,
                          const Output& output = {});
 
+/// Over all of the first array, in float32.
+DeviceArray formulaOfArrays(Context& context, std::string_view formula,
+                            const std::vector<DeviceArray>& arrays);
+
 inline constexpr std::size_t kMostReductions = 16;
 
 enum class Reduction { Sum, Minimum, Maximum };

@@ -1,6 +1,5 @@
 #include "core/ops/transform/resample.h"
 
-#include "core/base/error.h"
 #include "core/ops/engine/grids.h"
 #include "core/ops/transform/warp_task.h"
 
@@ -10,14 +9,7 @@ namespace {
 Task prepareResample(const Arguments& arguments) {
     const VolumeInfo& input = arguments.input();
     const VolumeInfo& like = arguments.input(1);
-    for (const Axis axis : kAxes) {
-        if (input.shape.space[axis] > 1 && like.shape.space[axis] > 1 &&
-            input.spacing[axis].has_value() != like.spacing[axis].has_value()) {
-            throw UsageError(
-                "the voxel size along " + axisName(axis) + " is known for only one of the two stacks",
-                Remedy::SetVoxelSize);
-        }
-    }
+    requireComparableVoxels(input, like);
     // Our own export of a crop says where it lies on a source that does not.
     const Placement toLike = like.toWorld().inverse().after(input.toWorld());
     const bool overlaps =
@@ -34,10 +26,7 @@ Task prepareResample(const Arguments& arguments) {
     const Placement matrix = sharesWorld ? input.toWorld().inverse().after(like.toWorld())
                                          : input.placement.inverse().after(like.placement);
     TiledTask task = warpTask(arguments, like.shape.space, snappedToVoxels(matrix), samplingOf(arguments));
-    task.result.spacing = like.spacing;
-    task.result.placement = like.placement;
-    task.result.world = like.world;
-    task.result.isPlacedWithoutUnit = like.isPlacedWithoutUnit;
+    placeOnGrid(task.result, like);
     task.readings = readingsOf({alongside(arguments, 0)});
     return task;
 }

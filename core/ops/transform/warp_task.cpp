@@ -1,5 +1,6 @@
 #include "core/ops/transform/warp_task.h"
 
+#include "core/base/error.h"
 #include "core/ops/declare.h"
 #include "core/ops/engine/both_parts.h"
 #include "core/ops/engine/keys.h"
@@ -87,6 +88,24 @@ Vector3 toVector(const Index3& index) {
 Vector3 middleOf(const Index3& size) {
     const Vector3 length = toVector(size);
     return {(length[kZ] - 1) / 2, (length[kY] - 1) / 2, (length[kX] - 1) / 2};
+}
+
+void requireComparableVoxels(const VolumeInfo& one, const VolumeInfo& other) {
+    for (const Axis axis : kAxes) {
+        if (one.shape.space[axis] > 1 && other.shape.space[axis] > 1 &&
+            one.spacing[axis].has_value() != other.spacing[axis].has_value()) {
+            throw UsageError(
+                "the voxel size along " + axisName(axis) + " is known for only one of the two stacks",
+                Remedy::SetVoxelSize);
+        }
+    }
+}
+
+void placeOnGrid(VolumeInfo& info, const VolumeInfo& grid) {
+    info.spacing = grid.spacing;
+    info.placement = grid.placement;
+    info.world = grid.world;
+    info.isPlacedWithoutUnit = grid.isPlacedWithoutUnit;
 }
 
 Recorded recordedAfterWarp(const VolumeInfo& input, const Placement& matrix, const Sampling& sampling) {

@@ -32,6 +32,11 @@ Vector3 toVector(const Index3& index);
 /// The point halfway between the first voxel and the last.
 Vector3 middleOf(const Index3& size);
 
+/// Throws UsageError if only one of the two knows its voxel size.
+void requireComparableVoxels(const VolumeInfo& one, const VolumeInfo& other);
+/// Gives `info` the voxel size and the place of `grid`.
+void placeOnGrid(VolumeInfo& info, const VolumeInfo& grid);
+
 /// In the indices that `matrix` takes. Voxels that blend in the outside value are not part of it.
 Recorded recordedAfterWarp(const VolumeInfo& input, const Placement& matrix, const Sampling& sampling);
 

@@ -53,7 +53,9 @@ Document::Document(const Registry& registry)
           stepFiles_[stepFileBeingOpened_].failure = message;
           bindPipeline();
           emit pipelineChanged();
-      }) {}
+      }),
+      // Binding meets the same error, and reports it.
+      tileOpener_([this](const std::string& /*message*/) { finishOpeningTiles(); }) {}
 
 void Document::open(const std::filesystem::path& path, const OpenOptions& options) {
     openStack({StackReference::Kind::File, path, options});
@@ -177,6 +179,9 @@ void Document::adoptSource(std::shared_ptr<const Source> source, std::string nam
     crop_ = cropIsDefault_ ? suitableCrop() : crop_;
     stepFileOpener_.cancel();
     stepFiles_.clear();
+    tileOpener_.cancel();
+    tiles_ = TileState::Closed;
+    answers_.clear();
     bindPipeline();
 }
 
@@ -305,7 +310,42 @@ SourceResolver Document::openStepFiles() const {
 }
 
 std::shared_ptr<const Graph> Document::bind(const Pipeline& pipeline) const {
-    return std::make_shared<Graph>(registry_, pipeline, source_, openStepFiles());
+    return std::make_shared<Graph>(registry_, pipeline, source_, openStepFiles(), knownAnswers());
+}
+
+Finder Document::knownAnswers() const {
+    return [answers = answers_](const Inquiry& inquiry) {
+        const auto found = answers.find(inquiry.key);
+        return found == answers.end() ? std::nullopt : std::optional(found->second);
+    };
+}
+
+void Document::takeAnswer(const std::string& key, const Found& found) {
+    answers_[key] = found;
+    bindPipeline();
+    emit pipelineChanged();
+}
+
+void Document::requireOpenTiles(const Pipeline& steps) {
+    const auto step = std::ranges::find_if(steps.steps, [this](const Step& each) {
+        return each.enabled && registry_.get(each.operation).expectedTiles != nullptr;
+    });
+    if (step == steps.steps.end() || tiles_ == TileState::Tried) {
+        return;
+    }
+    if (std::exchange(tiles_, TileState::Opening) == TileState::Closed) {
+        tileOpener_.replace([this, source = source_](const Worker::Link&) {
+            source->tiles(0);
+            return [this] { finishOpeningTiles(); };
+        });
+    }
+    throw StepError(step - steps.steps.begin(), step->operation, {"waiting for the tiles to open"});
+}
+
+void Document::finishOpeningTiles() {
+    tiles_ = TileState::Tried;
+    bindPipeline();
+    emit pipelineChanged();
 }
 
 void Document::showStep(std::optional<std::size_t> index) {
@@ -330,8 +370,10 @@ void Document::bindPipeline() {
     // The longest run of steps that binds ends just before the one at fault, whatever kind of error it is.
     for (Pipeline steps = pipeline_; source_ && !workingSteps_;) {
         try {
+            requireOpenTiles(steps);
             workingSteps_ = std::make_shared<Graph>(
-                registry_, steps, source_, [this](const std::string& name) { return resolve(name); });
+                registry_, steps, source_, [this](const std::string& name) { return resolve(name); },
+                knownAnswers());
         } catch (const StepError& error) {
             problem_ = {error.step(), inAppTerms(error.withoutStepName())};
             steps.steps.resize(error.step());

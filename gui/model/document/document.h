@@ -50,7 +50,7 @@ public:
     /// For a stack that is at hand. `path` is empty if it has no file.
     void setSource(std::shared_ptr<const Source> source, std::string name, std::filesystem::path path = {});
     bool isOpening() const { return opener_.busy(); }
-    bool isOpeningStepFile() const { return stepFileOpener_.busy(); }
+    bool isOpeningStepFile() const { return stepFileOpener_.busy() || tileOpener_.busy(); }
 
     /// Null until a stack is open.
     const std::shared_ptr<const Source>& source() const { return source_; }
@@ -90,6 +90,10 @@ public:
     const Node& inputOf(std::size_t index) const;
     /// Gives the files that steps name, as far as they are open now. Any thread may use it.
     SourceResolver openStepFiles() const;
+    /// The same, for what steps have found so far.
+    Finder knownAnswers() const;
+    /// What a step has found, with which it is bound anew.
+    void takeAnswer(const std::string& key, const Found& found);
     /// Other steps on the same stack and files. Needs a stack, and throws Error.
     std::shared_ptr<const Graph> bind(const Pipeline& pipeline) const;
 
@@ -135,6 +139,9 @@ private:
     Box3 suitableCrop() const;
     void moveCrop(const Box3& crop, bool byUser);
     void bindPipeline();
+    /// Throws a StepError while the tiles that a step needs are being opened.
+    void requireOpenTiles(const Pipeline& steps);
+    void finishOpeningTiles();
     std::shared_ptr<const Source> resolve(const std::string& name);
 
     const Registry& registry_;
@@ -152,9 +159,12 @@ private:
     std::optional<StepProblem> problem_;
     std::map<std::string, StepFile> stepFiles_;
     std::string stepFileBeingOpened_;
+    std::map<std::string, Found> answers_;  ///< by the key of the inquiry
+    enum class TileState { Closed, Opening, Tried } tiles_ = TileState::Closed;
     std::optional<std::pair<StackReference, OnOpened>> refused_;
     Worker opener_;
     Worker stepFileOpener_;
+    Worker tileOpener_;
 };
 
 }  // namespace voxkiln

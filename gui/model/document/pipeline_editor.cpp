@@ -109,7 +109,8 @@ StepSurroundings PipelineEditor::surroundings(std::size_t index) const {
     StepSurroundings result{input.info, valuesOf_(input), {{ResultKind::Volume, {std::string(kSourceId)}}}};
     for (std::size_t earlier = 0; earlier < index; ++earlier) {
         const Step& step = document_.pipeline().steps[earlier];
-        result.earlierResults[document_.registry().get(step.operation).result].push_back(step.id);
+        result.earlierResults[document_.registry().get(step.operation).resultWith(step.settings)].push_back(
+            step.id);
     }
     return result;
 }

@@ -37,6 +37,9 @@ std::string obstacleToExport(const Document& document, const Devices& devices) {
     if (!document.graph()->result().source && !devices.choice()) {
         return "there is no device to run the steps on";
     }
+    if (const std::shared_ptr<const Inquiry> inquiry = document.graph()->awaited()) {
+        return inquiry->stepName + " has not found its shifts yet";
+    }
     return {};
 }
 

@@ -67,7 +67,7 @@ std::vector<Step> enabledStepsOf(const Registry& registry, const Pipeline& pipel
                 redirect(value);
             }
         }
-        lastVolume = operation.result == ResultKind::Volume ? step.id : lastVolume;
+        lastVolume = operation.resultWith(step.settings) == ResultKind::Volume ? step.id : lastVolume;
         steps.push_back(std::move(step));
     }
     for (Step& step : steps) {

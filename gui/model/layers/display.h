@@ -34,6 +34,7 @@ struct ViewOptions {
     Comparison comparison = Comparison::LeftAndRight;
     double split = 0.5;  ///< the part of the crop that shows the stack before filtering
     bool stretchResult = false;
+    bool showsOverlay = true;  ///< in place of the result, for a step that lines things up
     std::optional<ProfileLine> profile;
     Rendering rendering = Rendering::Maximum;
     double attenuation = 0.3;  ///< from 0 to 1

@@ -19,8 +19,8 @@ std::function<std::shared_ptr<const Graph>()> binderOfCountedPoints(const Docume
     step->settings["table"] = "points";
     pipeline.steps.erase(std::next(step), pipeline.steps.end());
     return [&registry = document.registry(), pipeline, source = document.source(),
-            files = document.openStepFiles()] {
-        return std::make_shared<const Graph>(registry, pipeline, source, files);
+            files = document.openStepFiles(), answers = document.knownAnswers()] {
+        return std::make_shared<const Graph>(registry, pipeline, source, files, answers);
     };
 }
 
@@ -49,7 +49,7 @@ void LivePreview::setComponent(std::int64_t component) {
 
 std::optional<PreviewRequest> LivePreview::request() const {
     const Node* node = document_.shownNode();
-    if (node == nullptr || !devices_.choice()) {
+    if (node == nullptr || !devices_.choice() || document_.workingSteps()->awaited()) {
         return {};
     }
     PreviewRequest request{.graph = document_.workingSteps(),
@@ -78,6 +78,14 @@ std::optional<PreviewRequest> LivePreview::request() const {
 }
 
 void LivePreview::refresh() {
+    // Even with the preview off, since an export needs the answer too.
+    if (const auto& steps = document_.workingSteps(); steps && steps->awaited() && devices_.choice()) {
+        previewer_.request({.graph = steps,
+                            .device = devices_.choice()->device,
+                            .settings = devices_.settings(),
+                            .inquiry = steps->awaited()});
+        return;
+    }
     const std::optional<PreviewRequest> wanted = isEnabled_ ? request() : std::nullopt;
     if (wanted && wanted->node != &wanted->graph->source()) {
         previewer_.request(*wanted);

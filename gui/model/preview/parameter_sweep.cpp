@@ -103,8 +103,9 @@ SweepTile ParameterSweep::compute(const Job& job, SweepTile tile, const Source* 
                                   const JobControl& control) {
     PreviewRequest request = job.request;
     try {
-        request.graph = std::make_shared<Graph>(job.registry, tile.pipeline,
-                                                job.request.graph->source().source, job.stepFiles);
+        request.graph =
+            std::make_shared<Graph>(job.registry, tile.pipeline, job.request.graph->source().source,
+                                    job.stepFiles, engine_->evaluator().finder(control));
         request.bindCountedPoints = nullptr;
         request.node = job.shownStep ? &request.graph->step(*job.shownStep) : &request.graph->result();
         if (const std::uint64_t bytes = previewBytes(request) * job.tiles.size();

@@ -77,6 +77,11 @@ JobControl controlForPart(const JobControl& whole, std::size_t part, std::size_t
 }  // namespace
 
 bool PreviewRequest::operator==(const PreviewRequest& other) const {
+    if (inquiry || other.inquiry) {
+        return inquiry && other.inquiry && inquiry->key == other.inquiry->key &&
+               inquiry->stepId == other.inquiry->stepId && device.number == other.device.number &&
+               settings == other.settings;
+    }
     return graph == other.graph && node == other.node && stepLabel == other.stepLabel &&
            device.number == other.device.number && settings == other.settings && frame == other.frame &&
            channels == other.channels && crop == other.crop && component == other.component;
@@ -180,6 +185,7 @@ Preview PreviewEngine::compute(const PreviewRequest& request, Accuracy accuracy,
                                         .table;
         }
     }
+    addAlignment(shown, request, accuracy, {control.stop}, preview);
     preview.milliseconds = clock.elapsed();
     preview.ranges[shown.id] = preview.levels.range;
     for (const Node* node : request.nodesToGauge) {
@@ -188,6 +194,20 @@ Preview PreviewEngine::compute(const PreviewRequest& request, Accuracy accuracy,
         }
     }
     return preview;
+}
+
+void PreviewEngine::addAlignment(const Node& shown, const PreviewRequest& request, Accuracy accuracy,
+                                 const JobControl& control, Preview& preview) {
+    if (!request.node->found) {
+        return;
+    }
+    preview.table = request.node->found->table();
+    preview.tableHasShifts = true;
+    preview.tableChannels = ResultChannels(*request.node, *request.graph);
+    for (const NodePointer& layer : &shown == request.node ? shown.overlay : std::vector<NodePointer>()) {
+        const Volume voxels = toReal(evaluator_->preview(*layer, preview.box, accuracy, control).volume);
+        preview.overlay.push_back({voxels, measureLevels(voxels), preview.box.c.begin});
+    }
 }
 
 void PreviewEngine::noteTimes(const Node& node, std::int64_t channel, const Report& report,

@@ -28,6 +28,8 @@ struct PreviewRequest {
     std::vector<const Node*> nodesToGauge;
     /// Set if `node` only counts points: binds the same steps so that they end in a list of those.
     std::function<std::shared_ptr<const Graph>()> bindCountedPoints;
+    /// If set, this is to be answered, and there is no preview yet.
+    std::shared_ptr<const Inquiry> inquiry;
 
     bool operator==(const PreviewRequest& other) const;
 };
@@ -54,6 +56,8 @@ struct Preview {
     std::optional<ColumnTable> table;          ///< of the crop in all channels, at the frame's time point
     std::optional<ColumnTable> countedPoints;  ///< if `table` only says how many there are
     ResultChannels tableChannels;              ///< what its column c counts
+    bool tableHasShifts = false;               ///< so it is of the whole stack
+    std::vector<ChannelPreview> overlay;       ///< the two stacks that the step has lined up, if it has
     bool isUnfiltered = false;  ///< the table measures the source, so there is no after to compare with
     Report report;
     std::string stepLabel;
@@ -93,6 +97,8 @@ private:
         Interval range{0, 1};
     };
 
+    void addAlignment(const Node& shown, const PreviewRequest& request, Accuracy accuracy,
+                      const JobControl& control, Preview& preview);
     void noteTimes(const Node& node, std::int64_t channel, const Report& report, Preview& preview);
     Interval gauge(const Node& node, const PreviewRequest& request, Accuracy accuracy,
                    const JobControl& control);

@@ -11,7 +11,7 @@ void Previewer::request(const PreviewRequest& request) {
     }
     const PreviewRequest last = std::exchange(request_, request);
     const bool sameScene = last.graph && last.graph->source().source == request.graph->source().source &&
-                           last.frame.t == request.frame.t;
+                           last.frame.t == request.frame.t && !request.inquiry;
     if (!sameScene) {
         worker_.cancel();
         ranges_.clear();
@@ -44,6 +44,11 @@ Worker::Delivery Previewer::compute(const PreviewRequest& request, const Worker:
         }
     };
     const JobControl control{link.stop(), tell};
+    if (request.inquiry) {
+        return
+            [this, key = request.inquiry->key,
+             found = engine_->evaluator().answer(*request.inquiry, control)] { emit answered(key, found); };
+    }
     auto preview = std::make_shared<const Preview>(engine_->compute(request, Accuracy::QuickFirst, control));
     if (preview->report.estimated) {
         link.post([this, preview] { show(preview); });
@@ -67,7 +72,9 @@ Worker::Delivery Previewer::computeOrBlame(const PreviewRequest& request, const 
         throw;
     } catch (const Error& error) {
         message = inAppTerms(error);
-        step = engine_ ? engine_->stepToBlame(request, message, {link.stop()}) : "";
+        step = request.inquiry ? request.inquiry->stepId
+               : engine_       ? engine_->stepToBlame(request, message, {link.stop()})
+                               : "";
         if (dynamic_cast<const DeviceError*>(&error) != nullptr) {
             // The context may be lost, so the next request opens the device afresh.
             engine_.reset();

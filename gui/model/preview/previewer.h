@@ -34,6 +34,8 @@ public:
 signals:
     void changed();
     void progressed();
+    /// For a request with an inquiry.
+    void answered(const std::string& key, const voxkiln::Found& found);
 
 private:
     Worker::Delivery compute(const PreviewRequest& request, const Worker::Link& link);

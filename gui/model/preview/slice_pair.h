@@ -15,6 +15,12 @@ Index3 nearestVoxel(const Vector3& index);
 /// The channels of `preview` to draw: those shown or, if the result has none of them, all that it holds.
 std::vector<std::int64_t> channelsToDraw(const Preview& preview, const Display& display);
 
+/// Whether the two stacks that a step has lined up are drawn in place of its result.
+inline bool showsOverlay(const Preview& preview, const Display& display) {
+    return !preview.overlay.empty() && display.options().showsOverlay &&
+           display.options().comparison != Comparison::Difference;
+}
+
 /// Values along a line. Those that are not known are NaN.
 struct Profile {
     bool calibrated = false;

@@ -47,7 +47,7 @@ std::vector<const Parameter*> sweepableSettings(const Registry& registry, const 
                                parameter.kind == ParameterKind::Number ||
                                (parameter.acceptsNumber && parseNumber(settingText(step, parameter)));
         // A table has no picture that its settings would change.
-        if (hasValues && step.enabled && operation.result == ResultKind::Volume &&
+        if (hasValues && step.enabled && operation.resultWith(step.settings) == ResultKind::Volume &&
             hasEffect(operation, step, parameter)) {
             settings.push_back(&parameter);
         }

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "core/ops/arguments.h"
+#include "core/ops/task.h"
+
+namespace voxkiln {
+
+/// Moves each frame of the input as its row of `transform` says, onto the voxels of `grid`.
+TiledTask movedTask(const Arguments& arguments, const FramedTable& transform, const VolumeInfo& grid);
+/// For such a task: each frame of the result shows what another would.
+TiledTask ofOtherFrame(TiledTask task, const std::function<Frame(Frame)>& other);
+
+}  // namespace voxkiln
