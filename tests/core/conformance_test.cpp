@@ -74,9 +74,11 @@ protected:
     void check(const ConformanceCase& tried, const Pipeline& pipeline) {
         const Volume input = randomVolume({.space = tried.size}, tried.input, tried.spacing);
         const Graph graph(
-            registry(), pipeline, std::make_shared<MemorySource>(input), [&](const std::string& name) {
+            registry(), pipeline, std::make_shared<MemorySource>(input),
+            [&](const std::string& name) {
                 return std::make_shared<MemorySource>(volumeOf(tried.files.at(name), DType::Float32));
-            });
+            },
+            finderOn(context_));
         const Node& node = graph.result();
         const Evaluation whole = evaluate(context_, node);
         const std::uint64_t bytesForWhole = context_.memory().peakBytes();

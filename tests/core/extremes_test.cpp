@@ -99,7 +99,8 @@ protected:
                 registry(), pipelineOf(steps), std::make_shared<MemorySource>(input),
                 [&](const std::string& name) {
                     return std::make_shared<MemorySource>(volumeOf(tried_.files.at(name), Float32));
-                });
+                },
+                finderOn(nativeContext()));
             const Evaluation whole = evaluate(nativeContext(), graph.result());
             if (graph.result().kind != ResultKind::Volume) {
                 return numbersOf(whole.table);
@@ -117,7 +118,8 @@ protected:
         } catch (const Error& error) {
             const std::string message = error.what();
             EXPECT_TRUE(message.find(refusal) != std::string::npos ||
-                        message.starts_with("no bead stands out"))
+                        message.starts_with("no bead stands out") ||
+                        message.find("(register) finds no way") != std::string::npos)
                 << message;
             return {};
         }

@@ -47,7 +47,7 @@ class Camera:
 
 def view(specimen, corner, shape):
     """The box whose first voxel lies at `corner`, which need not be whole."""
-    return ndimage.affine_transform(specimen, np.ones(len(shape)), corner, shape, order=3, mode="nearest")
+    return ndimage.affine_transform(specimen, np.eye(len(shape)), corner, shape, order=3, mode="nearest")
 
 
 def rows_of(path):

@@ -133,7 +133,7 @@ def test_all_channels_are_moved_into_the_chosen_field(voxkiln, two_channels, fie
     result = voxkiln.result("in.tif", steps=[f"drift channel=1 field={field}"])
     expected = [
         [
-            ndimage.affine_transform(frame, [1, 1, 1], corner - shift, shape, float, 1, "grid-constant")
+            ndimage.affine_transform(frame, np.eye(3), corner - shift, shape, float, 1, "grid-constant")
             for frame in channels
         ]
         for channels, shift in zip(voxels, shifts, strict=True)

@@ -60,10 +60,13 @@ def test_known_offsets_of_real_voxels_are_found(voxkiln):
     specimen = ndimage.zoom(real_specimen()[10:27], (1, 1.9, 2), order=1)
     errors, camera = errors_of_stage(False), Camera(TILE[1:], 200)
     y, x = np.indices(TILE[1:])
-    vignette = 1 - 0.15 * ((y / 40 - 1) ** 2 + (x / 48 - 1) ** 2)
+    # As steep as in a tile of 512 pixels whose corners are 30% darker.
+    vignette = 1 - 0.03 * ((y / 40 - 1) ** 2 + (x / 48 - 1) ** 2)
     write_series([camera(vignette * view(specimen, corner, TILE)) for corner in PLANNED + errors + MARGIN])
     rows, _ = find_shifts(voxkiln, "in.ome.tif", "stitch")
-    np.testing.assert_allclose(shifts_in(rows), errors, atol=0.3)
+    # Where the mosaic lies as a whole is a matter of choice.
+    misses = shifts_in(rows) - errors
+    np.testing.assert_allclose(misses - misses.mean(axis=0), 0, atol=0.3)
     assert column(rows, "matched").all()
 
 

@@ -30,6 +30,7 @@ SETTINGS = {
     "tv": {"iterations": 3, "scope": "channel"},
     "watershed": {"seeds": LABELS},
     "star_distances": {"rays": 5},
+    "register": {"to": IMAGE},
     "psnr": {"other": IMAGE // 2},
     "ssim": {"other": IMAGE // 2},
     "psf": {"shape": (5, 9, 9)},

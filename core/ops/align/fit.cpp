@@ -195,7 +195,7 @@ private:
         return sum;
     }
 
-    /// Cauchy's, by what is left in each block when one stack is taken from the other.
+    /// Geman and McClure's, by what is left in each block when one stack is taken from the other.
     FitVector weightsFor(double gain) const {
         FitVector left(blocks_.size());
         std::ranges::transform(blocks_, left.begin(), [&](const BlockMoments& block) {
@@ -208,8 +208,8 @@ private:
         FitVector sorted = left;
         const auto middle = sorted.begin() + std::ssize(sorted) / 2;
         std::ranges::nth_element(sorted, middle);
-        const double usual = 4 * *middle + usualEnergy();
-        std::ranges::for_each(left, [&](double& each) { each = usual / (usual + each); });
+        const double usual = 8 * *middle + usualEnergy();
+        std::ranges::for_each(left, [&](double& each) { each = std::pow(usual / (usual + each), 2); });
         return left;
     }
 

@@ -15,6 +15,9 @@ constexpr int kTurnsToTry = 48;
 constexpr std::int64_t kMostVoxelsToSearchAgain = 1 << 19;
 /// Two fits that differ by fewer voxels are the same.
 constexpr double kSameFit = 2;
+/// Both in voxels.
+constexpr double kPreciseFit = 0.02;
+constexpr double kWidthOfPattern = 3;
 
 Placement turnAboutZ(const PyramidLevel& level, double angle) {
     const Placement toMiddle = translation(level.placement.apply(middleOf(level.voxels.size)));
@@ -70,17 +73,30 @@ std::optional<Match> matchFrom(std::size_t level, Context& context, const Pyrami
     }
     Fit fit = *first;
     const auto errorOf = [](const Fit& of) { return std::hypot(of.error[kY], of.error[kX]); };
-    while (level-- > 0) {
-        const Fit finer = refineFit(context, fixed[level], moving[level], fit.toMoving, rules);
-        const double voxel = fixed[level].placement.steps()[kX];
+    for (; level > 0; --level) {
+        const Fit finer = refineFit(context, fixed[level - 1], moving[level - 1], fit.toMoving, rules);
+        const double voxel = fixed[level - 1].placement.steps()[kX];
         if (!finer.isConvincing ||
             (fit.isConvincing && errorOf(finer) > std::max(1.5 * errorOf(fit), 0.1 * voxel))) {
             break;
         }
         fit = finer;
     }
-    return fit.isConvincing ? std::optional(Match{fit.toMoving, first->correlation, fit.error})
-                            : std::nullopt;
+    if (!fit.isConvincing) {
+        return {};
+    }
+    // Centring the columns costs much of a thin specimen. Once the camera's pattern has moved off itself, it
+    // is mere noise, and may cost less.
+    if (rules.centresColumns && errorOf(fit) > kPreciseFit * fixed.front().placement.steps()[kX] &&
+        distanceInPlane(fixed[level], fit.toMoving, {}) > kWidthOfPattern) {
+        const Fit inPlane =
+            refineFit(context, fixed[level], moving[level], fit.toMoving, {rules.motion, true});
+        if (inPlane.isConvincing && inPlane.correlation > fit.correlation) {
+            fit.toMoving = inPlane.toMoving;
+            fit.error = {fit.error[kZ], inPlane.error[kY], inPlane.error[kX]};
+        }
+    }
+    return Match{fit.toMoving, first->correlation, fit.error};
 }
 
 }  // namespace

@@ -37,6 +37,11 @@ Placement placementOfBlocks(const Placement& fine, const Index3& block) {
     return fine.after(Placement::scaling(toVector(block), middleOf(block)));
 }
 
+DeviceArray squaresOfOneColour(Context& context, const DeviceArray& voxels, bool isBlack) {
+    return applyFormula(context, voxelFormula("where((y + x) % 2 == p, 2 * a, 0)", true),
+                        {{{voxels, voxels.box()}}, voxels.box(), {isBlack ? 0.0 : 1.0}});
+}
+
 /// The finest level, before its filters. It is read in as many pieces as the memory asks for.
 PyramidLevel readBinned(const Inspection& inspection, const Excerpt& excerpt, const Scales& scales,
                         Role role) {
@@ -50,14 +55,12 @@ PyramidLevel readBinned(const Inspection& inspection, const Excerpt& excerpt, co
     for (const Axis axis : kAxes) {
         size[axis] = excerpt.box[axis].size() / block[axis];
     }
-    if (const std::uint64_t needed = kArraysOfALevel * sizeof(float) * product(size);
+    const Index3 levelSize{(splits ? 2 : 1) * size[kZ], size[kY], size[kX]};
+    if (const std::uint64_t needed = kArraysOfALevel * sizeof(float) * product(levelSize);
         needed > inspection.deviceBytes) {
         refuseDeviceMemory(inspection.stepName, needed, inspection.deviceBytes, context.device(), "");
     }
-    const double parity = role == Role::Fixed ? 0 : 1;
-    const double offCentre = splits ? parity - 0.5 : 0;
-    PyramidLevel level{context.memory().allocate(DType::Float32, size),
-                       placementOfBlocks(own.after(translation({0, offCentre, offCentre})), block)};
+    PyramidLevel level{context.memory().allocate(DType::Float32, levelSize), placementOfBlocks(own, block)};
 
     const auto mostBlocks = static_cast<std::int64_t>(std::min<std::uint64_t>(
                                 inspection.deviceBytes / kBytesOfAPieceVoxel, 1 << 26)) /
@@ -76,13 +79,12 @@ PyramidLevel readBinned(const Inspection& inspection, const Excerpt& excerpt, co
             }
             Patch piece{inspection.fetch(excerpt.reading, box), box};
             piece = region.holds(box) ? piece : withGapsAsNan(context, piece, box, region);
-            if (splits) {
-                piece.array =
-                    applyFormula(context, voxelFormula("where(y % 2 == p and x % 2 == p, 4 * a, 0)", true),
-                                 {{{piece.array, piece.array.box()}}, piece.array.box(), {parity}});
+            for (Index3 corner = blocks.begin(); corner[kZ] < levelSize[kZ]; corner[kZ] += size[kZ]) {
+                const bool isBlack = (corner[kZ] < size[kZ]) == (role == Role::Fixed);
+                const DeviceArray binned = bin(
+                    context, splits ? squaresOfOneColour(context, piece.array, isBlack) : piece.array, block);
+                context.kernels().copy(binned, binned.box(), level.voxels, corner);
             }
-            const DeviceArray binned = bin(context, piece.array, block);
-            context.kernels().copy(binned, binned.box(), level.voxels, blocks.begin());
         }
     }
     return level;

@@ -24,8 +24,9 @@ struct Excerpt {
 struct Scales {
     std::vector<Vector3> steps;  ///< finest first, in the unit of the stacks' placements
     bool isFlat = false;
-    /// One image keeps its even rows and columns and the other its odd ones, so that no pattern of the camera
-    /// is in both.
+    /// As on a chessboard, the black pixels of one image meet the white ones of the other, so that no pattern
+    /// of the camera meets itself. Further planes have the colours swapped, which cancels the pattern's
+    /// noise.
     bool splitsPixels = false;
 
     /// `overlapWhole` says that the camera's pixels may lie on each other.

@@ -66,8 +66,17 @@ Pipeline pipelineOf(const std::vector<std::string>& steps) {
     return pipeline;
 }
 
+Finder finderOn(Context& context) {
+    return [&context](const Inquiry& inquiry) {
+        return Evaluator(context, MemoryBudget::forDevice(context.device())).answer(inquiry);
+    };
+}
+
 Graph graphOf(const Volume& input, const std::vector<std::string>& steps) {
-    return {registry(), pipelineOf(steps), std::make_shared<MemorySource>(input)};
+    return {
+        registry(), pipelineOf(steps), std::make_shared<MemorySource>(input), {}, [](const Inquiry& inquiry) {
+            return finderOn(nativeContext())(inquiry);
+        }};
 }
 
 Evaluation evaluate(Context& context, const Node& node, std::optional<std::uint64_t> limit) {

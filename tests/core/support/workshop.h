@@ -17,6 +17,7 @@ const Registry& registry();
 std::vector<std::string> operationNames();
 
 Pipeline pipelineOf(const std::vector<std::string>& steps);
+Finder finderOn(Context& context);
 Graph graphOf(const Volume& input, const std::vector<std::string>& steps);
 /// With no limit, the device's default budget.
 Evaluation evaluate(Context& context, const Node& node, std::optional<std::uint64_t> limit = {});
