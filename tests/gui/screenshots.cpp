@@ -91,43 +91,28 @@ private slots:
         photograph(app, app.window, "spots-in-nuclei");
     }
 
-    /// Those in docs/aligning.md.
+    /// Those in docs/aligning.md, whose commands must have run in the working folder.
     void aligning() {
-        const QDir data(qEnvironmentVariable("VOXKILN_TEST_DATA"));
-        if (!data.exists("../more-data/drift")) {
-            QSKIP("VOXKILN_TEST_DATA does not name the folder of real stacks");
-        }
         Driver app;
         Document& document = app.workspace.document;
         app.window.resize(1280, 760);
-        const auto lineUp = [&](const QString& name, const std::string& step) {
+        bool showsAllViews = true;
+        for (const auto& [name, input, step] :
+             {std::tuple("drift", "movie", "drift"),
+              std::tuple("align-channels", "colours.ome.tif", "align_channels"),
+              std::tuple("register", "turned.ome.tif", "register to=cells.tif model=rigid"),
+              std::tuple("stitch", "tiles", "stitch")}) {
+            document.setPipeline({});
+            document.open(std::filesystem::absolute(input));
             app.settle();
-            app.runMenuCommand("Only XY");
+            if (std::exchange(showsAllViews, false)) {
+                app.runMenuCommand("Only XY");
+            }
             document.setCrop(Box3::of(document.source()->info().shape.space));
             app.workspace.display.setFrame({document.source()->info().shape.t - 1, 0});
             document.setPipeline({{parseStep(app.workspace.registry, step)}});
             photograph(app, app.window, name);
-            document.setPipeline({});
-        };
-        document.open(toPath(data.filePath("../more-data/drift")), {.allowGaps = true});
-        lineUp("drift", "drift");
-        app.open(data.filePath("../more-data/two_tiles.czi"));
-        lineUp("stitch", "stitch");
-
-        const std::string nuclei = data.filePath("nuclei.tif").toStdString();
-        const auto make = [&](const QString& name, const QString& steps) {
-            QCOMPARE(
-                runInShell(QString("voxkiln run '%1' %2 %3 2>/dev/null").arg(nuclei.c_str(), name, steps),
-                           app.file("")),
-                "");
-            app.open(app.file(name));
-        };
-        make("turned.ome.tif", "--step 'rotate angle=25' --step 'shift offset=2,-6,9'");
-        lineUp("register", "register model=rigid to='" + nuclei + "'");
-        make("channels.ome.tif",
-             "--step 'shift offset=1,-2.5,3.5 mode=nearest id=red' "
-             "--step 'merge_channels input=source other=red'");
-        lineUp("align-channels", "align_channels");
+        }
     }
 
     void everything_data() {

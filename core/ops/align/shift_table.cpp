@@ -24,10 +24,10 @@ ShiftTable::ShiftTable(const VolumeInfo& stack, Motion motion, std::vector<std::
             columns.push_back("d" + axisName(axis) + "_um");
         }
     }
+    columns.insert(columns.end(), {"quality", "matched"});
     if (hasMatrix_) {
         columns.insert(columns.end(), {"zz", "zy", "zx", "yz", "yy", "yx", "xz", "xy", "xx"});
     }
-    columns.insert(columns.end(), {"quality", "matched"});
 }
 
 void ShiftTable::add(std::vector<Table::Cell> leading, const Placement& movement,
@@ -44,11 +44,11 @@ void ShiftTable::add(std::vector<Table::Cell> leading, const Placement& movement
             row.emplace_back(inPartsOf(1e10, voxels[axis] * steps[axis]));
         }
     }
+    row.emplace_back(inPartsOf(1e3, quality.value_or(0)));
+    row.emplace_back(std::int64_t{quality ? 1 : 0});
     for (std::size_t term = 0; hasMatrix_ && term < 9; ++term) {
         row.emplace_back(inPartsOf(1e7, movement.rows[term / 3][term % 3]));
     }
-    row.emplace_back(inPartsOf(1e3, quality.value_or(0)));
-    row.emplace_back(std::int64_t{quality ? 1 : 0});
 }
 
 void ShiftTable::addSeconds() {

@@ -45,7 +45,8 @@ std::vector<int> Levels::histogram(const Interval& span, std::size_t bins) const
     return counts;
 }
 
-LevelMeter::LevelMeter(std::int64_t voxelsToCome) : stride_(sampleStrideFor(voxelsToCome)) {}
+LevelMeter::LevelMeter(std::int64_t voxelsToCome, bool skipsZeros)
+    : stride_(sampleStrideFor(voxelsToCome)), skipsZeros_(skipsZeros) {}
 
 void LevelMeter::add(const Volume& part) {
     visitDType(part.info().dtype, [&]<class Voxel>(Voxel) {
@@ -64,7 +65,8 @@ void LevelMeter::add(const Volume& part) {
                       std::max(range_.high, static_cast<double>(highest))};
         }
         for (; nextSample_ < voxels.size(); nextSample_ += stride_) {
-            if (const auto value = static_cast<double>(voxels[nextSample_]); std::isfinite(value)) {
+            if (const auto value = static_cast<double>(voxels[nextSample_]);
+                std::isfinite(value) && !(skipsZeros_ && value == 0)) {
                 samples_.push_back(value);
             }
         }
@@ -91,8 +93,8 @@ Levels LevelMeter::levels() const {
     return {range, bulk.low < bulk.high ? bulk : range, std::move(samples)};
 }
 
-Levels measureLevels(const Volume& volume) {
-    LevelMeter meter(volume.info().shape.voxels());
+Levels measureLevels(const Volume& volume, bool skipsZeros) {
+    LevelMeter meter(volume.info().shape.voxels(), skipsZeros);
     meter.add(volume);
     return meter.levels();
 }

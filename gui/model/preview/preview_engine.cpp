@@ -206,7 +206,7 @@ void PreviewEngine::addAlignment(const Node& shown, const PreviewRequest& reques
     preview.tableChannels = ResultChannels(*request.node, *request.graph);
     for (const NodePointer& layer : &shown == request.node ? shown.overlay : std::vector<NodePointer>()) {
         const Volume voxels = toReal(evaluator_->preview(*layer, preview.box, accuracy, control).volume);
-        preview.overlay.push_back({voxels, measureLevels(voxels), preview.box.c.begin});
+        preview.overlay.push_back({voxels, measureLevels(voxels, true), preview.box.c.begin});
     }
 }
 
