@@ -11,6 +11,7 @@
 #include <QTabWidget>
 #include "core/base/files.h"
 #include "core/base/text.h"
+#include "core/formats/web.h"
 #include "gui/dialogs/axes_form.h"
 #include "gui/dialogs/channel_properties.h"
 #include "gui/dialogs/form_dialog.h"
@@ -30,7 +31,7 @@ public:
           stack_(document.source()->info()),
           draft_(stack_, document.openOptions().properties) {
         const Source& source = *document.source();
-        auto* path = new QLineEdit(QString::fromStdString(pathToUtf8(document.path())));
+        auto* path = new QLineEdit(QString::fromStdString(pathToUtf8(withoutSecrets(document.path()))));
         path->setReadOnly(true);
         path->setFocusPolicy(Qt::ClickFocus);
         addRow("File", path);

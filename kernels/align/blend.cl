@@ -1,4 +1,5 @@
-// Adds a part of one tile to a running mean, which is exactly the tile where no other lies.
+// Adds a part of one tile to a running mean, which is exactly the tile where no other lies. A NaN stays only
+// where no tile has a value.
 
 // Rises from the tile's edges to its middle.
 INLINE float ramp_at(int index, int length) {
@@ -19,7 +20,7 @@ KERNEL blend_tile(int4 origin, __global const float* restrict part, int4 size, i
         const float before = weights[to + x];
         const float weight = isnan(value) ? 0 : ofRow * ramp_at(inTile.x + x, tileSize.x);
         const float blended = earlier + (value - earlier) * (weight / fmax(before + weight, 1.0f));
-        mean[to + x] = weight == 0 ? earlier : before == 0 ? value : blended;
+        mean[to + x] = before == 0 ? value : weight == 0 ? earlier : blended;
         weights[to + x] = before + weight;
     }
 }

@@ -41,9 +41,11 @@ private slots:
     void driftShowsItsShiftsAndAnOverlay() {
         Driver app;
         app.show(driftingGrains());
+        app.workspace.document.setCrop(Box3::of({12, 48, 64}));
         app.workspace.display.setFrame({2, 0});
         app.workspace.display.setOption(&ViewOptions::split, 0);
         app.addStep("drift");
+        app.settle();
         const ColumnTable shifts = app.preview().table.value_or(ColumnTable());
         QCOMPARE(find<QTableView>(app.window).model()->rowCount(), 3);
         QCOMPARE(shifts.names().at(4), "dx");
@@ -81,6 +83,7 @@ private slots:
             std::make_shared<FormulaSource>(Shape{.t = 2, .space = {12, 48, 64}}, Spacing{},
                                             [](Frame, Coordinate, Coordinate, Coordinate) { return 7; }));
         QWidget& card = app.addStep("drift");
+        app.settle();
         QVERIFY2(textIn(card).contains("finds nothing in channel 0"), qPrintable(textIn(card)));
         QVERIFY(!app.action("Export…").isEnabled());
     }
@@ -93,6 +96,7 @@ private slots:
         Driver app;
         app.open(mosaic.absoluteFilePath());
         app.addStep("stitch");
+        app.settle();
         // multiview-stitcher finds -7.0.
         QVERIFY(std::abs(app.preview().table.value_or(ColumnTable()).numberAt(1, 4).value_or(0) + 7) < 0.2);
         QCOMPARE(app.preview().overlay.size(), std::size_t{2});

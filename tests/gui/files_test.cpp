@@ -18,13 +18,14 @@ private slots:
         const QString plane = app.file("plane.tif");
         app.show(speckleStack({.space = {1, 48, 60}}));
         app.exportTo(plane);
-        // With one bead, for the steps that look for some.
+        // With one bead, for the steps that look for some, and with frames that can be lined up.
         app.show(std::make_shared<FormulaSource>(
             Shape{.t = 2, .c = 2, .space = {9, 48, 60}}, Spacing{1.5, 0.5, 0.5},
             [](Frame frame, std::int64_t z, std::int64_t y, std::int64_t x) {
                 const auto squared =
                     static_cast<double>(4 * (z - 4) * (z - 4) + (y - 24) * (y - 24) + (x - 30) * (x - 30));
-                return FormulaSource::speckle(frame, z, y, x) + std::llround(60000 * std::exp(-squared / 5));
+                return FormulaSource::speckle({}, z, y, x) + 431 * frame.t + 211 * frame.c +
+                       std::llround(60000 * std::exp(-squared / 5));
             }));
         app.workspace.display.setFrame({1, 1});
         for (const Operation& operation : app.workspace.registry.operations()) {

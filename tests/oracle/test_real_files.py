@@ -29,7 +29,8 @@ pytestmark = pytest.mark.skipif(DATA is None, reason="VOXKILN_TEST_DATA is not s
 
 EXPECTED = json.loads((DATA / "expected.json").read_text(encoding="utf-8")) if DATA else {}
 # Its note allows this: ImageJ leaves out a z step of 1.
-EXPECTED.get("nuclear_envelope.tif", {"spacing_um": [0]})["spacing_um"][0] = 1
+for imagej_file in ("nuclear_envelope.tif", "lightsheet.tif"):
+    EXPECTED.get(imagej_file, {"spacing_um": [0]})["spacing_um"][0] = 1
 NEEDS_ITK = pytest.mark.skipif(not HAS_ITK, reason="built without ITK")
 NAMES = [
     pytest.param(name, marks=[NEEDS_ITK] if name.endswith((".nrrd", ".mha", ".nii", ".map")) else [])

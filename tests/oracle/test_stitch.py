@@ -167,3 +167,13 @@ def test_the_real_mosaic_agrees_with_multiview_stitcher(voxkiln):
     rows, told = find_shifts(voxkiln, real_file("two_tiles.czi"), "stitch")
     np.testing.assert_allclose(shifts_in(rows), [[0, 0, 0], [0, -1.6, -7.0]], atol=0.2)
     assert "without blending" not in told
+
+
+def test_a_missing_voxel_is_filled_in_by_the_neighbour_or_stays_missing(voxkiln):
+    tiles = np.full((2, 1, 20, 30), 5, "float32")
+    tiles[:, 0, 7] = np.nan
+    tiles[1, 0, 7, :5] = tiles[0, 0, 7, 25:] = 5
+    write_series(tiles, np.array([[0, 0, 0], [0, 0, 20]]))
+    expected = np.full((20, 50), 5, "float32")
+    expected[7, :20] = expected[7, 30:] = np.nan
+    assert_same(voxkiln.result("in.ome.tif", steps=["stitch refine=false"])[0, 0, 0], expected)

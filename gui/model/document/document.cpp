@@ -30,7 +30,8 @@ std::string nameOfStack(const StackReference& stack) {
         return stack.kind == StackReference::Kind::Sample ? "Sample" : "New stack";
     }
     // A folder may end in a slash.
-    return pathToUtf8((stack.file.has_filename() ? stack.file : stack.file.parent_path()).filename());
+    const std::filesystem::path file = withoutSecrets(stack.file);
+    return pathToUtf8((file.has_filename() ? file : file.parent_path()).filename());
 }
 
 /// An id that came from a position would point at another step after a move.
