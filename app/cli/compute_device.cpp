@@ -1,5 +1,6 @@
 #include "app/cli/compute_device.h"
 
+#include "core/base/platform_heap.h"
 #include "core/base/text.h"
 
 namespace voxkiln {
@@ -16,6 +17,10 @@ ComputeDevice::ComputeDevice(const ComputeOptions& options) : device_(options.de
         if (settings_.memory.value_or(0) == 0) {
             throw UsageError("--memory " + quote(*options.memory) + " must be a size such as 256M or 4G");
         }
+    }
+    if (constexpr std::uint64_t kSmallLimit = 256 << 20;
+        settings_.memory.value_or(kSmallLimit) < kSmallLimit) {
+        keepNoFreedBlocks();
     }
     readCaches_.emplace(settings_.readCacheBytes());
     if (options.storage) {

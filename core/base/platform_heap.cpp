@@ -14,4 +14,10 @@ void releaseFreedMemory() {
 #endif
 }
 
+void keepNoFreedBlocks() {
+#if defined(__linux__) && defined(__GLIBC__)
+    mallopt(M_MMAP_THRESHOLD, 256 << 10);
+#endif
+}
+
 }  // namespace voxkiln

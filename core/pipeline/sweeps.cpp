@@ -1,6 +1,5 @@
 #include "core/pipeline/sweeps.h"
 
-#include "core/base/platform_heap.h"
 #include "core/base/text.h"
 #include "core/device/memory_pool.h"
 #include "core/ops/noise/sample.h"
@@ -93,8 +92,6 @@ void finishSweep(TileRunner& runner, Sweep& sweep, const std::function<void()>& 
             ++halvings;
             sweep.deviceBytes /= 2;
         });
-    // Else what the next stage takes would come on top of it.
-    releaseFreedMemory();
 }
 
 void stageBySweep(TileRunner& runner, const NodeFrame& step, const Box3& box, bool caching, double progress) {

@@ -71,7 +71,7 @@ void SliceView::followOptions() {
     const ViewOptions& options = display().options();
     const ViewOptions last = std::exchange(options_, options);
     if (last.comparison != options.comparison || last.stretchResult != options.stretchResult ||
-        last.playing != options.playing) {
+        last.showsOverlay != options.showsOverlay || last.playing != options.playing) {
         refresh();
     }
     if (last.comparison != options.comparison || last.filling != options.filling) {

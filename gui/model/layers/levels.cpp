@@ -45,8 +45,7 @@ std::vector<int> Levels::histogram(const Interval& span, std::size_t bins) const
     return counts;
 }
 
-LevelMeter::LevelMeter(std::int64_t voxelsToCome, bool skipsZeros)
-    : stride_(sampleStrideFor(voxelsToCome)), skipsZeros_(skipsZeros) {}
+LevelMeter::LevelMeter(std::int64_t voxelsToCome) : stride_(sampleStrideFor(voxelsToCome)) {}
 
 void LevelMeter::add(const Volume& part) {
     visitDType(part.info().dtype, [&]<class Voxel>(Voxel) {
@@ -65,8 +64,7 @@ void LevelMeter::add(const Volume& part) {
                       std::max(range_.high, static_cast<double>(highest))};
         }
         for (; nextSample_ < voxels.size(); nextSample_ += stride_) {
-            if (const auto value = static_cast<double>(voxels[nextSample_]);
-                std::isfinite(value) && !(skipsZeros_ && value == 0)) {
+            if (const auto value = static_cast<double>(voxels[nextSample_]); std::isfinite(value)) {
                 samples_.push_back(value);
             }
         }
@@ -93,8 +91,8 @@ Levels LevelMeter::levels() const {
     return {range, bulk.low < bulk.high ? bulk : range, std::move(samples)};
 }
 
-Levels measureLevels(const Volume& volume, bool skipsZeros) {
-    LevelMeter meter(volume.info().shape.voxels(), skipsZeros);
+Levels measureLevels(const Volume& volume) {
+    LevelMeter meter(volume.info().shape.voxels());
     meter.add(volume);
     return meter.levels();
 }

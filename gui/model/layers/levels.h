@@ -22,20 +22,18 @@ struct Levels {
 /// Finds the levels of a volume that passes by in parts.
 class LevelMeter {
 public:
-    /// `skipsZeros` keeps an empty border out of the bulk.
-    explicit LevelMeter(std::int64_t voxelsToCome, bool skipsZeros = false);
+    explicit LevelMeter(std::int64_t voxelsToCome);
 
     void add(const Volume& part);
     Levels levels() const;
 
 private:
     std::size_t stride_;
-    bool skipsZeros_;
     std::size_t nextSample_ = 0;
     Interval range_{std::numeric_limits<double>::infinity(), -std::numeric_limits<double>::infinity()};
     std::vector<double> samples_;
 };
 
-Levels measureLevels(const Volume& volume, bool skipsZeros = false);
+Levels measureLevels(const Volume& volume);
 
 }  // namespace voxkiln

@@ -74,6 +74,17 @@ JobControl controlForPart(const JobControl& whole, std::size_t part, std::size_t
             }};
 }
 
+/// Both stacks must have the same black, although one may have an empty border that fades in.
+Levels levelsToOverlay(const Volume& voxels) {
+    Levels levels = measureLevels(voxels);
+    std::vector<double> values = levels.samples ? *levels.samples : std::vector<double>();
+    std::erase(values, 0.0);
+    const auto dark = values.begin() + std::ssize(values) / 10;
+    std::ranges::nth_element(values, dark);
+    levels.bulk.low = !values.empty() && *dark < levels.bulk.high ? *dark : levels.bulk.low;
+    return levels;
+}
+
 }  // namespace
 
 bool PreviewRequest::operator==(const PreviewRequest& other) const {
@@ -206,7 +217,7 @@ void PreviewEngine::addAlignment(const Node& shown, const PreviewRequest& reques
     preview.tableChannels = ResultChannels(*request.node, *request.graph);
     for (const NodePointer& layer : &shown == request.node ? shown.overlay : std::vector<NodePointer>()) {
         const Volume voxels = toReal(evaluator_->preview(*layer, preview.box, accuracy, control).volume);
-        preview.overlay.push_back({voxels, measureLevels(voxels, true), preview.box.c.begin});
+        preview.overlay.push_back({voxels, levelsToOverlay(voxels), preview.box.c.begin});
     }
 }
 
