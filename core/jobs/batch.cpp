@@ -83,7 +83,9 @@ public:
 
     std::size_t writeTable(const JobControl& control) const { return table_ ? table_->write(control) : 0; }
 
-    BatchOutcome process(std::size_t index, int series, SeriesOfInput& input, const JobControl& control) {
+    /// Nothing for a tile that an earlier series has been joined with.
+    std::optional<BatchOutcome> process(std::size_t index, int series, SeriesOfInput& input,
+                                        const JobControl& control) {
         BatchOutcome outcome{.input = request_.inputs[index],
                              .series = series,
                              .seriesName = series < std::ssize(input.names) ? input.names[series] : ""};
@@ -98,10 +100,17 @@ public:
         bool blamesRequest = false;
         try {
             const std::shared_ptr<const Source> source = input.open(request_, outcome.input, series);
+            if (const auto joined = input.joinedTiles.find(outcome.seriesName);
+                joined != input.joinedTiles.end() && joined->second == source->info().shape) {
+                return {};
+            }
             const Pipeline pipeline = request_.pipelineFor ? request_.pipelineFor(source) : request_.pipeline;
             const Graph graph(
                 registry_, pipeline, source, files_.resolver(),
                 evaluator_ != nullptr ? evaluator_->finder(portionOf(control, 0, 0)) : Finder());
+            for (const NodePointer& tile : graph.tiles()) {
+                input.joinedTiles[tile->id] = tile->info.shape;
+            }
             if (graph.result().kind != ResultKind::Volume) {
                 outcome.output = outputAs(".csv");
             }
@@ -330,12 +339,14 @@ std::size_t runBatch(Evaluator* evaluator, const Registry& registry, const Batch
         double begin = static_cast<double>(index) / inputs;
         for (int series = wanted.begin; series < wanted.end; ++series) {
             control.throwIfCancelled();
-            const BatchOutcome outcome =
+            const std::optional<BatchOutcome> outcome =
                 batch.process(index, series, wanted, portionOf(control, begin, begin + share));
-            if (outcome.status == BatchOutcome::Status::Failed) {
+            if (outcome && outcome->status == BatchOutcome::Status::Failed) {
                 control.throwIfCancelled();  // the failure may be a part of stopping
             }
-            onOutcome(index, outcome);
+            if (outcome) {
+                onOutcome(index, *outcome);
+            }
             begin += share;
         }
     }

@@ -24,6 +24,7 @@ struct SeriesOfInput {
     std::shared_ptr<const Source> first;  ///< null if it cannot be opened
     std::vector<std::string> names;       ///< of all its series, if it has several
     std::shared_ptr<const FolderSurvey> survey;
+    std::map<std::string, Shape> joinedTiles;  ///< by name
 
     std::shared_ptr<const Source> open(const BatchRequest& request, const std::filesystem::path& input,
                                        int series);

@@ -73,6 +73,10 @@ Graph::Graph(const Registry& registry, const Pipeline& pipeline, std::shared_ptr
                     {[&](const std::string& input, ResultKind kind) { return names.find(input, kind); },
                      finder});
                 result_ = node = std::make_shared<const Node>(std::move(bound.node));
+                if (registry.get(step.operation).expectedTiles != nullptr) {
+                    const std::vector<NodePointer>& inputs = node->channels.front().inputs;
+                    tiles_.assign(inputs.begin() + 1, inputs.end());
+                }
                 lastVolume = node->kind == ResultKind::Volume ? node : lastVolume;
                 for (const std::string& notice : bound.notices) {
                     stepNotices_.push_back(join({"In " + name, notice}, ", "));
@@ -87,9 +91,7 @@ Graph::Graph(const Registry& registry, const Pipeline& pipeline, std::shared_ptr
     }
     notices_ = noticesWith({});
     sourceNotices_ = source_->source->notices();
-    if (std::ranges::any_of(pipeline.steps, [&](const Step& step) {
-            return step.enabled && registry.get(step.operation).expectedTiles != nullptr;
-        })) {
+    if (!tiles_.empty()) {
         for (const std::string& untrue : source_->source->origin().noticesOfLayout) {
             std::erase(sourceNotices_, untrue);
         }

@@ -49,6 +49,8 @@ public:
     std::size_t indexOf(const std::string& id) const;
     /// The first inquiry that the finder has left open, or null. Once it is answered, bind the steps again.
     std::shared_ptr<const Inquiry> awaited() const;
+    /// Those that a step joins, with their names as ids.
+    const std::vector<NodePointer>& tiles() const { return tiles_; }
     /// The source's own, as far as they hold for these steps.
     const std::vector<std::string>& sourceNotices() const { return sourceNotices_; }
     /// Such as a narrowed type, or a step that the result does not use.
@@ -60,6 +62,7 @@ private:
     std::shared_ptr<const Node> source_;
     std::shared_ptr<const Node> result_;
     std::vector<std::shared_ptr<const Node>> steps_;
+    std::vector<NodePointer> tiles_;
     std::vector<std::string> ids_;
     std::vector<std::string> sourceNotices_;
     std::vector<std::string> stepNotices_;

@@ -14,8 +14,8 @@ namespace {
 
 /// Grains of four voxels that repeat nowhere.
 std::int64_t grainAt(Coordinate z, Coordinate y, Coordinate x) {
-    const auto seed = static_cast<double>((z / 3 * 131 + y / 4) * 257 + x / 4);
-    return std::llround(std::fmod(std::abs(std::sin(seed)) * 43758.5453, 1.0) * 1000);
+    const Coordinate grain = (z / 3 * 131 + y / 4) * 257 + x / 4;
+    return std::llround(std::fmod(std::abs(std::sin(static_cast<double>(grain))) * 43758.5453, 1.0) * 1000);
 }
 
 /// The field moves by 3 voxels along y and 5 along x between time points.

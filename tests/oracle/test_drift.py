@@ -86,7 +86,7 @@ def test_a_dark_first_frame_leaves_the_others_to_the_second(voxkiln):
     movie = filmed(real_specimen(), path, camera)
     movie[0] = camera(np.zeros(FIELD))
     rows, told = drift_of(voxkiln, movie)
-    assert "nothing matches at time point 0" in told
+    assert "nothing matches at time point 0," in told
     np.testing.assert_allclose(shifts_in(rows)[1:], path[1:] - path[1], atol=0.2)
 
 
@@ -139,6 +139,9 @@ def test_all_channels_are_moved_into_the_chosen_field(voxkiln, two_channels, fie
         for channels, shift in zip(voxels, shifts, strict=True)
     ]
     assert_close(result, np.array(expected), voxels)
+    assert_same(
+        voxkiln.result("in.tif", steps=[f"apply_transform transform=shifts.csv field={field}"]), result
+    )
     if any(corner):
         assert voxkiln.info("result.ome.tif")["origin_um"] == pytest.approx(np.multiply(corner, VOXEL))
 

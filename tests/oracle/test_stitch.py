@@ -177,3 +177,24 @@ def test_a_missing_voxel_is_filled_in_by_the_neighbour_or_stays_missing(voxkiln)
     expected = np.full((20, 50), 5, "float32")
     expected[7, :20] = expected[7, 30:] = np.nan
     assert_same(voxkiln.result("in.ome.tif", steps=["stitch refine=false"])[0, 0, 0], expected)
+
+
+def test_featureless_tiles_stay_where_the_stage_says(voxkiln):
+    rows, told = find_shifts(voxkiln, real_file("tiles_tzc.lif"), "stitch")
+    assert not shifts_in(rows).any()
+    assert "no tile matches" in told
+
+
+def test_groups_that_do_not_match_each_other_are_told(voxkiln, exact):
+    write_series([tile * (number % 3 != 1) for number, tile in enumerate(exact[0])])
+    rows, told = find_shifts(voxkiln, "in.ome.tif", "stitch")
+    assert "2 separate groups" in told
+    right = errors_of_stage(True)[2::3]
+    np.testing.assert_allclose(shifts_in(rows)[2::3], right - right.mean(axis=0), atol=0.1)
+
+
+def test_a_batch_writes_a_mosaic_once(voxkiln, exact):
+    write_series(exact[0])
+    voxkiln("batch", "in.ome.tif", "results", "--step", "stitch")
+    (result,) = Path("results").glob("*.tif")
+    assert_same(tifffile.imread(result), exact[1])

@@ -1,7 +1,5 @@
 #include "core/ops/align/drift.h"
 
-#include <cmath>
-
 #include "core/base/error.h"
 #include "core/ops/align/drift_tracker.h"
 #include "core/ops/align/shift_table.h"
@@ -10,8 +8,6 @@
 
 namespace voxkiln {
 namespace {
-
-enum class DriftField { First, Common, All };
 
 Found driftRows(const VolumeInfo& stack, const std::vector<DriftStep>& steps,
                 std::vector<std::string> notices) {
@@ -55,32 +51,8 @@ Finding findDrift(const Arguments& arguments) {
         std::to_string(channel)};
 }
 
-/// In the voxels of the first time point.
-Box3 fieldAfterDrift(const FramedTable& shifts, const Index3& size, DriftField field) {
-    Box3 box = Box3::of(size);
-    for (std::size_t row = 0; field != DriftField::First && row < shifts.table().rowCount(); ++row) {
-        const Vector3 shift = shiftInRow(shifts, row);
-        Box3 covered;
-        for (const Axis axis : kAxes) {
-            covered[axis] = {std::llround(std::ceil(shift[axis])),
-                             size[axis] + std::llround(std::floor(shift[axis]))};
-        }
-        box = field == DriftField::Common ? intersection(box, covered) : hull(box, covered);
-    }
-    if (box.empty()) {
-        throw UsageError(
-            "the specimen drifts so far that no field is common to all time points; choose field=all");
-    }
-    return box;
-}
-
 Task prepareDrift(const Arguments& arguments) {
-    VolumeInfo grid = arguments.input();
-    const Box3 field =
-        fieldAfterDrift(arguments.found(), grid.shape.space, arguments.choice<DriftField>("field"));
-    grid.shape.space = field.size();
-    grid.placement = grid.placement.after(translation(toVector(field.begin())));
-    TiledTask task = movedTask(arguments, arguments.found(), grid);
+    TiledTask task = movedTask(arguments, arguments.found(), gridOfField(arguments, arguments.found()));
     task.overlay = {std::make_shared<const Task>(ofOtherFrame(task,
                                                               [](Frame frame) {
                                                                   return Frame{0, frame.c};
@@ -102,13 +74,7 @@ Operation driftOperation() {
             {channelToMatchParameter(
                  "channel", "Follow channel",
                  "The channel in which the drift is measured, counted from 0. All channels are moved alike."),
-             {.name = "field",
-              .label = "Keep field",
-              .help = "What the result shows: the field of the first time point, the part that is common to "
-                      "all, or all that any has seen.",
-              .kind = ParameterKind::Choice,
-              .defaultValue = "first",
-              .choices = {"first", "common", "all"}}})),
+             fieldParameter()})),
         .prepare = prepareDrift,
         .knownAnswer = {.settings = "field=common",
                         .input = known::texture,

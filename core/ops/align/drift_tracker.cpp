@@ -26,6 +26,10 @@ public:
             inspection_.reportDone(static_cast<double>(t) / static_cast<double>(stack_.shape.t - 1));
         }
         bridgeGaps();
+        // Where the first time point is of no use, a later one has served in its place.
+        if (!used_.empty()) {
+            steps_[*used_.begin()].quality = 1;
+        }
         return steps_;
     }
 

@@ -164,7 +164,7 @@ private:
     double supportOf(const BlockMoments& block) const {
         // Rounding alone must not agree where the image is even.
         constexpr double kFloor = 1e-4;
-        const auto energy = [&](BlockMoments::Moment of) {
+        const auto energy = [&](std::size_t of) -> double {
             return std::max(block.sums[of], 0.0) + kFloor * total_[of] * block.sums[kCount] / voxels();
         };
         const double own = block.sums[kProduct] / std::sqrt(energy(kFixedSquared) * energy(kMovingSquared));
@@ -214,7 +214,7 @@ private:
     }
 
     std::vector<BlockMoments> blocks_;
-    std::array<double, kMoments> total_{};
+    std::array<double, BlockMoments::kMoments> total_{};
 };
 
 Index3 blockOfFit(const Index3& size, Motion motion) {

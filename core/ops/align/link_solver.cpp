@@ -5,6 +5,8 @@
 #include <numeric>
 #include <utility>
 
+#include "core/ops/objects/disjoint_sets.h"
+
 namespace voxkiln {
 namespace {
 
@@ -61,16 +63,15 @@ std::vector<double> correctionsAlong(Axis axis, const std::vector<Vector3>& plan
 }
 
 std::vector<Vector3> placesThatFit(const std::vector<Vector3>& planned, const std::vector<TileLink>& links) {
-    std::vector<bool> isLinked(planned.size());
-    for (const TileLink& link : links) {
-        isLinked[link.first] = isLinked[link.second] = true;
-    }
-    const auto firstLinked = std::find(isLinked.begin(), isLinked.end(), true) - isLinked.begin();
+    const std::vector<std::vector<std::size_t>> groups = linkedGroups(planned.size(), links);
     std::vector<Vector3> places = planned;
     for (const Axis axis : kAxes) {
         const std::vector<double> corrections = correctionsAlong(axis, planned, links);
-        for (std::size_t tile = 0; tile < places.size(); ++tile) {
-            places[tile][axis] += isLinked[tile] ? corrections[tile] - corrections[firstLinked] : 0;
+        for (const std::vector<std::size_t>& group : groups) {
+            const double pivot = &group == groups.data() ? corrections[group.front()] : 0;
+            for (const std::size_t tile : group) {
+                places[tile][axis] += corrections[tile] - pivot;
+            }
         }
     }
     return places;
@@ -87,6 +88,20 @@ double lengthOfMisfit(const TileLink& link, const std::vector<Vector3>& places) 
 }
 
 }  // namespace
+
+std::vector<std::vector<std::size_t>> linkedGroups(std::size_t tiles, const std::vector<TileLink>& links) {
+    DisjointSets sets(tiles);
+    for (const TileLink& link : links) {
+        sets.unite(static_cast<std::uint32_t>(link.first), static_cast<std::uint32_t>(link.second));
+    }
+    std::vector<std::vector<std::size_t>> groups(tiles);
+    for (std::uint32_t tile = 0; tile < tiles; ++tile) {
+        groups[sets.rootOf(tile)].push_back(tile);
+    }
+    std::erase_if(groups, [](const auto& group) { return group.size() < 2; });
+    std::ranges::sort(groups);
+    return groups;
+}
 
 std::vector<Vector3> solveLinks(const std::vector<Vector3>& planned, std::vector<TileLink>& links) {
     while (true) {

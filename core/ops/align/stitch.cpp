@@ -119,14 +119,18 @@ Found matchTiles(const Inspection& inspection, const TilePlan& plan, const std::
         }
     }
     const std::string where = plan.isFromStage ? " where the stage says" : " where the grid says";
+    const std::string ending = where + (plan.isFromStage ? "." : "; check grid=, order= and overlap=.");
     std::vector<std::string> notices;
     if (unmatched.size() == names.size()) {
         notices.push_back("no tile matches its neighbour in channel " + std::to_string(frame.c) +
-                          ", so all stay" + where +
-                          (plan.isFromStage ? "." : "; check grid=, order= and overlap=."));
+                          ", so all stay" + ending);
     } else if (!unmatched.empty()) {
-        notices.push_back("nothing in " + listOfFew(unmatched) + " matches a neighbour, so that stays" +
-                          where + ".");
+        notices.push_back("nothing in " + listOfFew(unmatched) + " matches a neighbour, so " +
+                          (unmatched.size() == 1 ? "it stays" : "they stay") + ending);
+    }
+    if (placed.groups > 1) {
+        notices.push_back("the tiles match only within " + std::to_string(placed.groups) +
+                          " separate groups, so each group lies" + ending);
     }
     if (!placed.stageAxes.empty()) {
         notices.push_back("the tiles match only if the stage " + placed.stageAxes +
@@ -166,6 +170,9 @@ Finding findTileShifts(const Arguments& arguments) {
     const std::vector<std::string>& names = arguments.tileNames();
     const Frame frame{0, channelSetting(arguments, "channel", plan.tiles.front())};
     const PlacedTiles asPlanned{plan.places, std::vector<std::optional<double>>(names.size())};
+    if (!arguments.has("grid") && (arguments.isTyped("overlap") || arguments.isTyped("order"))) {
+        arguments.tell("overlap= and order= have no effect without grid=.");
+    }
     if (arguments.has("shifts")) {
         return {{arguments.knownTable("shifts")}};
     }

@@ -55,10 +55,15 @@ private:
         if (!match) {
             return {};
         }
-        return TileLink{
-            pair.first, pair.second,
-            first.placement.inverse().after(match->toMoving.inverse()).after(second.placement).apply({}),
-            Placement::scaling(steps).inverse().apply(match->error), match->quality};
+        const Vector3 found =
+            first.placement.inverse().after(match->toMoving.inverse()).after(second.placement).apply({});
+        // At the limit, the edges of the two excerpts lie on each other, and those match in any shading.
+        if (std::abs(found[kY] - offset[kY]) > doubt[kY] - 2 ||
+            std::abs(found[kX] - offset[kX]) > doubt[kX] - 2) {
+            return {};
+        }
+        return TileLink{pair.first, pair.second, found,
+                        Placement::scaling(steps).inverse().apply(match->error), match->quality};
     }
 
     const Inspection& inspection_;
@@ -110,7 +115,8 @@ int likeliestStageAxes(TileMatcher& matcher, const TilePlan& plan) {
         const std::vector<TilePair> pairs = samplePairs(turned);
         const std::ptrdiff_t links = std::ranges::count_if(
             pairs, [&](const TilePair& pair) { return matcher.link(turned, pair).has_value(); });
-        if (links > mostLinks) {
+        // A link or two by chance must not rearrange the mosaic.
+        if (links > mostLinks && (turn == 0 || links >= 3 || 2 * links > std::ssize(pairs))) {
             best = turn;
             mostLinks = links;
         }
@@ -163,6 +169,7 @@ PlacedTiles placeTiles(const Inspection& inspection, TilePlan plan, Frame frame)
                        std::array{"", "runs the other way along x", "runs the other way along y",
                                   "runs the other way along y and x"}
                            .at(turn % 4)};
+    placed.groups = linkedGroups(plan.tiles.size(), links).size();
     if (turn >= 4) {
         placed.stageAxes = "has y and x swapped";
     }

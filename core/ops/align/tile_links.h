@@ -16,6 +16,7 @@ struct PlacedTiles {
     std::vector<Vector3> places;
     std::vector<std::optional<double>> qualities;  ///< unset for a tile that matches no neighbour
     std::string stageAxes;                         ///< how they differ from the camera's, if they do
+    std::size_t groups = 0;                        ///< of tiles that match among themselves
 };
 
 /// The pairs of tiles that lie side by side.

@@ -102,6 +102,46 @@ private:
 
 }  // namespace
 
+Parameter fieldParameter() {
+    return {.name = "field",
+            .label = "Keep field",
+            .help =
+                "What the result shows: the field of the first time point, the part that is common to "
+                "all, or all that any has seen.",
+            .kind = ParameterKind::Choice,
+            .defaultValue = "first",
+            .choices = {"first", "common", "all"}};
+}
+
+VolumeInfo gridOfField(const Arguments& arguments, const FramedTable& transform) {
+    enum class Kept { First, Common, All };
+    const auto kept = arguments.choice<Kept>("field");
+    VolumeInfo grid = arguments.input();
+    const Index3 size = grid.shape.space;
+    Box3 field = Box3::of(size);
+    for (std::size_t row = 0; kept != Kept::First && row < transform.table().rowCount(); ++row) {
+        const Placement toResult = matrixOfRow(transform, row, grid, grid).inverse();
+        const Vector3 shift = toResult.apply({});
+        Box3 covered;
+        for (const Axis axis : kAxes) {
+            if (snappedToVoxels(toResult).rows[axis] != snappedToVoxels(translation(shift)).rows[axis] ||
+                std::abs(shift[axis]) > kLongestAxis) {
+                throw UsageError("field= needs a transform that only shifts, and not impossibly far");
+            }
+            covered[axis] = {std::llround(std::ceil(shift[axis])),
+                             size[axis] + std::llround(std::floor(shift[axis]))};
+        }
+        field = kept == Kept::Common ? intersection(field, covered) : hull(field, covered);
+    }
+    if (field.empty()) {
+        throw UsageError(
+            "the specimen moves so far that no field is common to all time points; choose field=all");
+    }
+    grid.shape.space = field.size();
+    grid.placement = grid.placement.after(translation(toVector(field.begin())));
+    return grid;
+}
+
 TiledTask movedTask(const Arguments& arguments, const FramedTable& transform, const VolumeInfo& grid) {
     const VolumeInfo& input = arguments.input();
     const auto warps = std::make_shared<const FrameWarps>(transform, input, grid, samplingOf(arguments));

@@ -5,6 +5,10 @@
 
 namespace voxkiln {
 
+Parameter fieldParameter();
+/// The input's voxels, cut or extended as that setting says.
+VolumeInfo gridOfField(const Arguments& arguments, const FramedTable& transform);
+
 /// Moves each frame of the input as its row of `transform` says, onto the voxels of `grid`.
 TiledTask movedTask(const Arguments& arguments, const FramedTable& transform, const VolumeInfo& grid);
 /// For such a task: each frame of the result shows what another would.

@@ -34,8 +34,16 @@ Task prepareMakeTransform(const Arguments& arguments) {
 }
 
 Task prepareApplyTransform(const Arguments& arguments) {
-    return movedTask(arguments, *arguments.knownTable("transform"),
-                     arguments.input(arguments.has("like") ? 1 : 0));
+    const FramedTable& transform = *arguments.knownTable("transform");
+    if (!arguments.has("like")) {
+        return movedTask(arguments, transform, gridOfField(arguments, transform));
+    }
+    if (arguments.input(1).world != arguments.input().world) {
+        arguments.tell(
+            "like= leaves the two stacks' positions aside, as register does. For the field that drift has "
+            "kept, give field= in its place.");
+    }
+    return movedTask(arguments, transform, arguments.input(1));
 }
 
 }  // namespace
@@ -83,6 +91,9 @@ Operation makeTransformOperation() {
 }
 
 Operation applyTransformOperation() {
+    Parameter field = fieldParameter();
+    field.advanced = true;
+    field.onlyWith = "like=";
     return {
         .name = "apply_transform",
         .label = "Apply a transform",
@@ -100,7 +111,8 @@ Operation applyTransformOperation() {
                                      .help = "The stack whose voxels the result is to have, if not the "
                                              "input's own: the one that register was given.",
                                      .kind = ParameterKind::Input,
-                                     .advanced = true}}),
+                                     .advanced = true},
+                                    field}),
         .prepare = prepareApplyTransform,
         .knownAnswer = {"transform=step1 mode=nearest",
                         known::ramp,
