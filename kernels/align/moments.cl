@@ -5,7 +5,7 @@
 #define SIGNALS 8
 
 // A slope counts only where both stacks have it.
-INLINE float2 slopes_at(__global const float* restrict fixed, __global const float* restrict moving, long at,
+INLINE float2 slopes_at(__global const float* fixed, __global const float* moving, long at,
                         long stride, int index, int length) {
     const long reach = index > 0 && index < length - 1 ? stride : 0;
     const float own = 0.5f * (fixed[at + reach] - fixed[at - reach]);
