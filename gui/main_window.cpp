@@ -2,6 +2,7 @@
 
 #include <QCloseEvent>
 #include <QMenuBar>
+#include <QMessageBox>
 #include <QScreen>
 #include <QSplitter>
 #include <QStackedWidget>
@@ -31,6 +32,17 @@ namespace {
 StepModels stepModelsOf(Workspace& workspace) {
     return {workspace.document,  workspace.display,     workspace.editor,
             workspace.previewer, workspace.livePreview, workspace.sweep};
+}
+
+void showAbout(QWidget& window) {
+    auto* box = new QMessageBox(QMessageBox::NoIcon, "About Voxkiln", "Voxkiln " VOXKILN_VERSION,
+                                QMessageBox::Close, &window);
+    box->setAttribute(Qt::WA_DeleteOnClose);
+    box->setInformativeText(
+        "Filters, lines up and measures 3D microscopy stacks on any GPU.\n\nIt is free software under the "
+        "BSD "
+        "3-Clause licence, and is built with Qt, VTK, ITK and OpenCL.");
+    box->open();
 }
 
 }  // namespace
@@ -129,6 +141,7 @@ void MainWindow::makeMenus() {
     menu = menuBar()->addMenu("&Help");
     add("&Keyboard Shortcuts", {"F1"}, [this] { showShortcuts(*this, *menuBar()); });
     add("&Diagnostics…", {}, [this] { showDiagnostics(*this, *diagnostics_); });
+    add("&About Voxkiln", {}, [this] { showAbout(*this); });
 }
 
 QWidget* MainWindow::makeWelcomePage() {
@@ -225,10 +238,17 @@ void MainWindow::closeEvent(QCloseEvent* event) {
         return;
     }
     event->ignore();
-    confirm(*this, losses.join('\n'), "Quit anyway", [this] {
+    const auto quit = [this] {
         mayClose_ = true;
         close();
-    });
+    };
+    // Queued, so that the file dialog has closed. Exports that still run are asked about again.
+    const auto saveAndClose = [this] {
+        pipelineCommands_->saveProject(
+            [this] { QMetaObject::invokeMethod(this, &QWidget::close, Qt::QueuedConnection); });
+    };
+    const bool canSave = workspace_.document.source() && !pipelineCommands_->unsavedWork().isEmpty();
+    confirm(*this, losses.join('\n'), "Quit anyway", quit, canSave ? saveAndClose : std::function<void()>());
 }
 
 void MainWindow::dragEnterEvent(QDragEnterEvent* event) {

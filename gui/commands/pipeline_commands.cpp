@@ -91,6 +91,10 @@ QStringList PipelineCommands::unsavedWork() const {
     return document_.hasUnsavedSteps() ? QStringList{"The pipeline has not been saved."} : QStringList{};
 }
 
+void PipelineCommands::saveProject(const std::function<void()>& onSaved) {
+    projectCommands_->save(onSaved);
+}
+
 void PipelineCommands::choosePipeline() {
     std::vector<FileFormat> formats = pipelineFormats();
     std::ranges::copy(writableFormats(), std::back_inserter(formats));

@@ -33,6 +33,7 @@ public:
     void offerRecovery();
     /// What closing the window would lose, a sentence each.
     QStringList unsavedWork() const;
+    void saveProject(const std::function<void()>& onSaved);
 
 private:
     void choosePipeline();

@@ -59,10 +59,7 @@ void ProjectCommands::addFileActions(QMenu& file) {
         chooseFileToOpen(window_, "Open Project", projectFormats(), last.empty() ? document_.path() : last,
                          [this](const std::filesystem::path& path) { open(path); });
     });
-    QAction* saveHere = file.addAction("&Save Project", this, [this] {
-        const std::filesystem::path path = projects_.path();
-        path.empty() ? saveAs() : save(path);
-    });
+    QAction* saveHere = file.addAction("&Save Project", this, [this] { save(); });
     saveHere->setShortcut(QKeySequence::Save);
     QAction* saveElsewhere = file.addAction("Save Project &As…", this, [this] { saveAs(); });
     saveElsewhere->setShortcut({"Ctrl+Shift+S"});
@@ -135,20 +132,29 @@ void ProjectCommands::restore(const std::shared_ptr<UnsavedWork>& work) {
                       [&] { load(loadProject(document_.registry(), work->file()), {}, work); });
 }
 
-void ProjectCommands::save(const std::filesystem::path& path) {
+void ProjectCommands::save(const std::function<void()>& onSaved) {
+    const std::filesystem::path path = projects_.path();
+    path.empty() ? saveAs(onSaved) : saveTo(path, onSaved);
+}
+
+void ProjectCommands::saveTo(const std::filesystem::path& path, const std::function<void()>& onSaved) {
     const auto saveAndTell = [&] {
         projects_.save(path);
         messages_.tell(QString("Saved “%1”.").arg(toText(path.filename())));
+        if (onSaved) {
+            onSaved();
+        }
     };
     messages_.attempt("save the project", saveAndTell,
                       [this] { messages_.offer("Save As…", [this] { saveAs(); }); });
 }
 
-void ProjectCommands::saveAs() {
+void ProjectCommands::saveAs(const std::function<void()>& onSaved) {
     std::filesystem::path proposal = projects_.path();
-    chooseFileToSave(window_, "Save Project", projectFormats(),
-                     proposal.empty() ? proposedFile(document_, {}) : proposal.replace_extension(),
-                     [this](const std::filesystem::path& path, bool /*replace*/) { save(path); });
+    chooseFileToSave(
+        window_, "Save Project", projectFormats(),
+        proposal.empty() ? proposedFile(document_, {}) : proposal.replace_extension(),
+        [this, onSaved](const std::filesystem::path& path, bool /*replace*/) { saveTo(path, onSaved); });
 }
 
 }  // namespace voxkiln

@@ -2,6 +2,7 @@
 
 #include <QObject>
 #include <filesystem>
+#include <functional>
 #include <memory>
 
 class QMenu;
@@ -25,14 +26,16 @@ public:
     void addFileActions(QMenu& file);
     void open(const std::filesystem::path& path);
     void offerRecovery();
+    /// Asks for a name, if the project has none yet.
+    void save(const std::function<void()>& onSaved = {});
 
 private:
     /// Asks where its stack is, if that has gone. `work` is set if the project comes from there.
     void load(const Project& project, const std::filesystem::path& file,
               const std::shared_ptr<UnsavedWork>& work);
     void restore(const std::shared_ptr<UnsavedWork>& work);
-    void save(const std::filesystem::path& path);
-    void saveAs();
+    void saveTo(const std::filesystem::path& path, const std::function<void()>& onSaved);
+    void saveAs(const std::function<void()>& onSaved = {});
 
     QWidget& window_;
     const Document& document_;

@@ -169,7 +169,7 @@ std::filesystem::path proposedFile(const Document& document, const QString& suff
 }
 
 void confirm(QWidget& parent, const QString& question, const QString& goAhead,
-             const std::function<void()>& onConfirm) {
+             const std::function<void()>& onConfirm, const std::function<void()>& onSave) {
     auto* box = new QMessageBox(QMessageBox::Warning, "Voxkiln", {}, QMessageBox::Cancel, parent.window());
     box->setAttribute(Qt::WA_DeleteOnClose);
     box->setTextFormat(Qt::PlainText);
@@ -178,6 +178,11 @@ void confirm(QWidget& parent, const QString& question, const QString& goAhead,
     box->setDefaultButton(QMessageBox::Cancel);
     // Queued, so that the box has closed by then.
     QObject::connect(button, &QPushButton::clicked, &parent, onConfirm, Qt::QueuedConnection);
+    if (onSave) {
+        QPushButton* save = box->addButton("Save Project", QMessageBox::AcceptRole);
+        box->setDefaultButton(save);
+        QObject::connect(save, &QPushButton::clicked, &parent, onSave, Qt::QueuedConnection);
+    }
     box->open();
 }
 

@@ -45,9 +45,9 @@ std::optional<NamedFormat> formatOfName(const std::vector<FileFormat>& formats, 
 bool lacksExtension(const std::vector<FileFormat>& formats, const QString& name);
 /// Next to the open file, and named after it.
 std::filesystem::path proposedFile(const Document& document, const QString& suffix);
-/// Asks before something is lost. Cancel is the default.
+/// Asks before something is lost. Cancel is the default, unless `onSave` offers to keep it.
 void confirm(QWidget& parent, const QString& question, const QString& goAhead,
-             const std::function<void()>& onConfirm);
+             const std::function<void()>& onConfirm, const std::function<void()>& onSave = {});
 void confirmReplacing(QWidget& parent, const std::filesystem::path& path,
                       const std::function<void()>& onConfirm);
 

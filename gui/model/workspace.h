@@ -35,7 +35,7 @@ public:
     TableLink tableLink{document, display, previewer};
     /// After `pictures`, which resets the display for a new stack before a preview is asked for.
     LivePreview livePreview{document, display, devices, previewer};
-    Exporter exporter{document, devices};
+    Exporter exporter{document, devices, previewer};
     ExportForecaster forecaster{document, display, devices, previewer};
     History history{document};
     Projects projects{document, display};

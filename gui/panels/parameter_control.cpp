@@ -22,6 +22,11 @@ bool mayBeLeftOut(const Parameter& parameter) {
     return !parameter.required && parameter.defaultValue.empty();
 }
 
+/// What the file should have said is not found by the step.
+QString placeholderOf(const Parameter& parameter) {
+    return parameter.fromOptics != nullptr ? "not set" : "auto";
+}
+
 QLabel* labelFor(const Parameter& parameter, QWidget& input) {
     input.setAccessibleName(QString::fromStdString(parameter.label));
     return makeLabel(QString::fromStdString(parameter.label).replace("(um", "(µm"));
@@ -61,7 +66,7 @@ public:
             column->addWidget(slider_);
         }
         if (mayBeLeftOut(parameter)) {
-            slider_->setOptional("auto");
+            slider_->setOptional(placeholderOf(parameter));
         }
     }
 
@@ -93,7 +98,7 @@ public:
                    new NumberSlider([this, axis](const std::string& number) { editEntry(axis, number); })};
             column->addLayout(makeRow({row.name, row.slider}));
             if (mayBeLeftOut(parameter)) {
-                row.slider->setOptional("auto");
+                row.slider->setOptional(placeholderOf(parameter));
             }
         }
         connect(unit_, &QComboBox::activated, this, [this] { convert(); });

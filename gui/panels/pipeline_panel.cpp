@@ -53,7 +53,7 @@ PreviewStatus previewStatus(const StepModels& models) {
         return {describePreviewProgress(previewer.progress())};
     }
     if (preview) {
-        return {"Up to date, in " + std::to_string(preview->milliseconds) + " ms"};
+        return {"Up to date, in " + formatStepTime(static_cast<double>(preview->milliseconds) / 1000)};
     }
     return models.livePreview.lacksDevice() ? PreviewStatus{"No device to run on.", Tone::Error}
                                             : PreviewStatus{};

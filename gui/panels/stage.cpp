@@ -89,7 +89,8 @@ QWidget* Stage::makeToolBar() {
           "Before on the left of a divider that you can drag, and after on its right"},
          {"Split top and bottom", "Before above a divider that you can drag, and after below it"},
          {"Side by side", "Before and after next to each other, moving together"},
-         {"Difference", "After minus before, in the selected channel"}},
+         {"Difference", "After minus before, in the selected channel"},
+         {"After only", "The result in all of the crop"}},
         display, &ViewOptions::comparison);
     QCheckBox* stretch =
         makeOptionBox("Own contrast",

@@ -271,13 +271,14 @@ void StepCard::refreshTime() {
     const StepTime& time = preview->stepTimes.at(id_);
     constexpr double kNoticeableSeconds = 0.2;
     const double compiling = time.cost.compilingSeconds;
-    const QString text = QString::fromStdString(
-        formatStepTime(time.cost.seconds) +
-        (compiling < kNoticeableSeconds ? "" : " + " + formatStepTime(compiling) + " compiling"));
+    const QString text = QString::fromStdString(formatStepTime(time.cost.seconds));
+    const std::string once =
+        " Compiling took " + formatStepTime(compiling) + " more, and is needed only once.";
     time_->setText(time.reused ? "(" + text + ")" : text);
     time_->setToolTip(time.reused
                           ? "Not computed this time: its last result, which took this long, was reused."
-                          : "What this step took for the crop. Compiling is needed only once.");
+                          : "What this step took for the crop." +
+                                QString::fromStdString(compiling < kNoticeableSeconds ? "" : once));
 }
 
 std::string StepCard::measuredValues() const {
@@ -289,9 +290,10 @@ std::string StepCard::measuredValues() const {
     for (const MeasuredValue& measured : preview->report.measured) {
         const bool namesChannel = preview->channels.size() > 1 && measured.over.c.size() == 1;
         if (measured.step == id_) {
-            lines.push_back((preview->report.estimated ? "Estimated " : "Measured ") + measured.name +
-                            (namesChannel ? ", c " + std::to_string(measured.over.c.begin) : "") + ": " +
-                            formatNumber(measured.value, 6));
+            lines.push_back((preview->report.estimated ? "Estimated " : "Measured ") +
+                            QString::fromStdString(measured.name).replace('_', ' ').toStdString() +
+                            (namesChannel ? " in channel " + std::to_string(measured.over.c.begin) : "") +
+                            ": " + formatNumber(measured.value, 6));
         }
     }
     return join(lines, "\n");

@@ -9,6 +9,7 @@
 
 #include "core/base/text.h"
 #include "gui/model/preview/previewer.h"
+#include "gui/model/support/numbers.h"
 #include "gui/model/tables/table_link.h"
 #include "gui/panels/widgets.h"
 
@@ -66,15 +67,18 @@ public:
         if (role == kSortRole) {
             return std::visit([](const auto& value) { return sortKeyOf(value); }, cell);
         }
-        if (role != Qt::DisplayRole) {
+        if (role != Qt::DisplayRole && role != Qt::ToolTipRole) {
             return {};
         }
         if (const auto* count = std::get_if<std::int64_t>(&cell)) {
             return QString::number(*count);
         }
         const auto* number = std::get_if<double>(&cell);
-        return QString::fromStdString(number != nullptr ? formatNumber(*number, 7)
-                                                        : std::get<std::string>(cell));
+        if (number == nullptr) {
+            return role == Qt::DisplayRole ? QString::fromStdString(std::get<std::string>(cell)) : QVariant();
+        }
+        return QString::fromStdString(role == Qt::DisplayRole ? formatBriefly(*number)
+                                                              : formatNumber(*number));
     }
 
 private:
@@ -133,6 +137,9 @@ void TablePanel::refresh() {
     }
     if (const auto last = std::exchange(shown_, preview);
         !last || (last != preview && last->table != preview->table)) {
+        if (!last || !last->table || last->table->names() != preview->table->names()) {
+            view_->sortByColumn(-1, Qt::AscendingOrder);
+        }
         model_->setTable(*preview->table);
         // The caption names the time point, and a single channel needs no number.
         const std::vector<std::string>& columns = preview->table->names();

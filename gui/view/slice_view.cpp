@@ -158,7 +158,8 @@ QRectF SliceView::afterRectangle() const {
 
 std::optional<QLineF> SliceView::splitLine() const {
     const Comparison comparison = display().options().comparison;
-    if (!pair_.preview() || comparison == Comparison::SideBySide || comparison == Comparison::Difference) {
+    if (!pair_.preview() ||
+        (comparison != Comparison::LeftAndRight && comparison != Comparison::AboveAndBelow)) {
         return {};
     }
     const QRectF after = afterRectangle();

@@ -144,6 +144,11 @@ QString SliceView::afterText() const {
     QString text = QString("After %1").arg(QString::fromStdString(preview.stepLabel).left(kLongestLabel));
     if (showsOverlay(preview, display()) && leads()) {
         text = text.trimmed() + ": white where they match";
+    } else if (leads() && display().options().comparison != Comparison::Difference &&
+               std::ranges::any_of(preview.channels, [this](const auto& each) {
+                   return display().stretchesResult(each.first, each.second.hasOtherScale);
+               })) {
+        text = text.trimmed() + ", own contrast";
     }
     if (display().options().comparison == Comparison::Difference) {
         if (!images_.largestDifference) {
@@ -205,6 +210,8 @@ void SliceView::drawComparison(QPainter& painter, bool withHandle) const {
     } else if (comparison == Comparison::SideBySide) {
         drawTag(painter, "Before", {crop.left() + 5, top}, Qt::AlignLeft);
         drawTag(painter, afterText(), {scene.width() + crop.left() + 5, top}, Qt::AlignLeft, colour);
+    } else if (comparison == Comparison::AfterOnly) {
+        drawTag(painter, afterText(), {std::max(crop.left(), 0.0) + 5, top}, Qt::AlignLeft, colour);
     } else {
         drawTag(painter, afterText(), {4, scene.height() - (leads() ? 2 * tagHeight - 8 : 4)},
                 Qt::AlignBottom, colour);

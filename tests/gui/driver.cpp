@@ -150,6 +150,20 @@ void Driver::open(const QString& path) {
 void Driver::show(std::shared_ptr<const Source> source) {
     workspace.document.setSource(std::move(source), "Test stack");
     settle();
+    // So that there is something around the crop.
+    const Index3 size = workspace.document.source()->info().shape.space;
+    if (Box3 crop = workspace.document.crop(); crop == Box3::of(size)) {
+        for (const Axis axis : {kY, kX}) {
+            const std::int64_t length = std::min(size[axis], std::max<std::int64_t>(size[axis] * 2 / 3, 32));
+            crop[axis] = {(size[axis] - length) / 2, (size[axis] - length) / 2 + length};
+        }
+        const bool hadHistory = !workspace.history.undoLabel().empty();
+        workspace.document.setCrop(crop);
+        if (!hadHistory) {
+            workspace.history.clear();
+        }
+        settle();
+    }
 }
 
 QAction& Driver::action(const QString& text) const {

@@ -78,6 +78,7 @@ public:
     /// Waits until all pictures and the preview are up to date.
     void settle();
     void open(const QString& path);
+    /// With a crop of the middle two thirds of the planes, at most.
     void show(std::shared_ptr<const Source> source);
     QAction& action(const QString& text) const;
     void runMenuCommand(const QString& text) const;

@@ -1,9 +1,12 @@
 // What the user is told, and keeps, when something goes wrong under the open window.
 
+#include <QAction>
 #include <QClipboard>
 #include <QGuiApplication>
+#include <QHeaderView>
 #include <QLabel>
 #include <QScopeGuard>
+#include <QTableView>
 #include <QTreeWidget>
 
 #include "core/base/files.h"
@@ -18,6 +21,47 @@ class FaultsTest : public QObject {
     Q_OBJECT
 
 private slots:
+    void quittingOffersToSave() {
+        Driver app;
+        app.show(speckleStack());
+        app.exportTo(app.file("in.tif"));
+        app.open(app.file("in.tif"));
+        app.addStep("median");
+        QVERIFY(!app.window.close());
+        click(find(topDialog(), "Save Project"));
+        waitUntil([] { return qobject_cast<QFileDialog*>(QApplication::activeModalWidget()) != nullptr; });
+        answerFileDialog(app.file("work.voxkiln"));
+        waitUntil([&] { return !app.window.isVisible(); });
+        QCOMPARE(loadProject(app.workspace.registry, toPath(app.file("work.voxkiln"))).pipeline.steps.size(),
+                 std::size_t{1});
+    }
+
+    void aStepThatFailsCannotBeExported() {
+        Driver app;
+        app.show(std::make_shared<FormulaSource>(
+            Shape{.space = {9, 48, 60}}, Spacing{1, 1, 1},
+            [](Frame, std::int64_t, std::int64_t, std::int64_t) { return 7; }));
+        app.addStep("bead_psf");
+        app.settle();
+        QVERIFY(!app.workspace.document.problem() && !app.workspace.previewer.problem().empty());
+        QVERIFY(!app.action("Export…").isEnabled());
+        app.workspace.editor.remove(0);
+        app.settle();
+        QVERIFY(app.action("Export…").isEnabled());
+    }
+
+    void anotherTableStartsUnsorted() {
+        Driver app;
+        app.show(speckleStack());
+        app.addStep("histogram");
+        app.settle();
+        auto& table = find<QTableView>(app.window);
+        table.sortByColumn(3, Qt::DescendingOrder);
+        app.workspace.document.setPipeline({{parseStep(app.workspace.registry, "statistics")}});
+        app.settle();
+        QCOMPARE(table.horizontalHeader()->sortIndicatorSection(), -1);
+    }
+
     void aStackThatShrinksWhileOpenIsNamedAndCostsNoWork() {
         Driver app;
         const QString stack = app.file("shrinking.tif");

@@ -394,6 +394,9 @@ private slots:
         app.drag(view, view.positionOf({4, 20, 29.5}), view.positionOf({4, 20, 15}));
         QVERIFY(isDrawnAs(app, {4, 30, 20}, 110) && app.workspace.document.crop() == crop);
 
+        choose(comparison, "After only");
+        QVERIFY(isDrawnAs(app, {4, 30, 12}, 106) && isDrawnAs(app, {4, 30, 54}, 177));
+
         choose(comparison, "Side by side");
         QVERIFY(view.positionOf({4, 0, 59}).x() < view.width() / 2.0 && isDrawnAs(app, {4, 30, 20}, 160));
         QVERIFY(isNear(pixelAt(view, {4, 30, 20}, view.width() / 2), 110, 110, 110));
@@ -409,6 +412,29 @@ private slots:
         type(find(app.window, "other"), "0");
         app.settle();
         QVERIFY(isDrawnAs(app, {4, 30, 20}, 0));
+    }
+
+    void aResultOnAnotherScaleGetsItsOwnContrast() {
+        Driver app;
+        showFlat(app, rampStack());
+        app.workspace.display.setOption(&ViewOptions::comparison, Comparison::AfterOnly);
+        for (const std::string formula : {"a*8", "a/50"}) {
+            app.workspace.document.setPipeline(
+                {{parseStep(app.workspace.registry, "expression formula=" + formula)}});
+            app.settle();
+            // The crop's values run from 90 to 8439, and this voxel has 4340.
+            QVERIFY(isNear(pixelAt(app.sliceView(), {4, 30, 40}), 130, 130, 130, 2));
+        }
+    }
+
+    void sideViewsShowTheWholeDepth() {
+        Driver app;
+        app.show(speckleStack({.space = {50, 60, 60}}, {1, 1, 1}));
+        for (const char* plane : {"XZ", "YZ"}) {
+            const SliceView& view = viewOf(app, plane);
+            QVERIFY(QRectF(view.rect()).contains(view.positionOf({0, 0, 0})) &&
+                    QRectF(view.rect()).contains(view.positionOf({49, 59, 59})));
+        }
     }
 
     void takesDifferencesInEveryPlane() {
@@ -528,7 +554,8 @@ private slots:
         const std::int64_t onProcessor = defaultCrop(large, &device).voxels();
         QVERIFY(onProcessor > 900'000 && onProcessor <= 1 << 20);
         QVERIFY(defaultCrop({.c = 3, .space = large.space}, &device).voxels() <= (1 << 20) / 3);
-        QCOMPARE(formatBox(defaultCrop({.space = {1, 5, 9000}}, &device)), "0:1,0:5,3988:5012");
+        QCOMPARE(formatBox(defaultCrop({.space = {37, 200, 200}}, &device)), "0:37,0:200,0:200");
+        QCOMPARE(formatBox(defaultCrop({.space = {1, 5, 900'000}}, &device)), "0:1,0:5,449488:450512");
         device.kind = DeviceKind::Gpu;
         QVERIFY(defaultCrop(large, &device).voxels() > 3 * onProcessor);
     }

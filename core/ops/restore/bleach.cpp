@@ -37,7 +37,7 @@ Table surveyMeans(const Sweep& sweep, bool overTime, std::optional<double> backg
                          ? 0
                          : takeSample({sweep.box, *sweep.recorded, {sweep.frame}, read}).camera.offset;
     }
-    Table table{{"index", "first_mean", "background"}};
+    Table table{{"index", "starting_brightness", "background"}};
     Sweep part = sweep;
     const Range series = overTime ? Range{sweep.frame.t, sweep.frame.t + 1} : sweep.box[kZ];
     for (std::int64_t index = series.begin; index < series.end; ++index) {

@@ -30,6 +30,10 @@ Box3 defaultCrop(const Shape& stack, const DeviceInfo* device) {
     constexpr std::int64_t kChannelsPreviewed = 4;
     const auto voxels = static_cast<double>(immediateVoxels(device)) /
                         static_cast<double>(std::min(stack.c, kChannelsPreviewed));
+    // A short wait is better than a count of only some of the objects.
+    if (static_cast<double>(product(stack.space)) <= 2 * voxels) {
+        return Box3::of(stack.space);
+    }
     // A sixth as deep as wide, since planes lie further apart than pixels and one is seen at a time.
     Index3 size{std::min<std::int64_t>(stack.space[kZ], std::llround(std::cbrt(voxels / 36)))};
     const auto side = static_cast<std::int64_t>(std::sqrt(voxels / static_cast<double>(size[kZ])));

@@ -56,13 +56,17 @@ std::int64_t ExportJob::count(BatchOutcome::Status status) const {
     return outcomeCounts.contains(status) ? outcomeCounts.at(status) : 0;
 }
 
-Exporter::Exporter(const Document& document, const Devices& devices)
-    : document_(document), devices_(devices), worker_([this](const std::string& message) {
+Exporter::Exporter(const Document& document, const Devices& devices, const Previewer& previewer)
+    : document_(document),
+      devices_(devices),
+      previewer_(previewer),
+      worker_([this](const std::string& message) {
           running().problem = message;
           end(JobState::Failed);
       }) {
     connect(&document, &Document::pipelineChanged, this, &Exporter::obstacleChanged);
     connect(&devices, &Devices::changed, this, &Exporter::obstacleChanged);
+    connect(&previewer, &Previewer::changed, this, &Exporter::obstacleChanged);
     connect(&document, &Document::sourceChanged, this, [this] {
         dropQuietJobs();
         emit changed();
@@ -71,6 +75,10 @@ Exporter::Exporter(const Document& document, const Devices& devices)
 
 Exporter::~Exporter() {
     stop_.request_stop();
+}
+
+std::string Exporter::exportObstacle() const {
+    return previewer_.failureStopsExport() ? previewer_.problem() : obstacleToExport(document_, devices_);
 }
 
 int Exporter::queueExport(const ExportChoices& choices) {

@@ -12,6 +12,8 @@
 
 namespace voxkiln {
 
+class Previewer;
+
 /// An export or a batch, as the user sees it.
 struct ExportJob {
     enum class State { Waiting, Running, Cancelling, Done, Failed, Cancelled };
@@ -44,12 +46,12 @@ class Exporter : public QObject {
     Q_OBJECT
 
 public:
-    Exporter(const Document& document, const Devices& devices);
+    Exporter(const Document& document, const Devices& devices, const Previewer& previewer);
     /// Cancels all jobs, and waits for the running one to clean up.
     ~Exporter() override;
 
     /// Why the result cannot be exported now; empty if it can.
-    std::string exportObstacle() const { return obstacleToExport(document_, devices_); }
+    std::string exportObstacle() const;
     // These throw Error for what can be told before the job starts, and return its id.
     int queueExport(const ExportChoices& choices);
     int queueBatch(BatchRequest request);
@@ -88,6 +90,7 @@ private:
 
     const Document& document_;
     const Devices& devices_;
+    const Previewer& previewer_;
     std::deque<ExportJob> jobs_;
     std::map<int, Work> work_;  ///< of the jobs that have not ended
     int lastId_ = 0;

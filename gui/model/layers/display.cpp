@@ -217,12 +217,17 @@ void Display::noteLevels(std::int64_t channel, const Levels& levels, bool wholeS
     emit levelsChanged();
 }
 
-ChannelLook Display::lookOfResult(std::int64_t channel, Content content, const Levels& levels) const {
+bool Display::stretchesResult(std::int64_t channel, bool hasOtherScale) const {
+    return state_.options.stretchResult || (hasOtherScale && look(channel).autoContrast != AutoContrast::Off);
+}
+
+ChannelLook Display::lookOfResult(std::int64_t channel, Content content, const Levels& levels,
+                                  bool hasOtherScale) const {
     ChannelLook result = look(channel);
     result.coloursObjects = content == Content::Labels;
     if (isDiscrete(content)) {
         result.contrast = {0, 1};
-    } else if (state_.options.stretchResult || isDiscrete(stack_.content[channel])) {
+    } else if (stretchesResult(channel, hasOtherScale) || isDiscrete(stack_.content[channel])) {
         result.contrast = levels.bulk;
     }
     return result;

@@ -13,7 +13,7 @@ class QJsonObject;
 namespace voxkiln {
 
 enum class Rendering { Maximum, Attenuated, Composite };
-enum class Comparison { LeftAndRight, AboveAndBelow, SideBySide, Difference };
+enum class Comparison { LeftAndRight, AboveAndBelow, SideBySide, Difference, AfterOnly };
 /// The view that has the window to itself. The slices are in the order of the axes that they look along.
 enum class Filling { XY, XZ, YZ, Volume, None };
 enum class Playing { Nothing, Slices, Time };
@@ -110,8 +110,11 @@ public:
     /// the first slice stands in for it.
     void noteLevels(std::int64_t channel, const Levels& levels, bool wholeStack);
     /// A result shares its channel's look, so that before and after compare fairly, unless one of the two is
-    /// a mask or labels, or the user has asked to stretch it.
-    ChannelLook lookOfResult(std::int64_t channel, Content content, const Levels& levels) const;
+    /// a mask or labels, or it is stretched.
+    ChannelLook lookOfResult(std::int64_t channel, Content content, const Levels& levels,
+                             bool hasOtherScale = false) const;
+    /// If the user asks for it, or if an automatic contrast would not show the result.
+    bool stretchesResult(std::int64_t channel, bool hasOtherScale) const;
 
     /// Whether the bare wheel zooms and Ctrl+wheel steps through slices, rather than the other way round.
     bool wheelZooms() const { return wheelZooms_; }

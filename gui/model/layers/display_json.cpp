@@ -15,7 +15,8 @@ namespace display_json {
 
 // In the order of the enumerations.
 constexpr std::array kFillings{"xy", "xz", "yz", "3d", "none"};
-constexpr std::array kComparisons{"left_and_right", "above_and_below", "side_by_side", "difference"};
+constexpr std::array kComparisons{"left_and_right", "above_and_below", "side_by_side", "difference",
+                                  "after_only"};
 constexpr std::array kRenderings{"maximum", "attenuated", "composite"};
 constexpr std::array kAutoContrasts{"off", "stack", "plane"};
 

@@ -74,6 +74,13 @@ JobControl controlForPart(const JobControl& whole, std::size_t part, std::size_t
             }};
 }
 
+bool isOnOtherScale(const Levels& after, const Levels& before) {
+    constexpr double kBurntOut = 1.25;
+    constexpr double kNearlyBlack = 0.2;
+    const double brightest = (after.bulk.high - before.bulk.low) / (before.bulk.high - before.bulk.low);
+    return brightest > kBurntOut || brightest < kNearlyBlack;
+}
+
 /// Both stacks must have the same black, although one may have an empty border that fades in.
 Levels levelsToOverlay(const Volume& voxels) {
     Levels levels = measureLevels(voxels);
@@ -166,6 +173,12 @@ Preview PreviewEngine::compute(const PreviewRequest& request, Accuracy accuracy,
                                 controlForPart(control, preview.channels.size(), parts));
         const Volume real = toReal(picture.volume);
         preview.channels[channel] = {real, measureLevels(real), inResult};
+        if (const Node& source = request.graph->source(); !isDiscrete(real.info().content[0])) {
+            const Levels& before =
+                gauge(source, Box::in({request.frame.t, channel}, request.crop), accuracy, {control.stop});
+            preview.channels[channel].hasOtherScale =
+                isOnOtherScale(preview.channels[channel].levels, before);
+        }
         if (inResult == preview.box.c.begin) {
             preview.volume = real;
             preview.levels = preview.channels[channel].levels;
@@ -201,7 +214,8 @@ Preview PreviewEngine::compute(const PreviewRequest& request, Accuracy accuracy,
     preview.ranges[shown.id] = preview.levels.range;
     for (const Node* node : request.nodesToGauge) {
         if (preview.stepTimes.contains(node->id) && !preview.ranges.contains(node->id)) {
-            preview.ranges[node->id] = gauge(*node, request, accuracy, {control.stop});
+            preview.ranges[node->id] =
+                gauge(*node, previewBoxOf(*node, request), accuracy, {control.stop}).range;
         }
     }
     return preview;
@@ -243,17 +257,16 @@ void PreviewEngine::noteTimes(const Node& node, std::int64_t channel, const Repo
     }
 }
 
-Interval PreviewEngine::gauge(const Node& node, const PreviewRequest& request, Accuracy accuracy,
-                              const JobControl& control) {
-    const Box box = previewBoxOf(node, request);
+const Levels& PreviewEngine::gauge(const Node& node, const Box& box, Accuracy accuracy,
+                                   const JobControl& control) {
     const std::string of =
         join({node.key, formatBox(box.space), std::to_string(box.t.begin), std::to_string(box.c.begin)}, " ");
-    Gauge& known = gauges_[node.id];
+    Gauge& known = gauges_[{node.id, box.c.begin}];
     if (known.of != of && node.info.cropped(box).bytes() <= mostPreviewBytes()) {
         const Evaluation values = evaluator_->preview(node, box, accuracy, control);
-        known = {values.report.estimated ? "" : of, measureLevels(toReal(values.volume)).range};
+        known = {values.report.estimated ? "" : of, measureLevels(toReal(values.volume))};
     }
-    return known.range;
+    return known.levels;
 }
 
 std::string PreviewEngine::stepToBlame(const PreviewRequest& request, const std::string& message,

@@ -42,7 +42,8 @@ struct StepTime {
 struct ChannelPreview {
     Volume volume;
     Levels levels;
-    std::int64_t inResult = 0;  ///< which channel of the result it is
+    std::int64_t inResult = 0;   ///< which channel of the result it is
+    bool hasOtherScale = false;  ///< the stack's contrast would burn it out, or leave it black
 };
 
 struct Preview {
@@ -94,14 +95,13 @@ public:
 private:
     struct Gauge {
         std::string of;  ///< the node's key and the box
-        Interval range{0, 1};
+        Levels levels;
     };
 
     void addAlignment(const Node& shown, const PreviewRequest& request, Accuracy accuracy,
                       const JobControl& control, Preview& preview);
     void noteTimes(const Node& node, std::int64_t channel, const Report& report, Preview& preview);
-    Interval gauge(const Node& node, const PreviewRequest& request, Accuracy accuracy,
-                   const JobControl& control);
+    const Levels& gauge(const Node& node, const Box& box, Accuracy accuracy, const JobControl& control);
 
     ComputeSettings settings_;
     Context context_;
@@ -109,7 +109,7 @@ private:
     std::optional<Evaluator> evaluator_;
     std::string stackIdentity_;
     std::map<std::pair<std::string, std::int64_t>, StepCost> lastCosts_;  ///< by key and channel
-    std::map<std::string, Gauge> gauges_;                                 ///< by id
+    std::map<std::pair<std::string, std::int64_t>, Gauge> gauges_;        ///< by id and channel
 };
 
 }  // namespace voxkiln

@@ -3,7 +3,7 @@
 
 namespace voxkiln {
 
-Previewer::Previewer() : worker_([this](const std::string& message) { fail(message, {}); }) {}
+Previewer::Previewer() : worker_([this](const std::string& message) { fail(message, {}, false); }) {}
 
 void Previewer::request(const PreviewRequest& request) {
     if (request == request_) {
@@ -61,6 +61,7 @@ Worker::Delivery Previewer::compute(const PreviewRequest& request, const Worker:
 Worker::Delivery Previewer::computeOrBlame(const PreviewRequest& request, const Worker::Link& link) {
     std::string message;
     std::string step;
+    bool stopsExport = false;
     try {
         if (!engine_ || !engine_->serves(request)) {
             engine_.reset();
@@ -75,13 +76,18 @@ Worker::Delivery Previewer::computeOrBlame(const PreviewRequest& request, const 
         step = request.inquiry ? request.inquiry->stepId
                : engine_       ? engine_->stepToBlame(request, message, {link.stop()})
                                : "";
+        // An export may have more memory or another device, and a table of it covers more than the crop.
+        stopsExport = !step.empty() && dynamic_cast<const OutOfMemory*>(&error) == nullptr &&
+                      dynamic_cast<const DeviceError*>(&error) == nullptr &&
+                      (request.inquiry || request.node->kind == ResultKind::Volume ||
+                       request.crop == Box3::of(request.graph->source().info.shape.space));
         if (dynamic_cast<const DeviceError*>(&error) != nullptr) {
             // The context may be lost, so the next request opens the device afresh.
             engine_.reset();
             message.insert(0, "on this device (File > Preferences lists the others), ");
         }
     }
-    return [this, message, step] { fail(message, step); };
+    return [this, message, step, stopsExport] { fail(message, step, stopsExport); };
 }
 
 void Previewer::show(std::shared_ptr<const Preview> preview) {
@@ -97,8 +103,9 @@ void Previewer::show(std::shared_ptr<const Preview> preview) {
     emit changed();
 }
 
-void Previewer::fail(const std::string& problem, const std::string& step) {
+void Previewer::fail(const std::string& problem, const std::string& step, bool stopsExport) {
     preview_.reset();
+    stopsExport_ = stopsExport;
     progress_ = {};
     // A newer request may succeed.
     problem_ = busy() ? "" : problem;

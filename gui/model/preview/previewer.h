@@ -28,6 +28,8 @@ public:
     const std::string& problem() const { return problem_; }
     /// The id of the step that caused the problem, if a step did.
     const std::string& failedStep() const { return failedStep_; }
+    /// Whether an export would fail in the same way.
+    bool failureStopsExport() const { return !failedStep_.empty() && stopsExport_; }
     /// The values that the step with this id last gave inside the crop, if they are known.
     std::optional<Interval> rangeOf(const std::string& id) const;
 
@@ -41,13 +43,14 @@ private:
     Worker::Delivery compute(const PreviewRequest& request, const Worker::Link& link);
     Worker::Delivery computeOrBlame(const PreviewRequest& request, const Worker::Link& link);
     void show(std::shared_ptr<const Preview> preview);
-    void fail(const std::string& problem, const std::string& step);
+    void fail(const std::string& problem, const std::string& step, bool stopsExport);
 
     PreviewRequest request_;
     std::shared_ptr<const Preview> preview_;
     Progress progress_;
     std::string problem_;
     std::string failedStep_;
+    bool stopsExport_ = false;
     std::map<std::string, Interval> ranges_;
     std::unique_ptr<PreviewEngine> engine_;  ///< only jobs touch it
     Worker worker_;

@@ -25,6 +25,11 @@ std::string formatVoxel(double value, DType dtype) {
     return formatNumber(value, dtype == DType::Float32 ? 7 : 15);
 }
 
+std::string formatBriefly(double value) {
+    const bool isLong = std::abs(value) >= 1000 && std::abs(value) < 1e12;
+    return isLong ? std::to_string(std::llround(value)) : formatNumber(value, 4);
+}
+
 std::string formatStepTime(double seconds) {
     if (seconds >= 1) {
         return formatMultiple(seconds, 0.1) + " s";

@@ -16,6 +16,8 @@ double roundNumberBelow(double limit);
 std::string formatMultiple(double value, double step);
 /// With the digits that a voxel of this type has.
 std::string formatVoxel(double value, DType dtype);
+/// Four digits, or all those before the point.
+std::string formatBriefly(double value);
 /// Such as "0.4 ms", "37 ms" or "1.2 s".
 std::string formatStepTime(double seconds);
 /// Such as "119.7 s", with enough decimals to tell neighbouring time points apart.
