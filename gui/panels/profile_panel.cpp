@@ -55,11 +55,20 @@ private:
                          QString::fromStdString(formatNumber(profile_.distances.back(), 4)) +
                              (profile_.calibrated ? " µm" : " px"));
         drawCurve(painter, area, values, profile_.before, QPen(palette().placeholderText(), 1));
-        painter.drawText(foot.adjusted(0, 0, -foot.width() / 2 - 8, 0), Qt::AlignRight, "— Before");
+        painter.drawText(foot.adjusted(0, 0, -foot.width() / 2 - 8, 0), Qt::AlignRight,
+                         legendOf("Before", profile_.before));
         if (std::ranges::any_of(profile_.after, [](double value) { return std::isfinite(value); })) {
             drawCurve(painter, area, values, profile_.after, QPen(palette().highlight(), 2));
-            painter.drawText(foot.adjusted(foot.width() / 2 + 8, 0, 0, 0), Qt::AlignLeft, "— After");
+            painter.drawText(foot.adjusted(foot.width() / 2 + 8, 0, 0, 0), Qt::AlignLeft,
+                             legendOf("After", profile_.after));
         }
+    }
+
+    QString legendOf(const QString& name, const std::vector<double>& curve) const {
+        const std::optional<double> width = profile_.widthAtHalfMaximum(curve);
+        return "— " + name +
+               QString::fromStdString(
+                   width ? ", FWHM " + formatNumber(*width, 3) + (profile_.calibrated ? " µm" : " px") : "");
     }
 
     void drawCurve(QPainter& painter, const QRectF& area, const Interval& values,

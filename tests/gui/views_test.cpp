@@ -488,6 +488,19 @@ private slots:
         QVERIFY(!app.workspace.display.options().profile && !app.action("Line Profile").isChecked());
     }
 
+    void measuresTheWidthOfAPeak() {
+        Profile profile;
+        for (int step = 0; step <= 200; ++step) {
+            profile.distances.push_back(0.1 * step);
+            profile.before.push_back(100 + 50 * std::exp(-std::pow(0.1 * step - 9, 2) / 2));
+            profile.after.push_back(step < 85 ? NAN : profile.before.back());
+        }
+        QVERIFY(std::abs(profile.widthAtHalfMaximum(profile.before).value_or(0) -
+                         std::sqrt(8 * std::log(2))) < 0.005);
+        QVERIFY(!profile.widthAtHalfMaximum(profile.after));
+        QVERIFY(!profile.widthAtHalfMaximum(profile.distances));
+    }
+
     void placesResultsInPhysicalSpace() {
         Driver app;
         showFlat(app, std::make_shared<FormulaSource>(Shape{.space = {9, 48, 60}}, Spacing{1.5, 0.5, 0.5},

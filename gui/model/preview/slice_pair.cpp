@@ -144,6 +144,26 @@ std::optional<Volume> SlicePair::difference(std::int64_t channel) const {
     return differences;
 }
 
+std::optional<double> Profile::widthAtHalfMaximum(const std::vector<double>& curve) const {
+    std::ptrdiff_t peak = 0;
+    double lowest = HUGE_VAL;
+    for (std::ptrdiff_t at = 0; at < std::ssize(curve); ++at) {
+        peak = curve[at] > curve[peak] || std::isnan(curve[peak]) ? at : peak;
+        lowest = std::fmin(lowest, curve[at]);
+    }
+    const auto crossing = [&](std::ptrdiff_t step) -> double {
+        for (std::ptrdiff_t at = peak + step; at >= 0 && at < std::ssize(curve); at += step) {
+            if (const double half = (curve[peak] + lowest) / 2; !(curve[at] >= half)) {
+                return std::lerp(distances[at], distances[at - step],
+                                 (half - curve[at]) / (curve[at - step] - curve[at]));
+            }
+        }
+        return NAN;
+    };
+    const double width = crossing(1) - crossing(-1);
+    return std::isfinite(width) ? std::optional(width) : std::nullopt;
+}
+
 Profile SlicePair::profile(std::int64_t channel, const ProfileLine& line) const {
     constexpr double kMostProfileSteps = 16384;
     const Spacing& spacing = picture_->request.source->info().spacing;

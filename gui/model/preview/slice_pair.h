@@ -27,6 +27,10 @@ struct Profile {
     std::vector<double> distances;  ///< from the start, in µm if calibrated, else in voxels
     std::vector<double> before;
     std::vector<double> after;
+
+    /// Of the highest peak of one of the curves, halfway between it and the curve's lowest value. Nothing
+    /// unless the curve falls that far on both sides.
+    std::optional<double> widthAtHalfMaximum(const std::vector<double>& curve) const;
 };
 
 /// One slice before and after the steps. Points are in the source's voxel indices, and count as lying in the
