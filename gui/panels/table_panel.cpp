@@ -152,11 +152,13 @@ void TablePanel::refresh() {
         }
     }
     showSelection();
-    caption_->setText(preview->tableHasShifts
-                          ? "The shifts for the whole stack, in voxels. Quality runs from 0 to 1."
-                          : tallyOfMarks(link_.marks()) +
-                                (preview->report.estimated ? "An estimate for" : "For") +
-                                " the crop at the time point shown. Export measures the whole stack.");
+    caption_->setText(
+        preview->tableHasShifts
+            ? "The shifts for the whole stack, in voxels. Quality runs from 0 to 1."
+            : tallyOfMarks(link_.marks()) + (preview->report.estimated ? "An estimate for" : "For") +
+                  (preview->isWholeFrame
+                       ? " the whole stack at the time point shown."
+                       : " the crop at the time point shown. Export measures the whole stack."));
     const int rows = std::min(model_->rowCount({}),
                               window()->height() / 6 / view_->verticalHeader()->defaultSectionSize());
     view_->setFixedHeight(view_->horizontalHeader()->sizeHint().height() +

@@ -82,6 +82,8 @@ private slots:
 
         // Into the corner, so that the crop has both borders of the stack and edges of its own.
         const SliceView& view = app.sliceView();
+        app.workspace.document.setCrop(Box3::at({0, 20, 22}, {37, 78, 88}));
+        app.settle();
         const Box3 start = document.crop();
         const QPointF inside = view.positionOf(Viewport::pointIn(start, {0.5, 0.7, 0.8}));
         app.drag(view, inside, inside - (view.positionOf({0, 40, 40}) - view.positionOf({0, 0, 0})));

@@ -147,6 +147,9 @@ private slots:
         app.window.resize(size);
         window("welcome");
         app.open(data.filePath("hyperstack_5d.tif"));
+        app.runMenuCommand("preset figure");
+        window("figure");
+        document.setPipeline({});
         app.runMenuCommand("preset smooth");
         window("split");
         dialog("Export…", "export");
@@ -193,9 +196,7 @@ private slots:
         app.runMenuCommand("preset count-nuclei");
         window("nuclei");
         openDialog(app, "Export…");
-        for (int row = 0; row < 2; ++row) {
-            click(find(topDialog(), "Add the result of an earlier step"));
-        }
+        click(find(topDialog(), "Add the result of an earlier step"));
         photographDialog(app, "export-further");
         app.workspace.tableLink.select(app.workspace.tableLink.marks().size() / 2);
         app.runMenuCommand("Only 3D");

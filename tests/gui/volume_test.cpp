@@ -45,6 +45,19 @@ class VolumeTest : public QObject {
     Q_OBJECT
 
 private slots:
+    void aProjectionIsAsBrightAsItsVoxels() {
+        Driver app;
+        app.show(std::make_shared<FormulaSource>(
+            Shape{.space = {3, 48, 60}}, Spacing{1, 1, 1},
+            [](Frame, Coordinate, Coordinate y, Coordinate) { return y > 3 ? 200 : 0; }));
+        setContrast(app, 0, 255);
+        app.addStep("project");
+        app.settle();
+        const QImage pixels = app.volumePixels();
+        const QPointF place = app.volumeView().positionOf({1, 18, 20}) * pixels.devicePixelRatio();
+        QVERIFY(isNear(pixels.pixel(place.toPoint()), 200, 200, 200, 2));
+    }
+
     void drawsABallRoundFromEverySide() {
         Driver app;
         app.show(std::make_shared<FormulaSource>(

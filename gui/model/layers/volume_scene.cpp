@@ -68,13 +68,14 @@ CropStops cropStopsOf(const VolumeScene& scene) {
     return stops;
 }
 
-void emptyCrop(const VolumeScene& scene, std::size_t part, std::vector<std::uint16_t>& shades) {
+void emptyCrop(const VolumeScene& scene, std::size_t part, std::uint16_t empty,
+               std::vector<std::uint16_t>& shades) {
     const CropStops stops = cropStopsOf(scene);
     const Index3 stride = shadeStridesOf(scene);
     for (std::int64_t z = stops[kZ].front().second; z <= stops[kZ].back().second; z += stride[kZ]) {
         for (std::int64_t y = stops[kY].front().second; y <= stops[kY].back().second; y += stride[kY]) {
             for (std::int64_t x = stops[kX].front().second; x <= stops[kX].back().second; x += stride[kX]) {
-                shades[part + z + y + x] = 0;
+                shades[part + z + y + x] = empty;
             }
         }
     }
@@ -89,7 +90,10 @@ void pasteResult(const VolumeScene& scene, std::size_t number, const Shading& sh
     const bool hasObjects = channel.findsObjects();
     std::uint16_t* const first = shades.data() + (hasObjects ? scene.channels.size() : number);
     if (!hasObjects) {
-        emptyCrop(scene, number, shades);
+        // Anything far below black would swallow the result where the two are interpolated.
+        const ChannelLook& look = channel.stack.look;
+        emptyCrop(scene, number,
+                  look.coloursObjects ? 0 : shadeOf(std::min(look.range.low, look.contrast.low)), shades);
     }
     if (!channel.result) {
         return;
@@ -99,9 +103,10 @@ void pasteResult(const VolumeScene& scene, std::size_t number, const Shading& sh
     const Index3& extent = result.info().shape.space;
     Placement toResult = result.info().placement.inverse().after(scene.source);
     for (const Axis axis : kAxes) {
-        // A projection is drawn as one plane in the middle of the crop.
+        // A projection is drawn in the middle of the crop, two planes thick so that no ray steps over it.
         if (extent[axis] == 1) {
-            stops[axis] = {stops[axis][stops[axis].size() / 2]};
+            stops[axis] = {stops[axis][stops[axis].size() / 2],
+                           stops[axis][std::max<std::size_t>(stops[axis].size() / 2, 1) - 1]};
             toResult.rows[axis] = {};
         }
     }
@@ -185,7 +190,7 @@ std::optional<std::vector<std::uint16_t>> VolumeShades::update(const VolumeScene
         });
     }
     if (scene.crop && scene.hasObjects()) {
-        emptyCrop(scene, objectPart, shades);
+        emptyCrop(scene, objectPart, 0, shades);
     }
     for (std::size_t number = 0; scene.crop && number < scene.channels.size(); ++number) {
         pasteResult(scene, number, shadings[number], shades);

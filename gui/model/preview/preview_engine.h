@@ -49,6 +49,7 @@ struct ChannelPreview {
 struct Preview {
     Frame frame;
     Box3 crop;
+    bool isWholeFrame = false;  ///< the crop leaves nothing out
     /// The selected channel inside the crop: the result or, if that is a table, what the table measures.
     Volume volume;
     Box box;  ///< where `volume` lies in the whole result

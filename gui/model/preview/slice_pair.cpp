@@ -152,8 +152,9 @@ std::optional<double> Profile::widthAtHalfMaximum(const std::vector<double>& cur
         lowest = std::fmin(lowest, curve[at]);
     }
     const auto crossing = [&](std::ptrdiff_t step) -> double {
-        for (std::ptrdiff_t at = peak + step; at >= 0 && at < std::ssize(curve); at += step) {
-            if (const double half = (curve[peak] + lowest) / 2; !(curve[at] >= half)) {
+        for (std::ptrdiff_t at = peak + step; at >= 0 && at < std::ssize(curve) && !std::isnan(curve[at]);
+             at += step) {
+            if (const double half = (curve[peak] + lowest) / 2; curve[at] < half) {
                 return std::lerp(distances[at], distances[at - step],
                                  (half - curve[at]) / (curve[at - step] - curve[at]));
             }
