@@ -678,7 +678,9 @@ private slots:
         QVERIFY(sliceCameFirst && slice.picture()->isReduced());
         QVERIFY(!readOutAt(app, {4000, 4000, 4000}).contains("value"));
 
-        // The first preview brings the view close enough to show every voxel.
+        // The first preview brings the view close enough to show every voxel. The crop's own size depends on
+        // the device.
+        app.workspace.document.setCrop(Box3::at({3990, 3940, 3940}, {20, 120, 120}));
         app.addStep("median");
         waitUntil([&] { return !app.workspace.previewer.busy() && !slice.busy(); });
         const QString value = QString::number(FormulaSource::speckle({}, 4000, 4003, 4005));
