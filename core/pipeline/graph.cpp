@@ -90,12 +90,16 @@ Graph::Graph(const Registry& registry, const Pipeline& pipeline, std::shared_ptr
         }
     }
     notices_ = noticesWith({});
-    sourceNotices_ = source_->source->notices();
+}
+
+std::vector<std::string> Graph::sourceNotices() const {
+    std::vector<std::string> notices = source_->source->notices();
     if (!tiles_.empty()) {
         for (const std::string& untrue : source_->source->origin().noticesOfLayout) {
-            std::erase(sourceNotices_, untrue);
+            std::erase(notices, untrue);
         }
     }
+    return notices;
 }
 
 std::shared_ptr<const Inquiry> Graph::awaited() const {

@@ -52,7 +52,7 @@ public:
     /// Those that a step joins, with their names as ids.
     const std::vector<NodePointer>& tiles() const { return tiles_; }
     /// The source's own, as far as they hold for these steps.
-    const std::vector<std::string>& sourceNotices() const { return sourceNotices_; }
+    std::vector<std::string> sourceNotices() const;
     /// Such as a narrowed type, or a step that the result does not use.
     const std::vector<std::string>& notices() const { return notices_; }
     /// The same, for a run that writes further results.
@@ -64,7 +64,6 @@ private:
     std::vector<std::shared_ptr<const Node>> steps_;
     std::vector<NodePointer> tiles_;
     std::vector<std::string> ids_;
-    std::vector<std::string> sourceNotices_;
     std::vector<std::string> stepNotices_;
     std::vector<std::string> notices_;
 };

@@ -43,8 +43,7 @@ QImage tileImage(const Preview& preview, const Document& document, const Display
     plane[normal].begin = (planes.begin + planes.end - 1) / 2;
     std::vector<Layer> layers;
     for (const auto& [channel, voxels] : preview.channels) {
-        layers.push_back({voxels.volume, display.lookOfResult(channel, voxels.volume.info().content[0],
-                                                              voxels.levels, voxels.hasOtherScale)});
+        layers.push_back({voxels.volume, voxels.lookIn(display, channel)});
     }
     return blendedImage(layers, PlaneSampling::of(plane, normal, kMostPixelsAcross, kMostPixelsAcross));
 }

@@ -104,8 +104,7 @@ SliceImages::SliceImages(const SlicePair& pair, Axis normal, const Display& disp
         std::vector<Layer> unfiltered;
         for (const std::int64_t channel : channelsToDraw(*preview, display)) {
             const ChannelPreview& result = preview->channels.at(channel);
-            const ChannelLook look = display.lookOfResult(channel, result.volume.info().content[0],
-                                                          result.levels, result.hasOtherScale);
+            const ChannelLook look = result.lookIn(display, channel);
             (look.coloursObjects ? numbered : images).push_back({result.volume, look});
             const auto own = pair.picture()->channels.find(channel);
             // Objects that a step has removed must not show through.

@@ -65,8 +65,7 @@ void VolumeView::showScene() {
     VolumeScene scene{.rendering = options.rendering, .attenuation = options.attenuation};
     const auto resultOf = [&](std::int64_t channel) {
         const ChannelPreview& result = preview->channels.at(channel);
-        return Layer{result.volume, display.lookOfResult(channel, result.volume.info().content[0],
-                                                         result.levels, result.hasOtherScale)};
+        return Layer{result.volume, result.lookIn(display, channel)};
     };
     if (const auto& picture = reader().picture()) {
         for (const auto& [number, voxels] : picture->channels) {

@@ -59,22 +59,20 @@ private slots:
 
     void anExportWaitsForTheShifts() {
         Driver app;
-        const std::shared_ptr<FormulaSource> stack = driftingGrains();
-        const auto held = std::make_shared<std::atomic<bool>>(false);
-        stack->holdsUp = [held](const Box3&) { return held->load(); };
-        app.show(stack);
+        const HeldStack stack(driftingGrains());
+        app.show(stack.source);
         click(find(app.window, "preview"));
-        *held = true;
+        *stack.held = true;
         app.workspace.document.setPipeline(
             {{parseStep(app.workspace.registry, "drift interpolation=nearest")}});
-        waitUntil([&] { return stack->readsWaiting > 0; });
+        stack.waitForReads();
         QVERIFY(!app.action("Export…").isEnabled());
-        *held = false;
+        *stack.held = false;
         app.settle();
         app.exportTo(app.file("steady.ome.tif"));
         const Volume steady = openSource(toPath(app.file("steady.ome.tif")))->readAll();
         QCOMPARE(steady.at({2, 0}, {5, 20, 33}), static_cast<double>(grainAt(5, 20, 33)));
-        QVERIFY(!stack->readOnUiThread);
+        QVERIFY(!stack.source->readOnUiThread);
     }
 
     void aStepThatMatchesNothingSaysSoOnItsCard() {

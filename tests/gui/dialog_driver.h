@@ -90,7 +90,8 @@ inline QWidget& jobRow(const Driver& app, int id) {
 
 /// A stack whose reads wait while `held` is set, so that a test can act in the middle of a job.
 struct HeldStack {
-    explicit HeldStack(const Shape& shape = {.space = {9, 48, 60}}) : source(speckleStack(shape)) {
+    explicit HeldStack(const Shape& shape = {.space = {9, 48, 60}}) : HeldStack(speckleStack(shape)) {}
+    explicit HeldStack(std::shared_ptr<FormulaSource> stack) : source(std::move(stack)) {
         source->holdsUp = [flag = held](const Box3&) { return flag->load(); };
     }
 

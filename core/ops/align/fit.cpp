@@ -118,9 +118,10 @@ public:
     /// How far to go in each way, and the standard errors of that.
     std::pair<FitVector, FitVector> step(const std::vector<Placement>& ways) const {
         double gain = std::sqrt(total_[kMovingSquared] / total_[kFixedSquared]);
-        FitVector weights = weightsFor(gain);
+        const double energy = usualEnergy();
+        FitVector weights = weightsFor(gain, energy);
         gain = std::sqrt(weighted(weights, kMovingSquared) / weighted(weights, kFixedSquared));
-        weights = weightsFor(gain);
+        weights = weightsFor(gain, energy);
 
         // The slopes of the fixed stack are matched with those of the moving one, so that neither's noise
         // counts.
@@ -196,7 +197,7 @@ private:
     }
 
     /// Geman and McClure's, by what is left in each block when one stack is taken from the other.
-    FitVector weightsFor(double gain) const {
+    FitVector weightsFor(double gain, double energy) const {
         FitVector left(blocks_.size());
         std::ranges::transform(blocks_, left.begin(), [&](const BlockMoments& block) {
             const auto& sums = block.sums;
@@ -208,7 +209,7 @@ private:
         FitVector sorted = left;
         const auto middle = sorted.begin() + std::ssize(sorted) / 2;
         std::ranges::nth_element(sorted, middle);
-        const double usual = 8 * *middle + usualEnergy();
+        const double usual = 8 * *middle + energy;
         std::ranges::for_each(left, [&](double& each) { each = std::pow(usual / (usual + each), 2); });
         return left;
     }

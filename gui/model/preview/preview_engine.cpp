@@ -161,7 +161,7 @@ Preview PreviewEngine::compute(const PreviewRequest& request, Accuracy accuracy,
     const bool isTable = &shown != request.node;
     Preview preview{.frame = request.frame,
                     .crop = request.crop,
-                    .isWholeFrame = request.crop == Box3::of(request.graph->source().info.shape.space),
+                    .isWholeFrame = request.isWholeFrame(),
                     .box = previewBoxOf(shown, request),
                     .isUnfiltered = &shown == &request.graph->source(),
                     .stepLabel = request.stepLabel,

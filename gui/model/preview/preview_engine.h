@@ -8,6 +8,7 @@
 
 #include "core/pipeline/evaluator.h"
 #include "core/session/preferences.h"
+#include "gui/model/layers/display.h"
 #include "gui/model/layers/reduction.h"
 #include "gui/model/preview/result_channels.h"
 
@@ -31,6 +32,7 @@ struct PreviewRequest {
     /// If set, this is to be answered, and there is no preview yet.
     std::shared_ptr<const Inquiry> inquiry;
 
+    bool isWholeFrame() const { return crop == Box3::of(graph->source().info.shape.space); }
     bool operator==(const PreviewRequest& other) const;
 };
 
@@ -44,6 +46,11 @@ struct ChannelPreview {
     Levels levels;
     std::int64_t inResult = 0;   ///< which channel of the result it is
     bool hasOtherScale = false;  ///< the stack's contrast would burn it out, or leave it black
+
+    /// `channel` is that of the source.
+    ChannelLook lookIn(const Display& display, std::int64_t channel) const {
+        return display.lookOfResult(channel, volume.info().content[0], levels, hasOtherScale);
+    }
 };
 
 struct Preview {

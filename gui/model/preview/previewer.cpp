@@ -79,8 +79,7 @@ Worker::Delivery Previewer::computeOrBlame(const PreviewRequest& request, const 
         // An export may have more memory or another device, and a table of it covers more than the crop.
         stopsExport = !step.empty() && dynamic_cast<const OutOfMemory*>(&error) == nullptr &&
                       dynamic_cast<const DeviceError*>(&error) == nullptr &&
-                      (request.inquiry || request.node->kind == ResultKind::Volume ||
-                       request.crop == Box3::of(request.graph->source().info.shape.space));
+                      (request.inquiry || request.node->kind == ResultKind::Volume || request.isWholeFrame());
         if (dynamic_cast<const DeviceError*>(&error) != nullptr) {
             // The context may be lost, so the next request opens the device afresh.
             engine_.reset();
