@@ -9,6 +9,7 @@ import csv
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from types import ModuleType
 
@@ -34,9 +35,13 @@ def recordings(corners: np.ndarray, shape: np.ndarray) -> np.ndarray:
     specimen *= 400 / specimen.max()
     pattern = random.normal(100, 5, shape[1:])
     boxes = np.empty((len(corners), *shape), "uint16")
-    for box, corner in zip(boxes, corners + MARGIN, strict=True):
-        light = ndimage.affine_transform(specimen, np.eye(3), corner, tuple(shape), order=1)
-        box[...] = random.poisson(light) + pattern
+
+    def record(number: int) -> None:
+        light = ndimage.affine_transform(specimen, np.eye(3), corners[number] + MARGIN, tuple(shape), order=1)
+        boxes[number] = np.random.default_rng(number + 1).poisson(light) + pattern
+
+    with ThreadPoolExecutor() as threads:
+        list(threads.map(record, range(len(corners))))
     return boxes
 
 
@@ -78,6 +83,7 @@ def time_drift(frames: int) -> list[str]:
         from cupyx.scipy import ndimage as filters
     except ImportError:
         xp, filters = np, ndimage
+    print(voxkiln.Device())
     path = np.sin(np.arange(frames)[:, None] * [0.11, 0.07, -0.19]) * (MARGIN - 1)
     movie = recordings(path, FRAME)
     ours = milliseconds(lambda: voxkiln.drift(movie[:, None]))
