@@ -1,7 +1,7 @@
 find_package(Qt6 6.2 REQUIRED COMPONENTS Core Widgets Svg)
 # Not GUISupportQt, which the distributions build for Qt 5.
 find_package(VTK 9.1 REQUIRED COMPONENTS CommonCore CommonDataModel RenderingCore RenderingOpenGL2
-    RenderingVolume RenderingVolumeOpenGL2)
+    RenderingVolume RenderingVolumeOpenGL2 RenderingContext2D ChartsCore)
 set(CMAKE_AUTOMOC ON)
 
 # Links Qt Core alone, so that no widget can creep in.

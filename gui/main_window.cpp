@@ -9,6 +9,7 @@
 #include <QStatusBar>
 
 #include "gui/commands/edit_menu.h"
+#include "gui/commands/figure_commands.h"
 #include "gui/commands/file_commands.h"
 #include "gui/commands/pipeline_commands.h"
 #include "gui/commands/steps_menu.h"
@@ -62,7 +63,8 @@ MainWindow::MainWindow(Workspace& workspace)
     setWindowTitle("Voxkiln");
     setAcceptDrops(true);
     stage_ = new Stage({workspace.document, workspace.display, workspace.pictures, workspace.previewer,
-                        workspace.tableLink});
+                        workspace.tableLink, workspace.tools},
+                       workspace.layerOpener);
     deviceBar_->setObjectName("deviceBar");
     messageBar_->setObjectName("messageBar");
     pipelineCommands_ =
@@ -125,9 +127,15 @@ void MainWindow::makeMenus() {
     pipelineCommands_->addNewMenu(*menu);
     fileCommands_->addOpenActions(*menu);
     menu->addSeparator();
+    addLayerActions(*menu, *this, workspace_.document, workspace_.display, workspace_.layerOpener,
+                    *messageBar_);
+    menu->addSeparator();
     pipelineCommands_->addFileActions(*menu);
     menu->addSeparator();
     fileCommands_->addExportActions(*menu);
+    addFigureActions(*menu, *this,
+                     {workspace_.document, workspace_.display, workspace_.previewer, workspace_.devices,
+                      workspace_.exporter});
     menu->addSeparator();
     preferences_ = add("Preferences…", {"Ctrl+,"},
                        [this] { showPreferences(*this, workspace_.preferences, workspace_.devices); });

@@ -170,12 +170,14 @@ void declare(CLI::App& app, ResolveCommand& command) {
 
 void declare(CLI::App& app, RenderCommand& command) {
     app.add_option("IN", command.input.file, "The stack to draw")->required()->type_name("");
-    app.add_option("OUT", command.output, "The PNG file to write")->required()->type_name("");
+    app.add_option("OUT", command.output, "The .png, .mp4 or .gif file to write")->required()->type_name("");
     addOption(app, "--azimuth", command.azimuth, "DEGREES", "Turns the view about y; at 0 it looks along z");
     addOption(app, "--elevation", command.elevation, "DEGREES", "Tilts the view");
     addOption(app, "--perspective", command.perspective, "DEGREES",
               "The angle that the stack takes up; 0 for none");
-    addOption(app, "--frames", command.frames, "N", "Pictures of one full turn, numbered from 0");
+    addOption(app, "--frames", command.frames, "N", "Frames of one full turn; as PNG, numbered from 0");
+    addOption(app, "--fps", command.framesPerSecond, "N", "A movie's frames a second; by default 10");
+    addOption(app, "--crop", command.crop, "Z0:Z1,Y0:Y1,X0:X1", "Draw only this box, or one plane");
     addOption(app, "--size", command.size, "PIXELS", "The longer side; by default a pixel is a voxel");
     addOption(app, "--time", command.time, "T", "The time point, from 0");
     addOption(app, "--channels", command.channels, "C,...", "The channels to draw, from 0; by default all");
@@ -184,6 +186,11 @@ void declare(CLI::App& app, RenderCommand& command) {
     addOption(app, "--gamma", command.gamma, "G", "Below 1 brings out what is dim");
     addOption(app, "--attenuation", command.attenuation, "0..1", "Lets what is near hide what is far");
     app.add_flag("--nearest", command.nearest, "Show voxels as blocks");
+    app.add_flag("--montage", command.montage, "A panel for each channel, and one for all together");
+    app.add_flag("--outlines", command.outlines, "Draw labels as outlines");
+    app.add_flag("--scale-bar,!--no-scale-bar", command.scaleBar, "By default in movies and montages");
+    app.add_flag("--clock,!--no-clock", command.clock, "By default in the movie of a time-lapse");
+    app.add_flag("--names,!--no-names", command.names, "Of the channels; by default in montages");
     addStepOption(app, command.steps);
     addPipelineOptions(app, command.steps);
     addOption(app, "--memory", command.compute.memory, "256M",
@@ -191,7 +198,7 @@ void declare(CLI::App& app, RenderCommand& command) {
     addDeviceOption(app, command.compute.device);
     app.add_flag("--overwrite", command.overwrite, "Replace existing pictures");
     addInputOptions(app, command.input);
-    app.footer("Example:\n  voxkiln render cells.tif spin.png --frames 36 --elevation 20");
+    app.footer("Example:\n  voxkiln render cells.tif spin.mp4 --elevation 20");
 }
 
 template <class Command>
@@ -227,7 +234,7 @@ void parseAndExecute(const std::vector<std::string>& arguments) {
                                "Write measured values into steps, so that they run in parts");
     addCommand<InfoCommand>(program, "info",
                             "Show a stack's shape, voxel type, voxel size, place, time and optics");
-    addCommand<RenderCommand>(program, "render", "Draw a maximum projection, or the frames of a turntable");
+    addCommand<RenderCommand>(program, "render", "Draw a figure or a movie");
     addCommand<OpsCommand>(program, "ops", "List the operations, or show the settings of one");
     addCommand<DevicesCommand>(program, "devices", "List the OpenCL devices, and say which one is used");
     addCommand<SelfTestCommand>(program, "selftest",

@@ -79,7 +79,10 @@ struct RenderCommand {
     ComputeOptions compute;
     std::string output;
     std::optional<std::string> time, channels, azimuth, elevation, perspective, frames, size, contrast, gamma,
-        attenuation;
+        attenuation, crop, framesPerSecond;
+    std::optional<bool> scaleBar, clock, names;
+    bool montage = false;
+    bool outlines = false;
     bool nearest = false;
     bool overwrite = false;
 };

@@ -70,7 +70,7 @@ struct Context::Parts {
     KernelRunner kernels;
     std::map<std::type_index, std::shared_ptr<void>> attachments;
     Images images;
-    std::set<std::string> told;
+    std::vector<std::string> told;
 };
 
 Context::Context(DeviceInfo device, const ContextOptions& options)
@@ -114,7 +114,11 @@ Images& Context::images() {
 }
 
 void Context::tell(const std::string& notice) {
-    parts_->told.insert(notice);
+    parts_->told.push_back(notice);
+}
+
+std::vector<std::string> Context::told() const {
+    return parts_->told;
 }
 
 std::vector<std::string> Context::concludeJob() {

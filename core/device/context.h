@@ -50,6 +50,8 @@ public:
     Images& images();
     /// A sentence for concludeJob, about something that shows only in the voxels.
     void tell(const std::string& notice);
+    /// What has been told since the last job was concluded.
+    std::vector<std::string> told() const;
     /// What the user should know of how a job has run, a sentence each. Call it once the job has succeeded.
     std::vector<std::string> concludeJob();
     /// Waits for all queued work.

@@ -4,6 +4,8 @@ find_package(PNG REQUIRED)
 find_package(CURL REQUIRED)
 find_package(ZLIB REQUIRED)
 find_library(VOXKILN_ZIP zip REQUIRED)
+find_library(VOXKILN_OPENH264 openh264 REQUIRED)
+find_package(GIF 5.2 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
@@ -11,7 +13,7 @@ file(GLOB itk_sources CONFIGURE_DEPENDS pictures/*.cpp metaimage/*.cpp mrc/*.cpp
 list(REMOVE_ITEM sources ${itk_sources})
 voxkiln_layer(formats USES store SOURCES ${sources})
 target_link_libraries(voxkiln_formats PRIVATE TIFF::TIFF pugixml::pugixml nlohmann_json::nlohmann_json PNG::PNG
-                      CURL::libcurl ZLIB::ZLIB ${VOXKILN_ZIP})
+                      CURL::libcurl ZLIB::ZLIB ${VOXKILN_ZIP} ${VOXKILN_OPENH264} GIF::GIF)
 
 if(VOXKILN_ITK)
     # What calls ITK is in the helper.

@@ -34,6 +34,7 @@ Arguments::Arguments(const Operation& operation, Given given, Remarks& remarks)
       tables_(std::move(given.tables)),
       found_(std::move(given.found)),
       tileNames_(std::move(given.tileNames)),
+      source_(std::move(given.source)),
       remarks_(remarks) {
     for (VolumeInfo& each : inputs_) {
         const std::int64_t channel = std::min(given.channel, each.shape.c - 1);

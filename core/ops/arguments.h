@@ -36,6 +36,7 @@ public:
         std::vector<std::size_t> paired;           ///< those of `inputs` whose voxels go with the first's
         std::shared_ptr<const FramedTable> found;  ///< by the operation's finding
         std::vector<std::string> tileNames;        ///< for a step that takes tiles, which are the last inputs
+        std::shared_ptr<const Source> source;      ///< of the pipeline
     };
 
     Arguments(const Operation& operation, Given given, Remarks& remarks);
@@ -51,6 +52,11 @@ public:
     /// Null if its rows must first be measured.
     std::shared_ptr<const FramedTable> knownTable(const std::string& name) const { return tables_.at(name); }
     const std::vector<std::string>& tileNames() const { return tileNames_; }
+    /// That of the pipeline, in whose voxels positions are given. The result then depends on it.
+    const Source& source() const {
+        dependsOn(source_->identity());
+        return *source_;
+    }
     const FramedTable& found() const { return *found_; }
     /// The same settings, applied to another grid.
     Arguments withInput(const VolumeInfo& other) const {
@@ -102,6 +108,7 @@ private:
     std::map<std::string, std::shared_ptr<const FramedTable>> tables_;
     std::shared_ptr<const FramedTable> found_;
     std::vector<std::string> tileNames_;
+    std::shared_ptr<const Source> source_;
     Remarks& remarks_;
 };
 

@@ -88,6 +88,10 @@ struct Parameter {
     bool followsProportions = false;
     /// For a length that must span voxels on every axis, so that no form proposes it in micrometres.
     bool needsWholeVoxels = false;
+    /// For Text that is made by drawing in the views. See Marking.
+    bool holdsMarkings = false;
+    /// The app sets it, so a form shows it only among the further settings.
+    bool isBookkeeping = false;
 
     /// "voxels or um", "intensity" or "".
     std::string unit() const;

@@ -54,6 +54,16 @@ std::span<const Preset> presets() {
          "Counts the spots of each channel that are about 4 pixels wide and stand out of the noise around "
          "them.",
          {"spots table=counts"}},
+        {"spots-in-nuclei",
+         "Count spots in each nucleus",
+         "Finds the spots of channel 1 and the nuclei of channel 0, and measures each nucleus with its "
+         "spots.",
+         {"spots channels=1 id=spots", "select_channels keep=0", "nuclei",
+          "measure intensity=source points=spots"}},
+        {"steady",
+         "Steady a time-lapse",
+         "Removes the drift, and makes up for bleaching.",
+         {"drift", "bleach_correction"}},
     };
     return kPresets;
 }

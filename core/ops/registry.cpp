@@ -36,6 +36,8 @@
 #include "core/ops/frames/time_filters.h"
 #include "core/ops/generate/noise.h"
 #include "core/ops/generate/perlin.h"
+#include "core/ops/markings/correct_objects.h"
+#include "core/ops/markings/measure_regions.h"
 #include "core/ops/measure/colocalize.h"
 #include "core/ops/measure/compare_labels.h"
 #include "core/ops/measure/histogram.h"
@@ -184,6 +186,7 @@ constexpr std::array kBuiltIn{
     labelOperation,
     splitOperation,
     filterObjectsOperation,
+    correctObjectsOperation,
     selectObjectsOperation,
     paintObjectsOperation,
     drawPointsOperation,
@@ -197,6 +200,7 @@ constexpr std::array kBuiltIn{
     objectProbabilityOperation,
 
     measureObjectsOperation,
+    measureRegionsOperation,
     spotsOperation,
     colocalizeOperation,
     compareLabelsOperation,

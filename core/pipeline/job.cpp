@@ -397,6 +397,7 @@ private:
                 if (nodes.insert(step.node).second && crew_.hasClipped(*step.node)) {
                     report.notices.push_back(clippingNotice(*step.node));
                 }
+                report.addNotices(memory_.stations.front().cache.noticesOf(step));
                 if (step.task() != nullptr && step.task()->measures() &&
                     measurements.insert(Measurements::keyOf(step)).second) {
                     reportMeasured(step, report);

@@ -264,6 +264,7 @@ private:
     Node::Channel bindChannel(std::int64_t channel) {
         Node::Channel bound{.inputs = {input_}};
         Arguments::Given given{.inputs = {input_->info}, .channel = channel};
+        given.source = lookups_.node(std::string(kSourceId), ResultKind::Volume)->source;
         requireTaken(*input_);
         for (const Parameter& parameter : operation_.parameters) {
             if (const std::string text = valueOf(parameter, channel); !text.empty()) {

@@ -36,4 +36,18 @@ void StepCache::keep(const NodeFrame& of, const Patch& patch) {
     }
 }
 
+void StepCache::keepNotices(const NodeFrame& of, const std::vector<std::string>& notices) {
+    notices_.remove_if([key = of.key()](const auto& entry) { return entry.first == key; });
+    if (!notices.empty()) {
+        notices_.emplace_front(of.key(), notices);
+        notices_.resize(std::min(notices_.size(), kMostEntries));
+    }
+}
+
+std::vector<std::string> StepCache::noticesOf(const NodeFrame& of) const {
+    const auto found =
+        std::ranges::find_if(notices_, [&](const auto& entry) { return entry.first == of.key(); });
+    return found == notices_.end() ? std::vector<std::string>() : found->second;
+}
+
 }  // namespace voxkiln

@@ -16,8 +16,14 @@ public:
     std::optional<Patch> find(const NodeFrame& of, const Box3& box) const;
     /// Adds the patch, or marks it as just used, and drops the longest unused ones that no longer fit.
     void keep(const NodeFrame& of, const Patch& patch);
+    /// What the step has told when it last ran, which still holds while its result is reused.
+    void keepNotices(const NodeFrame& of, const std::vector<std::string>& notices);
+    std::vector<std::string> noticesOf(const NodeFrame& of) const;
     std::uint64_t capacity() const { return capacity_; }
-    void clear() { entries_.clear(); }
+    void clear() {
+        entries_.clear();
+        notices_.clear();
+    }
 
 private:
     struct Entry {
@@ -26,7 +32,8 @@ private:
     };
 
     std::uint64_t capacity_;
-    std::list<Entry> entries_;  ///< the most recently used first
+    std::list<Entry> entries_;                                             ///< the most recently used first
+    std::list<std::pair<std::string, std::vector<std::string>>> notices_;  ///< by key, the newest first
 };
 
 }  // namespace voxkiln

@@ -101,7 +101,7 @@ void stageBySweep(TileRunner& runner, const NodeFrame& step, const Box3& box, bo
     sweep.inputs = inputsOnHost(runner, step, box, caching, progress);
     sweep.measured = task.measures() ? &with.measurements.get(step) : nullptr;
     Store result;
-    runner.timed(*step.node, box.voxels(), [&] {
+    runner.timed(step, box.voxels(), [&] {
         finishSweep(runner, sweep, [&] {
             const DeviceBuffer clipFlag = runner.clipFlagFor(step, step.inputs().front().node->info.dtype);
             result = converted(sweep, task.swept()->sweep(sweep), step.node->info.dtype, clipFlag);

@@ -378,7 +378,7 @@ DeviceArray TileRunner::compute(const Loaded& loaded, const Box3& tile, bool cac
     return exact;
 }
 
-void TileRunner::timed(const Node& step, std::int64_t voxels, const std::function<void()>& work) {
+void TileRunner::timed(const NodeFrame& step, std::int64_t voxels, const std::function<void()>& work) {
     ++tally_.stepsComputed;
     if (!with_.timesSteps) {
         work();
@@ -387,11 +387,14 @@ void TileRunner::timed(const Node& step, std::int64_t voxels, const std::functio
     with_.context.finish();
     const auto start = std::chrono::steady_clock::now();
     const double before = with_.context.kernels().counts().compilingSeconds;
+    const std::ptrdiff_t toldBefore = std::ssize(with_.context.told());
     work();
     with_.context.finish();
+    const std::vector<std::string> told = with_.context.told();
+    with_.cache.keepNotices(step, {told.begin() + toldBefore, told.end()});
     const double compiling = with_.context.kernels().counts().compilingSeconds - before;
     const double all = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-    tally_.stepCosts[step.id] += {all - compiling, compiling, static_cast<double>(voxels)};
+    tally_.stepCosts[step.node->id] += {all - compiling, compiling, static_cast<double>(voxels)};
 }
 
 void TileRunner::timedMeasuring(const Node& step, std::int64_t voxels, const std::function<void()>& work) {
@@ -418,7 +421,7 @@ DeviceArray TileRunner::runStep(const NodeFrame& of, const Tile& work) {
                             ? intersection(of.task()->inputBox(0, work.box), work.inputs.front().box)
                             : work.box;
     DeviceArray result;
-    timed(*of.node, worked.voxels(), [&] { result = tiled.run(with_.context, work); });
+    timed(of, worked.voxels(), [&] { result = tiled.run(with_.context, work); });
     return result;
 }
 

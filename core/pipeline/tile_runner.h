@@ -72,7 +72,7 @@ public:
                   const std::function<void()>& shrink);
 
     /// Runs one step's work on so many voxels, and adds it to the tally.
-    void timed(const Node& step, std::int64_t voxels, const std::function<void()>& work);
+    void timed(const NodeFrame& step, std::int64_t voxels, const std::function<void()>& work);
     /// The same for what a step measures. That work may run other steps, which have their own tally.
     void timedMeasuring(const Node& step, std::int64_t voxels, const std::function<void()>& work);
 

@@ -15,6 +15,8 @@ public:
                const std::vector<MemoryBudget>& budgets = {});
 
     Evaluator& evaluator() { return *evaluator_; }
+    /// For a job that has one device, and its own evaluators.
+    Context& firstContext() { return contexts_.front(); }
     /// A sentence on how many tiles each has computed, if there are several.
     std::vector<std::string> tally() const;
 

@@ -134,7 +134,8 @@ Box3 projectCrop(const StrictJson& json) {
 }
 
 Project projectFromJson(const Registry& registry, const StrictJson& document, const fs::path& folder) {
-    requireOnlyFields(document, {"format", "version", "saved_in", "source", "pipeline", "crop", "display"});
+    requireOnlyFields(document,
+                      {"format", "version", "saved_in", "source", "pipeline", "crop", "display", "layers"});
     const auto locate =
         [&, savedIn = pathFromUtf8(trim(jsonTextField(document, "saved_in")))](const fs::path& file) {
             const fs::path here = inAnyEncoding((folder / file).lexically_normal());
@@ -151,15 +152,23 @@ Project projectFromJson(const Registry& registry, const StrictJson& document, co
         }
     };
     Project project;
-    readField("source", [&](const StrictJson& json) { project.stack = stackReferenceFromJson(json); });
-    if (project.stack.kind == StackReference::Kind::File) {
-        // A name may really end in a space, so that is tried first.
-        const fs::path trimmed = pathFromUtf8(trim(pathToUtf8(project.stack.file)));
-        project.stack.file =
-            isAddress(trimmed)
-                ? trimmed
-                : locate(leadsToFile(locate(project.stack.file)) ? project.stack.file : trimmed);
-    }
+    const auto stackFrom = [&](const StrictJson& json) {
+        StackReference stack = stackReferenceFromJson(json);
+        if (stack.kind == StackReference::Kind::File) {
+            // A name may really end in a space, so that is tried first.
+            const fs::path trimmed = pathFromUtf8(trim(pathToUtf8(stack.file)));
+            stack.file =
+                isAddress(trimmed) ? trimmed : locate(leadsToFile(locate(stack.file)) ? stack.file : trimmed);
+        }
+        return stack;
+    };
+    readField("source", [&](const StrictJson& json) { project.stack = stackFrom(json); });
+    readField("layers", [&](const StrictJson& json) {
+        if (!json.is_array()) {
+            throw UsageError("expected a list in [ ]");
+        }
+        std::transform(json.begin(), json.end(), std::back_inserter(project.layers), stackFrom);
+    });
     readField("pipeline", [&](const StrictJson& json) {
         project.pipeline = withFilesChanged(registry, pipelineFromJson(registry, json.dump()), locate);
     });
@@ -201,6 +210,9 @@ void saveProject(const Registry& registry, const Project& project, const fs::pat
                         {"saved_in", withForwardSlashes(realFolderOf(path))}};
     if (project.stack.kind != StackReference::Kind::None) {
         document["source"] = stackReferenceToJson(project.stack, path);
+    }
+    for (const StackReference& layer : project.layers) {
+        document["layers"].push_back(stackReferenceToJson(layer, path));
     }
     const Pipeline portable = withFilesSeenFrom(registry, project.pipeline, path);
     document["pipeline"] = StrictJson::parse(pipelineToJson(registry, portable));

@@ -32,7 +32,8 @@ struct Project {
     StackReference stack;
     Pipeline pipeline;
     std::optional<Box3> crop;
-    std::string displayJson = "{}";  ///< an object, whose fields only the app knows
+    std::string displayJson = "{}";      ///< an object, whose fields only the app knows
+    std::vector<StackReference> layers;  ///< further stacks that are shown with it
 };
 
 /// Whether it exists, or goes on inside a file that does, as the name of an HDF5 data set does.

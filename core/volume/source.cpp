@@ -1,6 +1,7 @@
 #include "core/volume/source.h"
 
 #include "core/base/error.h"
+#include "core/base/text.h"
 
 namespace voxkiln {
 namespace {
@@ -34,6 +35,25 @@ Volume Source::read(const Box& box) const {
     Volume volume(info().cropped(box));
     read(box, volume.bytes());
     return volume;
+}
+
+std::string Source::fingerprint() const {
+    // Saved steps hold the result, so none of this may change.
+    constexpr Index3 kSample{1, 256, 256};
+    constexpr std::size_t kDigits = 16;
+    const std::lock_guard lock(fingerprintMutex_);
+    if (fingerprint_.empty()) {
+        const Index3& size = info().shape.space;
+        Box3 middle;
+        for (const Axis axis : kAxes) {
+            middle[axis].begin = std::max<std::int64_t>(size[axis] / 2 - kSample[axis] / 2, 0);
+            middle[axis].end = std::min(middle[axis].begin + kSample[axis], size[axis]);
+        }
+        const Volume voxels = read(Box::in({}, middle));
+        const std::string bytes(reinterpret_cast<const char*>(voxels.bytes().data()), voxels.bytes().size());
+        fingerprint_ = digest(formatSize(size) + bytes).substr(0, kDigits);
+    }
+    return fingerprint_;
 }
 
 }  // namespace voxkiln

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <mutex>
 #include <span>
 #include <string>
 #include <vector>
@@ -51,10 +52,16 @@ public:
     void read(const Box& box, std::span<std::byte> out, int level = 0) const;
     Volume read(const Box& box) const;
     Volume readAll() const { return read(Box::of(info().shape)); }
+    /// Tells stacks apart by some of their voxels, so it stays the same when a file is moved, renamed or
+    /// converted. The first call reads a part of one plane.
+    std::string fingerprint() const;
 
 private:
     /// Called with a checked box and an `out` of exactly its size.
     virtual void readFrame(Frame frame, const Box3& box, int level, std::span<std::byte> out) const = 0;
+
+    mutable std::mutex fingerprintMutex_;
+    mutable std::string fingerprint_;
 };
 
 /// Takes a volume box by box, in any order and from many threads at once. Boxes do not overlap, but one may

@@ -15,6 +15,7 @@
 #include "gui/model/document/document.h"
 #include "gui/model/document/stack_properties.h"
 #include "gui/model/jobs/exporter.h"
+#include "gui/model/preview/preview_engine.h"
 #include "gui/panels/widgets.h"
 
 namespace voxkiln {
@@ -44,6 +45,17 @@ QString describeBatchSteps(const Document& document) {
                           : QString::fromStdString(join(labels, " → "));
 }
 
+/// The id of the one whose objects the last step measures. Empty if there is none.
+std::string stepWithLabels(const Document& document) {
+    if (!document.graph() || !endsInTable(document)) {
+        return {};
+    }
+    const Node& measured = picturedNode(document.graph()->result());
+    const bool hasLabels =
+        std::ranges::count(measured.info.content.list(measured.info.shape.c), Content::Labels) > 0;
+    return hasLabels && !measured.source ? measured.id : "";
+}
+
 class BatchDialog : public OutputDialog {
 public:
     BatchDialog(QWidget& parent, const Document& document, Exporter& exporter, WindowMemory& memory,
@@ -66,6 +78,10 @@ public:
                          [this](const std::filesystem::path& path) { add({toText(path)}); });
         });
         addFolder->setToolTip("An OME-Zarr, or a folder of planes, which counts as one stack.");
+        QPushButton* addAll = makeButton("Add a&ll in a folder…", [this] {
+            chooseFolder(*this, "Add Every Stack in a Folder", document_.path(),
+                         [this](const std::filesystem::path& path) { addStacksIn(path); });
+        });
         QPushButton* browse = makeButton("&Browse…", [this] {
             chooseFolder(*this, "Output Folder", toPath(folder_->text()),
                          [this](const std::filesystem::path& path) {
@@ -75,10 +91,23 @@ public:
 
         addRow("Steps", makeParagraph(describeBatchSteps(document)));
         addRow("&Stacks", list_, "Drop files here, or add them with the buttons below.");
-        addRow({}, {addFiles, addFolder, remove_, nullptr, count_});
+        addRow({}, {addFiles, addAll, addFolder, remove_, nullptr, count_});
         addRow("Output &folder", {folder_, browse},
                "Each result is named after its stack. The folder is made if need be.");
         addFormatRows("As the steps give it");
+        if (endsInTable(document)) {
+            pooled_ = new QCheckBox("On&e table of all stacks");
+            pooled_->setChecked(true);
+            pooledName_ = new QLineEdit("all-stacks.csv");
+            addRow({}, {pooled_, pooledName_},
+                   "Beside the table of each. Its columns file and series say where a row is from.");
+            pooledName_->setAccessibleName("Name of the table of all");
+            connect(pooled_, &QCheckBox::toggled, pooledName_, &QWidget::setEnabled);
+        }
+        if (!stepWithLabels(document).empty()) {
+            labels_ = new QCheckBox("Also write the labels");
+            addRow({}, labels_, "As OME-TIFF, to check the objects of each stack later.");
+        }
         addRow({}, replace_,
                "A result that the same steps have made from the same stack is skipped either way.");
         const OpenOptions& options = document.openOptions();
@@ -119,6 +148,19 @@ private:
         refresh();
     }
 
+    void addStacksIn(const std::filesystem::path& folder) {
+        const std::vector<FileFormat> readable = readableFormats();
+        QStringList stacks;
+        for (const QFileInfo& entry :
+             QDir(toText(folder)).entryInfoList(QDir::AllEntries | QDir::NoDotAndDotDot, QDir::Name)) {
+            if (formatOfName(readable, entry.fileName())) {
+                stacks << entry.filePath();
+            }
+        }
+        showError(stacks.isEmpty() ? "that folder holds no file that Voxkiln reads" : "");
+        add(stacks);
+    }
+
     void refresh() {
         const int count = list_->count();
         count_->setText(count == 0   ? "Drop stacks here"
@@ -141,6 +183,16 @@ private:
             throw UsageError("add some stacks, and choose a folder for the results");
         }
         request.folder = typedPath(folder_->text(), request.inputs.front().parent_path());
+        if (pooled_ != nullptr && pooled_->isChecked()) {
+            const QString name = pooledName_->text().trimmed();
+            if (name.isEmpty()) {
+                throw UsageError("give the table of all stacks a name");
+            }
+            request.table = typedPath(lacksExtension(formats(), name) ? name + ".csv" : name, request.folder);
+        }
+        if (labels_ != nullptr && labels_->isChecked()) {
+            request.extras = {{stepWithLabels(document_), ".ome.tif"}};
+        }
         if (sameProperties_ != nullptr && sameProperties_->isChecked()) {
             request.open = withCorrectionsOf(document_.openOptions(), {});
         }
@@ -163,6 +215,9 @@ private:
     QLabel* count_ = makeLabel({}, Tone::Quiet);
     QLineEdit* folder_ = new QLineEdit;
     QCheckBox* replace_ = new QCheckBox("Re&place other files of the same name");
+    QCheckBox* pooled_ = nullptr;
+    QLineEdit* pooledName_ = nullptr;
+    QCheckBox* labels_ = nullptr;
     QCheckBox* oneSeries_ = nullptr;
     QCheckBox* sameProperties_ = nullptr;
 };

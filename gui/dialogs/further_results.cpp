@@ -13,10 +13,11 @@
 namespace voxkiln {
 namespace {
 
-QString describeResultOf(const Document& document, std::size_t step) {
+QString describeResultOf(const Document& document, std::size_t step, bool asOutlines) {
     const Node& node = document.graph()->step(step);
     const PerChannel<Content>& content = node.info.content;
-    const std::string kind = node.kind != ResultKind::Volume                 ? "table"
+    const std::string kind = asOutlines                                      ? "outlines"
+                             : node.kind != ResultKind::Volume               ? "table"
                              : content.isUniform() && isDiscrete(content[0]) ? contentName(content[0])
                                                                              : "stack";
     const std::string& label = document.registry().get(document.pipeline().steps[step].operation).label;
@@ -27,12 +28,18 @@ QString describeResultOf(const Document& document, std::size_t step) {
 
 FurtherResults::FurtherResults(const Document& document)
     : graph_(document.graph()),
-      steps_(furtherSteps(document)),
       column_(new QVBoxLayout(this)),
       add_(makeLinkButton("Add the result of an earlier step", "What the results share is computed once.",
                           [this] { addRow(); })) {
-    for (const std::size_t step : steps_) {
-        names_ << describeResultOf(document, step);
+    for (const std::size_t step : furtherSteps(document)) {
+        const Node& node = graph_->step(step);
+        const bool hasLabels =
+            node.kind == ResultKind::Volume &&
+            std::ranges::count(node.info.content.list(node.info.shape.c), Content::Labels) > 0;
+        for (const bool asOutlines : hasLabels ? std::vector{false, true} : std::vector{false}) {
+            offers_.push_back({step, asOutlines});
+            names_ << describeResultOf(document, step, asOutlines);
+        }
     }
     column_->setContentsMargins({});
     column_->addLayout(makeRow({add_, nullptr}));
@@ -47,7 +54,9 @@ void FurtherResults::follow(const std::filesystem::path& withoutExtension, const
             // An id from a pipeline file need not suit a file's name.
             const QString id =
                 QString::fromStdString(nodeOf(row).id).replace(QRegularExpression("[^\\w-]"), "_");
-            row.file->setText(toText(stem_.filename()) + "-" + id + extensionOf(row));
+            row.file->setText(toText(stem_.filename()) + "-" + id +
+                              (offers_.at(row.step->currentIndex()).asOutlines ? "-outlines" : "") +
+                              extensionOf(row));
         }
     }
 }
@@ -57,21 +66,22 @@ std::vector<FurtherResult> FurtherResults::results() const {
     for (const Row& row : rows_) {
         const QString typed = toText(typedPath(row.file->text(), stem_.parent_path()));
         all.push_back({nodeOf(row).id,
-                       toPath(lacksExtension(writableFormats(), typed) ? typed + extensionOf(row) : typed)});
+                       toPath(lacksExtension(writableFormats(), typed) ? typed + extensionOf(row) : typed),
+                       offers_.at(row.step->currentIndex()).asOutlines});
     }
     return all;
 }
 
 void FurtherResults::addRow() {
     const Row row{new QWidget, makeChoices(names_), new QLineEdit};
-    int unused = 0;
+    int unused = -1;
     for (int index = 0; index < names_.size(); ++index) {
         if (std::ranges::none_of(rows_,
                                  [&](const Row& other) { return other.step->currentIndex() == index; })) {
-            unused = index;
+            unused = unused < 0 || !offers_[index].asOutlines ? index : unused;
         }
     }
-    row.step->setCurrentIndex(unused);
+    row.step->setCurrentIndex(std::max(unused, 0));
     row.step->setAccessibleName("Step");
     row.file->setAccessibleName("File of the step");
     row.file->setToolTip("Its extension picks the format. Without a folder, it goes beside the first file.");
@@ -99,13 +109,13 @@ void FurtherResults::removeRow(QWidget* widget) {
 }
 
 void FurtherResults::refresh() {
-    add_->setVisible(rows_.size() < steps_.size());
+    add_->setVisible(rows_.size() < offers_.size());
     follow(stem_, extension_);
     emit edited();
 }
 
 const Node& FurtherResults::nodeOf(const Row& row) const {
-    return graph_->step(steps_.at(row.step->currentIndex()));
+    return graph_->step(offers_.at(row.step->currentIndex()).step);
 }
 
 QString FurtherResults::extensionOf(const Row& row) const {

@@ -40,8 +40,12 @@ private:
     QString extensionOf(const Row& row) const;
 
     std::shared_ptr<const Graph> graph_;
-    std::vector<std::size_t> steps_;
-    QStringList names_;  ///< of those steps
+    struct Offer {
+        std::size_t step = 0;
+        bool asOutlines = false;
+    };
+    std::vector<Offer> offers_;
+    QStringList names_;  ///< of those
     std::filesystem::path stem_;
     QString extension_;
     std::vector<Row> rows_;

@@ -12,7 +12,7 @@ Workspace::Workspace(std::filesystem::path preferencesFile) : preferences(std::m
 
 bool Workspace::busy() const {
     return devices.isSearching() || document.isOpening() || document.isOpeningStepFile() || pictures.busy() ||
-           previewer.busy();
+           previewer.busy() || layerOpener.busy();
 }
 
 Interval Workspace::valuesOf(const Node& node) const {

@@ -13,6 +13,7 @@
 #include "gui/model/preview/pictures.h"
 #include "gui/model/preview/previewer.h"
 #include "gui/model/tables/table_link.h"
+#include "gui/model/tools/tools.h"
 
 namespace voxkiln {
 
@@ -30,15 +31,18 @@ public:
     Document document{registry};
     Display display;
     Previewer previewer;
-    PipelineEditor editor{document, [this](const Node& node) { return valuesOf(node); }};
+    PipelineEditor editor{document, [this](const Node& node) { return valuesOf(node); },
+                          [this] { return display.frame().c; }};
     Pictures pictures{document, display, previewer};
     TableLink tableLink{document, display, previewer};
     /// After `pictures`, which resets the display for a new stack before a preview is asked for.
     LivePreview livePreview{document, display, devices, previewer};
+    Tools tools{document, editor, display, pictures, previewer};
+    LayerOpener layerOpener{document, display};
     Exporter exporter{document, devices, previewer};
     ExportForecaster forecaster{document, display, devices, previewer};
     History history{document};
-    Projects projects{document, display};
+    Projects projects{document, display, layerOpener};
     /// Keeps unsaved work in a folder beside the preferences.
     Recovery recovery{
         preferences.file().has_parent_path() ? preferences.file().parent_path() / "unsaved" : "", registry,

@@ -41,17 +41,18 @@ ChannelList::ChannelList(const Document& document, Display& display)
     setIconSize({12, 12});
     setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
-    connect(&document, &Document::sourceChanged, this, &ChannelList::listChannels);
+    connect(&display, &Display::layersChanged, this, &ChannelList::listChannels);
     connect(&display, &Display::placeChanged, this, &ChannelList::refresh);
     connect(&display, &Display::lookChanged, this, &ChannelList::refresh);
 }
 
 void ChannelList::listChannels() {
     constexpr std::int64_t kMostListed = 4096;
-    const VolumeInfo& info = document_.source()->info();
     clear();
-    for (std::int64_t channel = 0; channel < std::min(info.shape.c, kMostListed); ++channel) {
-        const std::string name = info.channelNames.empty() ? "" : info.channelNames[channel];
+    for (std::int64_t channel = 0; channel < std::min(display_.channelCount(), kMostListed); ++channel) {
+        const std::string name = display_.nameOf(channel).empty() && document_.source()->info().shape.c == 1
+                                     ? document_.name()
+                                     : display_.nameOf(channel);
         auto* item = new QListWidgetItem(
             name.empty() ? QString("Channel %1").arg(channel)
                          : QString("%1: %2").arg(channel).arg(QString::fromStdString(name).simplified()),
@@ -64,7 +65,7 @@ void ChannelList::listChannels() {
     // Half a row shows that there are more.
     setFixedHeight((fontMetrics().height() + 6) * std::min(2 * rows, 5) / 2);
     setVerticalScrollBarPolicy(rows > 2 ? Qt::ScrollBarAlwaysOn : Qt::ScrollBarAlwaysOff);
-    setVisible(info.shape.c > 1);
+    setVisible(count() > 1);
     sizeItems();
     refresh();
 }

@@ -6,18 +6,20 @@
 #include <QToolButton>
 
 #include "core/base/text.h"
+#include "core/ops/render/colour_map.h"
 #include "gui/model/document/document.h"
-#include "gui/model/layers/colour_map.h"
+#include "gui/model/document/layer_opener.h"
 #include "gui/model/layers/display.h"
 #include "gui/model/support/numbers.h"
 #include "gui/panels/channel_list.h"
 #include "gui/panels/histogram_view.h"
+#include "gui/panels/link_button.h"
 #include "gui/panels/number_slider.h"
 #include "gui/panels/widgets.h"
 
 namespace voxkiln {
 
-ContrastPanel::ContrastPanel(const Document& document, Display& display)
+ContrastPanel::ContrastPanel(const Document& document, Display& display, LayerOpener& layerOpener)
     : document_(document),
       display_(display),
       colourMap_(new QComboBox),
@@ -66,6 +68,7 @@ ContrastPanel::ContrastPanel(const Document& document, Display& display)
     column->setSpacing(4);
     column->addLayout(makeRow({heading, nullptr, colourMap_, reset}));
     column->addWidget(new ChannelList(document, display));
+    column->addWidget(makeLayerRow(layerOpener));
     auto* controls = new QVBoxLayout(controls_);
     controls->setContentsMargins({});
     controls->setSpacing(4);
@@ -75,6 +78,30 @@ ContrastPanel::ContrastPanel(const Document& document, Display& display)
     column->addWidget(controls_);
     column->addWidget(ofLabels_);
     connect(&display, &Display::lookChanged, this, &ContrastPanel::refresh);
+}
+
+QWidget* ContrastPanel::makeLayerRow(LayerOpener& layerOpener) {
+    const auto selected = [this] { return display_.layerOf(display_.frame().c).value_or(0); };
+    QToolButton* close =
+        makeLinkButton("Close this layer", {}, [this, selected] { display_.removeLayer(selected()); });
+    QToolButton* asLabels = makeLinkButton(
+        "Show as labels", "For labels from another program, whose file does not say what it holds",
+        [this, selected, &layerOpener] {
+            StackReference labels = display_.layers()[selected()].reference;
+            labels.options.properties["content"] = "labels";
+            display_.removeLayer(selected());
+            layerOpener.open({labels});
+        });
+    auto* row = new QWidget;
+    row->setLayout(makeRow({close, nullptr, asLabels}));
+    row->hide();
+    connect(&display_, &Display::lookChanged, row, [this, row, asLabels] {
+        const std::optional<std::size_t> layer = display_.layerOf(display_.frame().c);
+        row->setVisible(layer.has_value());
+        asLabels->setVisible(layer && isInteger(display_.layers()[*layer].source->info().dtype) &&
+                             display_.contentOf(display_.frame().c) == Content::Intensity);
+    });
+    return row;
 }
 
 QLineEdit* ContrastPanel::makeEndField(bool isHigh) {
@@ -132,7 +159,7 @@ void ContrastPanel::refresh() {
     while (colourMap_->count() > std::ssize(ColourMap::choices())) {
         colourMap_->removeItem(colourMap_->count() - 1);
     }
-    const QString ofFile = QString::fromStdString(ColourMap::defaultFor(stack, display_.frame().c));
+    const QString ofFile = QString::fromStdString(display_.usualColourMap(display_.frame().c));
     const QString inUse = QString::fromStdString(look.colourMap);
     for (const QString& name : {ofFile, inUse}) {
         if (colourMap_->findData(name) < 0) {

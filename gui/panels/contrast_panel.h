@@ -11,14 +11,17 @@ namespace voxkiln {
 
 class Display;
 class Document;
+class LayerOpener;
 class NumberSlider;
 
 /// The channels, and the look of the selected one in all views.
 class ContrastPanel : public QFrame {
 public:
-    explicit ContrastPanel(const Document& document, Display& display);
+    explicit ContrastPanel(const Document& document, Display& display, LayerOpener& layerOpener);
 
 private:
+    /// Shown while the selected channel is a layer's.
+    QWidget* makeLayerRow(LayerOpener& layerOpener);
     QLineEdit* makeEndField(bool isHigh);
     void setEnd(bool isHigh, const std::string& text);
     void resetLook();

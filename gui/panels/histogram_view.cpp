@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "gui/model/layers/colour_map.h"
+#include "core/ops/render/colour_map.h"
 #include "gui/model/layers/display.h"
 #include "gui/model/support/numbers.h"
 #include "gui/view/annotations.h"

@@ -3,7 +3,7 @@
 #include <QWidget>
 #include <optional>
 
-#include "gui/model/layers/channel_look.h"
+#include "core/ops/render/channel_look.h"
 
 namespace voxkiln {
 

@@ -3,8 +3,10 @@
 #include <QCheckBox>
 #include <QComboBox>
 #include <QLineEdit>
+#include <QMenu>
 #include <QPushButton>
 #include <QSlider>
+#include <QToolButton>
 #include <algorithm>
 #include <cmath>
 #include <locale>
@@ -12,6 +14,7 @@
 #include "core/base/text.h"
 #include "gui/dialogs/file_dialogs.h"
 #include "gui/model/support/numbers.h"
+#include "gui/panels/markings_control.h"
 #include "gui/panels/number_slider.h"
 #include "gui/panels/widgets.h"
 
@@ -255,9 +258,6 @@ class LineControl : public TextControl {
 public:
     LineControl(const Parameter& parameter, const OnEdit& onEdit) {
         auto* field = new QLineEdit;
-        if (parameter.kind == ParameterKind::Indices) {
-            field->setPlaceholderText(parameter.defaultValue.empty() ? "all, or such as 0,2" : "such as 0,2");
-        }
         QHBoxLayout* row = makeRow({labelFor(parameter, *field), field});
         if (parameter.kind == ParameterKind::File) {
             row->addWidget(makeButton("File…", [this, onEdit] {
@@ -269,6 +269,48 @@ public:
         setLayout(row);
         watch(*field, onEdit);
     }
+};
+
+/// Numbers of channels, to type or to tick in a list.
+class ChannelsControl : public TextControl {
+public:
+    ChannelsControl(const Parameter& parameter, const OnEdit& onEdit)
+        : onEdit_(onEdit), field_(new QLineEdit) {
+        field_->setPlaceholderText(parameter.defaultValue.empty() ? "all, or such as 0,2" : "such as 0,2");
+        setLayout(makeRow({labelFor(parameter, *field_), field_,
+                           makeIconButton("down", "Choose channels", [this] { offerChannels(); })}));
+        watch(*field_, onEdit);
+    }
+
+    void present(const std::string& text, const StepSurroundings& surroundings) override {
+        input_ = surroundings.input;
+        TextControl::present(text, surroundings);
+    }
+
+private:
+    void offerChannels() {
+        constexpr std::int64_t kMostListed = 64;
+        auto* menu = new QMenu(this);
+        menu->setAttribute(Qt::WA_DeleteOnClose);
+        const QStringList ticked = field_->text().remove(' ').split(',', Qt::SkipEmptyParts);
+        for (std::int64_t channel = 0; channel < std::min(input_.shape.c, kMostListed); ++channel) {
+            const QString number = QString::number(channel);
+            QStringList toggled = ticked;
+            if (toggled.removeAll(number) == 0) {
+                toggled << number;
+            }
+            QAction* action = menu->addAction(
+                "Channel " + QString::fromStdString(nameOfChannel(input_, channel)).replace('&', "&&"), this,
+                [this, toggled] { onEdit_(toggled.join(',').toStdString()); });
+            action->setCheckable(true);
+            action->setChecked(ticked.contains(number));
+        }
+        menu->popup(field_->mapToGlobal(field_->rect().bottomLeft()));
+    }
+
+    OnEdit onEdit_;
+    QLineEdit* field_;
+    VolumeInfo input_;
 };
 
 /// An earlier step, a file or a number.
@@ -337,12 +379,15 @@ private:
 };
 
 ParameterControl* controlFor(const Parameter& parameter, const ParameterControl::OnEdit& onEdit) {
+    if (parameter.holdsMarkings) {
+        return new MarkingsControl(parameter, onEdit);
+    }
     switch (parameter.kind) {
         case ParameterKind::Number: return new NumberControl(parameter, onEdit);
         case ParameterKind::Choice: return new ChoiceControl(parameter, onEdit);
         case ParameterKind::Flag: return new FlagControl(parameter, onEdit);
         case ParameterKind::Input: return new InputControl(parameter, onEdit);
-        case ParameterKind::Indices:
+        case ParameterKind::Indices: return new ChannelsControl(parameter, onEdit);
         case ParameterKind::Numbers:
         case ParameterKind::Text:
         case ParameterKind::File: return new LineControl(parameter, onEdit);
@@ -376,7 +421,7 @@ ParameterControl* ParameterControl::create(const Parameter& parameter, const OnE
     const bool hasSlider = control->findChild<QSlider*>() != nullptr &&
                            (parameter.kind != ParameterKind::Input || parameter.acceptsNumber);
     control->setToolTip(
-        plainToolTip(parameter.help) + plainToolTip(limitsHelp(parameter)) +
+        plainToolTip(parameter.holdsMarkings ? "" : parameter.help) + plainToolTip(limitsHelp(parameter)) +
         plainToolTip(hasSlider ? "Double-click the slider to reset it. Hold Ctrl for finer steps." : ""));
     return control;
 }

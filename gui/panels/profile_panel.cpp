@@ -2,94 +2,20 @@
 
 #include <QClipboard>
 #include <QGuiApplication>
-#include <QPainter>
+#include <QSpinBox>
 #include <QToolButton>
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 #include "core/base/text.h"
 #include "gui/model/document/document.h"
 #include "gui/model/layers/display.h"
 #include "gui/model/preview/pictures.h"
 #include "gui/model/preview/previewer.h"
-#include "gui/panels/histogram_view.h"
 #include "gui/panels/widgets.h"
+#include "gui/view/chart_view.h"
 
 namespace voxkiln {
-
-class ProfilePlot : public QWidget {
-public:
-    explicit ProfilePlot(const Profile& profile) : profile_(profile) {
-        setAccessibleName("Profile plot");
-        setFixedHeight(fontMetrics().height() * 6);
-    }
-
-private:
-    void paintEvent(QPaintEvent* /*event*/) override {
-        QPainter painter(this);
-        painter.setRenderHint(QPainter::Antialiasing);
-        drawPlotGround(painter, *this);
-        Interval values{std::numeric_limits<double>::max(), std::numeric_limits<double>::lowest()};
-        for (const std::vector<double>* curve : {&profile_.before, &profile_.after}) {
-            for (const double value : *curve) {
-                if (std::isfinite(value)) {
-                    values = {std::min(values.low, value), std::max(values.high, value)};
-                }
-            }
-        }
-        if (values.low > values.high || profile_.distances.back() == 0) {
-            return;
-        }
-        const auto textOf = [](double number) { return QString::fromStdString(formatNumber(number, 5)); };
-        const int line = fontMetrics().height();
-        const int gutter = fontMetrics().horizontalAdvance("-0.000000") + 8;
-        const QRectF area = QRectF(rect()).adjusted(gutter, 6, -8, -line - 4);
-        painter.setPen(palette().placeholderText().color());
-        const QRectF scale(0, area.top() - 3, gutter - 6, area.height() + 8);
-        painter.drawText(scale, Qt::AlignRight | Qt::AlignTop, textOf(values.high));
-        painter.drawText(scale, Qt::AlignRight | Qt::AlignBottom, textOf(values.low));
-        const QRectF foot(area.left(), area.bottom() + 2, area.width(), line);
-        painter.drawText(foot, Qt::AlignLeft, "0");
-        painter.drawText(foot, Qt::AlignRight,
-                         QString::fromStdString(formatNumber(profile_.distances.back(), 4)) +
-                             (profile_.calibrated ? " µm" : " px"));
-        drawCurve(painter, area, values, profile_.before, QPen(palette().placeholderText(), 1));
-        painter.drawText(foot.adjusted(0, 0, -foot.width() / 2 - 8, 0), Qt::AlignRight,
-                         legendOf("Before", profile_.before));
-        if (std::ranges::any_of(profile_.after, [](double value) { return std::isfinite(value); })) {
-            drawCurve(painter, area, values, profile_.after, QPen(palette().highlight(), 2));
-            painter.drawText(foot.adjusted(foot.width() / 2 + 8, 0, 0, 0), Qt::AlignLeft,
-                             legendOf("After", profile_.after));
-        }
-    }
-
-    QString legendOf(const QString& name, const std::vector<double>& curve) const {
-        const std::optional<double> width = profile_.widthAtHalfMaximum(curve);
-        return "— " + name +
-               QString::fromStdString(
-                   width ? ", FWHM " + formatNumber(*width, 3) + (profile_.calibrated ? " µm" : " px") : "");
-    }
-
-    void drawCurve(QPainter& painter, const QRectF& area, const Interval& values,
-                   const std::vector<double>& curve, const QPen& pen) const {
-        const auto pointOf = [&](std::size_t index) {
-            const double height =
-                values.low < values.high ? (curve[index] - values.low) / (values.high - values.low) : 0.5;
-            return QPointF(area.left() + profile_.distances[index] / profile_.distances.back() * area.width(),
-                           area.bottom() - height * area.height());
-        };
-        painter.setPen(pen);
-        // Line by line: Qt takes long to stroke one path that crosses itself this often.
-        for (std::size_t index = 1; index < curve.size(); ++index) {
-            if (std::isfinite(curve[index - 1]) && std::isfinite(curve[index])) {
-                painter.drawLine(pointOf(index - 1), pointOf(index));
-            }
-        }
-    }
-
-    const Profile& profile_;
-};
 
 ProfilePanel::ProfilePanel(const Document& document, Display& display, const Pictures& pictures,
                            const Previewer& previewer)
@@ -98,7 +24,16 @@ ProfilePanel::ProfilePanel(const Document& document, Display& display, const Pic
       pictures_(pictures),
       previewer_(previewer),
       caption_(makeLabel({}, Tone::Quiet)),
-      plot_(new ProfilePlot(profile_)) {
+      width_(new QSpinBox),
+      plot_(new ChartView("Profile plot")) {
+    plot_->setFixedHeight(fontMetrics().height() * 9);
+    width_->setAccessibleName("Profile width");
+    width_->setToolTip("How many voxels across the line are averaged");
+    width_->setRange(1, Display::kWidestProfile);
+    width_->setKeyboardTracking(false);
+    connect(width_, &QSpinBox::valueChanged, this,
+            [&display](int width) { display.setOption(&ViewOptions::profileWidth, width); });
+    connect(plot_, &ChartView::pointedAt, this, &ProfilePanel::pointAt);
     setProperty("card", true);
     caption_->setMinimumWidth(1);
     auto* column = new QVBoxLayout(this);
@@ -106,7 +41,7 @@ ProfilePanel::ProfilePanel(const Document& document, Display& display, const Pic
     column->setContentsMargins(9, 4, 9, 9);
     caption_->setIndent(8);
     column->addLayout(
-        makeRow({makeLabel("Profile", Tone::Heading), caption_, nullptr,
+        makeRow({makeLabel("Profile", Tone::Heading), caption_, nullptr, makeLabel("Width"), width_,
                  makeIconButton("duplicate", "Copy the profile's values", [this] { copyValues(); }),
                  makeIconButton("remove", "Close the profile",
                                 [&display] { display.setOption(&ViewOptions::profile, std::nullopt); })}));
@@ -128,16 +63,68 @@ void ProfilePanel::refresh() {
     }
     const SlicePair pair(display_.normal(), pictures_.slices[display_.normal()].picture(),
                          previewer_.preview());
-    profile_ = pair.picture() ? pair.profile(display_.frame().c, *line) : Profile();
-    QString caption = "Drag the line or its ends. Ctrl+drag draws a new one.";
+    const int width = display_.options().profileWidth;
+    width_->setValue(width);
+    plot(pair.picture() ? pair.profile(display_.frame().c, *line, width) : Profile());
+    hint_ = "Drag the line or its ends. Ctrl+drag draws a new one.";
     if (pair.picture() && pair.picture()->isReduced()) {
-        caption = "Zoom in to see the values before the steps.";
+        hint_ = "Zoom in to see the values before the steps.";
     } else if (pair.preview() && pair.preview()->report.estimated) {
-        caption = "The values after the steps are an estimate.";
+        hint_ = "The values after the steps are an estimate.";
     }
-    const bool hasChannels = document_.source()->info().shape.c > 1;
-    caption_->setText((hasChannels ? QString("Channel %1. ").arg(display_.frame().c) : "") + caption);
-    plot_->update();
+    refreshCaption();
+}
+
+void ProfilePanel::plot(Profile profile) {
+    profile_ = std::move(profile);
+    const std::string unit = profile_.calibrated ? "µm" : "px";
+    Chart chart{"distance (" + unit + ")",
+                display_.channelCount() > 1 ? "channel " + std::to_string(display_.frame().c) : "value"};
+    for (const auto& [name, curve] : {std::pair("Before", &profile_.before), {"After", &profile_.after}}) {
+        if (std::ranges::any_of(*curve, [](double value) { return std::isfinite(value); })) {
+            const std::optional<double> width = profile_.widthAtHalfMaximum(*curve);
+            chart.series.push_back(
+                {.kind = ChartSeries::Kind::Line,
+                 .name = name + (width ? "\nFWHM " + formatNumber(*width, 3) + " " + unit : ""),
+                 .x = profile_.distances,
+                 .y = *curve,
+                 .width = 2});
+        }
+    }
+    if (chart.series.size() > 1) {
+        chart.series.front().isFaint = true;
+        chart.series.front().width = 1.5;
+    }
+    plot_->setChart(std::move(chart));
+}
+
+void ProfilePanel::pointAt(std::optional<double> distance) {
+    const double length = profile_.distances.empty() ? 0 : profile_.distances.back();
+    const auto steps = static_cast<double>(profile_.distances.size()) - 1;
+    display_.setOption(
+        &ViewOptions::profileCursor,
+        distance && length > 0
+            ? std::optional(std::round(std::clamp(*distance / length, 0.0, 1.0) * steps) / steps)
+            : std::nullopt);
+}
+
+void ProfilePanel::refreshCaption() {
+    const std::optional<double> cursor = display_.options().profileCursor;
+    if (!cursor || profile_.distances.empty()) {
+        plot_->setCursorLine({});
+        caption_->setText(hint_);
+        return;
+    }
+    const auto at =
+        static_cast<std::size_t>(std::lround(*cursor * static_cast<double>(profile_.distances.size() - 1)));
+    std::string text =
+        "At " + formatNumber(profile_.distances[at], 4) + (profile_.calibrated ? " µm" : " px");
+    for (const auto& [name, value] :
+         {std::pair(", before ", profile_.before[at]), {", after ", profile_.after[at]}}) {
+        text += std::isnan(value) ? "" : name + formatNumber(value, 6);
+    }
+    plot_->setCursorLine(profile_.distances[at]);
+    caption_->setText(QString::fromStdString(text));
 }
 
 void ProfilePanel::copyValues() const {

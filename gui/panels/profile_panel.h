@@ -5,6 +5,7 @@
 #include "gui/model/preview/slice_pair.h"
 
 class QLabel;
+class QSpinBox;
 
 namespace voxkiln {
 
@@ -12,7 +13,7 @@ class Display;
 class Document;
 class Pictures;
 class Previewer;
-class ProfilePlot;
+class ChartView;
 
 /// The selected channel's values along the profile line, before and after the steps. Hidden without a line.
 class ProfilePanel : public QFrame {
@@ -22,6 +23,9 @@ public:
 
 private:
     void refresh();
+    void plot(Profile profile);
+    void pointAt(std::optional<double> distance);
+    void refreshCaption();
     void copyValues() const;
 
     const Document& document_;
@@ -30,7 +34,9 @@ private:
     const Previewer& previewer_;
     Profile profile_;
     QLabel* caption_;
-    ProfilePlot* plot_;
+    QSpinBox* width_;
+    ChartView* plot_;
+    QString hint_;
 };
 
 }  // namespace voxkiln

@@ -11,6 +11,7 @@
 #include "gui/panels/playback_bar.h"
 #include "gui/panels/profile_panel.h"
 #include "gui/panels/table_panel.h"
+#include "gui/panels/tool_row.h"
 #include "gui/panels/view_commands.h"
 #include "gui/panels/view_panes.h"
 #include "gui/panels/widgets.h"
@@ -37,12 +38,12 @@ QBoxLayout* addStageColumn(QSplitter& splitter) {
 
 }  // namespace
 
-Stage::Stage(const ViewModels& models)
+Stage::Stage(const ViewModels& models, LayerOpener& layerOpener)
     : models_(models),
       slices_(new SliceGrid(models)),
       volume_(VolumeCanvas::isSupported() ? new VolumePane(models) : nullptr),
-      commands_(new ViewCommands(*this, models.document, models.display)),
-      contrast_(new ContrastPanel(models.document, models.display)),
+      commands_(new ViewCommands(*this, models.document, models.display, models.tools)),
+      contrast_(new ContrastPanel(models.document, models.display, layerOpener)),
       toolBar_(makeToolBar()),
       splitter_(new QSplitter),
       mainColumn_(addStageColumn(*splitter_)),
@@ -55,11 +56,12 @@ Stage::Stage(const ViewModels& models)
     all->addWidget(splitter_);
 
     mainColumn_->addWidget(toolBar_);
+    mainColumn_->addWidget(new ToolRow(models.tools));
     mainColumn_->addWidget(slices_, 1);
     mainColumn_->addWidget(new PlaybackBar(models.document, models.display));
     mainColumn_->addWidget(
         new ProfilePanel(models.document, models.display, models.pictures, models.previewer));
-    mainColumn_->addWidget(new TablePanel(models.previewer, models.tableLink));
+    mainColumn_->addWidget(new TablePanel(models));
     for (const Axis normal : kAxes) {
         watch(slices_->view(normal));
         connect(&slices_->view(normal), &SliceView::readOutChanged, this, &Stage::readOutChanged);
@@ -78,6 +80,12 @@ Stage::Stage(const ViewModels& models)
     sideColumn_->addWidget(new CropPanel(models.document));
     sideColumn_->addStretch(0);
     connect(&models.display, &Display::optionsChanged, this, &Stage::arrange);
+    // So that Esc and the arrow keys reach the view.
+    connect(&models.tools, &Tools::changed, this, [this, last = Tool::None]() mutable {
+        if (const Tool tool = models_.tools.tool(); std::exchange(last, tool) != tool && tool != Tool::None) {
+            activeView().setFocus();
+        }
+    });
     arrange();
 }
 
@@ -100,7 +108,25 @@ QWidget* Stage::makeToolBar() {
     QCheckBox* overlay =
         makeOptionBox("Overlay", "Show what has been lined up in magenta and green, in place of the result",
                       display, &ViewOptions::showsOverlay);
-    QHBoxLayout* row = makeRow({comparison, stretch, overlay, nullptr});
+    QCheckBox* outlines = makeOptionBox("Outlines", "Draw objects as outlines in the slices", display,
+                                        &ViewOptions::outlinesObjects);
+    QHBoxLayout* row = makeRow({comparison, stretch, overlay, outlines, nullptr});
+    outlines->hide();
+    connect(&models_.tools, &Tools::changed, outlines, [outlines, &display, &tools = models_.tools] {
+        outlines->setVisible(tools.applies(Tool::Delete) ||
+                             std::ranges::any_of(display.shownChannels(), [&](std::int64_t channel) {
+                                 return display.contentOf(channel) == Content::Labels;
+                             }));
+    });
+    connect(&display, &Display::layersChanged, comparison, [comparison, &display] {
+        constexpr int kBeside = static_cast<int>(Comparison::LayersBeside);
+        comparison->removeItem(kBeside);
+        if (!display.layers().empty()) {
+            comparison->addItem("Layers side by side");
+            comparison->setItemData(kBeside, "Each stack in a view of its own, all moving together",
+                                    Qt::ToolTipRole);
+        }
+    });
     overlay->hide();
     connect(&models_.previewer, &Previewer::changed, overlay, [overlay, &previewer = models_.previewer] {
         if (previewer.preview() || !previewer.busy()) {
@@ -114,6 +140,7 @@ QWidget* Stage::makeToolBar() {
         button->setAccessibleName(action->text().remove('&'));
         row->addWidget(button);
     }
+    row->setSpacing(3);
     auto* bar = new QWidget;
     bar->setLayout(row);
     bar->setFixedHeight(comparison->sizeHint().height());

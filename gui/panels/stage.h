@@ -12,6 +12,7 @@ class QSplitter;
 
 namespace voxkiln {
 
+class LayerOpener;
 class SliceGrid;
 class ViewCommands;
 class Viewport;
@@ -22,7 +23,7 @@ class Stage : public QWidget {
     Q_OBJECT
 
 public:
-    explicit Stage(const ViewModels& models);
+    Stage(const ViewModels& models, LayerOpener& layerOpener);
 
     void fillViewMenu(QMenu& menu);
     QByteArray saveLayout() const;

@@ -32,6 +32,7 @@ StepCard::StepCard(const StepModels& models, std::size_t index)
       enabled_(new QCheckBox),
       title_(makeLabel({}, Tone::Heading)),
       body_(new QWidget),
+      opticsChannel_(makeParagraph({}, Tone::Quiet)),
       overrides_(new QWidget),
       overridesText_(makeParagraph({}, Tone::Warning)),
       time_(makeLabel({}, Tone::Quiet)),
@@ -78,6 +79,7 @@ void StepCard::makeSettings() {
     controls_.resize(operation_.parameters.size() + 1);
     overrides_->setLayout(makeRow(
         {overridesText_, makeButton("Remove", [this] { models_.editor.removeChannelOverrides(index_); })}));
+    settings->addWidget(opticsChannel_);
     settings->addWidget(overrides_);
     settings->addWidget(measured_);
     settings->addLayout(makeFooter());
@@ -210,24 +212,35 @@ void StepCard::refresh() {
 
 void StepCard::refreshControls(const Step& step) {
     const StepSurroundings surroundings = models_.editor.surroundings(index_);
-    const Optics& optics = surroundings.input.optics[0];
     bool hasAdded = false;
     for (std::size_t at = 0; at < controls_.size(); ++at) {
         const bool isInput = at == operation_.parameters.size();
         const Parameter& parameter = isInput ? inputParameter_ : operation_.parameters[at];
         // A setting that has been given is never out of sight.
-        const bool given = isInput ? !step.input.empty() : step.settings.contains(parameter.name);
-        const bool inSight =
-            given || (hasEffect(operation_, step, parameter, optics) && (expanded_ || !parameter.advanced));
+        const bool given =
+            isInput ? !step.input.empty()
+                    : !parameter.isBookkeeping && (step.settings.contains(parameter.name) ||
+                                                   step.settings.contains(surroundings.keyOf(parameter)));
+        const bool inSight = given || (hasEffect(operation_, step, parameter, surroundings) &&
+                                       (expanded_ || !parameter.advanced));
         if (controls_[at] == nullptr && (inSight || expanded_)) {
             addControl(at, parameter);
             hasAdded = true;
         }
         if (controls_[at] != nullptr) {
             controls_[at]->setVisible(inSight);
-            controls_[at]->present(isInput ? step.input : settingText(step, parameter, optics), surroundings);
+            controls_[at]->present(isInput ? step.input : settingText(step, parameter, surroundings),
+                                   surroundings);
         }
     }
+    const bool differs = std::ranges::any_of(operation_.parameters, [&](const Parameter& parameter) {
+        return surroundings.keyOf(parameter) != parameter.name &&
+               hasEffect(operation_, step, parameter, surroundings);
+    });
+    setTextOrHide(*opticsChannel_, differs ? "The optics are those of channel " +
+                                                 nameOfChannel(surroundings.input, surroundings.channel) +
+                                                 ". Click another channel's name to see its own."
+                                           : "");
     if (hasAdded) {
         emit controlsAdded();
     }

@@ -65,6 +65,7 @@ private:
     QWidget* body_;
     /// One for each of the operation's parameters, and last the input. Each is null until it is needed.
     std::vector<ParameterControl*> controls_;
+    QLabel* opticsChannel_;
     QWidget* overrides_;
     QLabel* overridesText_;
     QToolButton* more_ = nullptr;

@@ -1,16 +1,20 @@
 #include "gui/panels/table_panel.h"
 
+#include <QCheckBox>
 #include <QHeaderView>
+#include <QScopedValueRollback>
 #include <QScrollBar>
 #include <QSortFilterProxyModel>
 #include <QTableView>
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "core/base/text.h"
 #include "gui/model/preview/previewer.h"
 #include "gui/model/support/numbers.h"
 #include "gui/model/tables/table_link.h"
+#include "gui/panels/plot_panel.h"
 #include "gui/panels/widgets.h"
 
 namespace voxkiln {
@@ -89,19 +93,22 @@ private:
     ColumnTable table_;
 };
 
-TablePanel::TablePanel(const Previewer& previewer, TableLink& tableLink)
-    : previewer_(previewer),
-      link_(tableLink),
+TablePanel::TablePanel(const ViewModels& models)
+    : document_(models.document),
+      previewer_(models.previewer),
+      link_(models.tableLink),
       caption_(makeParagraph({}, Tone::Quiet)),
       view_(new QTableView),
       model_(new TableModel(this)),
-      sorted_(new QSortFilterProxyModel(this)) {
+      sorted_(new QSortFilterProxyModel(this)),
+      showsPlot_(new QCheckBox("Plot")),
+      plot_(new PlotPanel(models)) {
     setProperty("card", true);
     sorted_->setSourceModel(model_);
     sorted_->setSortRole(TableModel::kSortRole);
     view_->setModel(sorted_);
     view_->setSelectionBehavior(QAbstractItemView::SelectRows);
-    view_->setSelectionMode(QAbstractItemView::SingleSelection);
+    view_->setSelectionMode(QAbstractItemView::ExtendedSelection);
     view_->horizontalHeader()->setSortIndicator(-1, Qt::AscendingOrder);
     view_->horizontalHeader()->setResizeContentsPrecision(0);
     view_->setSortingEnabled(true);
@@ -109,26 +116,34 @@ TablePanel::TablePanel(const Previewer& previewer, TableLink& tableLink)
     view_->verticalHeader()->setDefaultSectionSize(fontMetrics().height() + 6);
     view_->horizontalHeader()->setSectionResizeMode(QHeaderView::ResizeToContents);
     view_->horizontalHeader()->setMinimumSectionSize(fontMetrics().averageCharWidth() * 9);
+    showsPlot_->setToolTip("A histogram or a scatter plot of any columns");
     auto* column = new QVBoxLayout(this);
-    QHBoxLayout* heading = makeRow({makeLabel("Table", Tone::Heading), caption_});
+    column->setContentsMargins(9, 5, 9, 7);
+    column->setSpacing(4);
+    QHBoxLayout* heading = makeRow({makeLabel("Table", Tone::Heading), caption_, showsPlot_});
     heading->setStretchFactor(caption_, 1);
     column->addLayout(heading);
-    column->addWidget(view_);
+    QHBoxLayout* body = makeRow({view_, plot_});
+    body->setStretchFactor(view_, 2);
+    body->setStretchFactor(plot_, 3);
+    column->addLayout(body);
+    plot_->hide();
     connect(&previewer_, &Previewer::changed, this, &TablePanel::refresh);
     connect(&link_, &TableLink::changed, this, &TablePanel::refresh);
+    connect(showsPlot_, &QCheckBox::toggled, this, [this](bool shows) {
+        plot_->setVisible(shows);
+        fitHeight();
+    });
     connect(view_->selectionModel(), &QItemSelectionModel::selectionChanged, this,
-            [this, &tableLink](const QItemSelection& selected) {
-                if (!selected.isEmpty()) {
-                    tableLink.select(sorted_->mapToSource(selected.front().topLeft()).row());
-                }
-            });
+            &TablePanel::takeSelection);
     hide();
 }
 
 void TablePanel::refresh() {
-    const auto& preview = previewer_.preview();
+    const std::shared_ptr<const Preview> preview = previewer_.preview();
     // It stays, greyed, until the next preview is in, so that the views above it do not jump.
-    view_->setEnabled(!previewer_.busy());
+    const bool holdsAtAnyTime = !preview && shown_ && shown_->tableIsOfAll;
+    view_->setEnabled(!previewer_.busy() || holdsAtAnyTime);
     if (preview || !previewer_.busy()) {
         setVisible(preview && preview->table);
     }
@@ -137,44 +152,102 @@ void TablePanel::refresh() {
     }
     if (const auto last = std::exchange(shown_, preview);
         !last || (last != preview && last->table != preview->table)) {
-        if (!last || !last->table || last->table->names() != preview->table->names()) {
-            view_->sortByColumn(-1, Qt::AscendingOrder);
-        }
-        model_->setTable(*preview->table);
-        // The caption names the time point, and a single channel needs no number.
-        const std::vector<std::string>& columns = preview->table->names();
-        for (int column = 0; column < std::ssize(columns); ++column) {
-            const bool isFrame = columns[column] == "t" || columns[column] == "c";
-            view_->setColumnHidden(
-                column, preview->tableHasShifts
-                            ? isFrame && !preview->table->numberAt(0, column)
-                            : columns[column] == "t" || (isFrame && preview->tableChannels.count() == 1));
-        }
+        takeTable(*preview, last.get());
     }
     showSelection();
-    caption_->setText(
-        preview->tableHasShifts
-            ? "The shifts for the whole stack, in voxels. Quality runs from 0 to 1."
-            : tallyOfMarks(link_.marks()) + (preview->report.estimated ? "An estimate for" : "For") +
-                  (preview->isWholeFrame
-                       ? " the whole stack at the time point shown."
-                       : " the crop at the time point shown. Export measures the whole stack."));
-    const int rows = std::min(model_->rowCount({}),
-                              window()->height() / 6 / view_->verticalHeader()->defaultSectionSize());
-    view_->setFixedHeight(view_->horizontalHeader()->sizeHint().height() +
-                          rows * view_->verticalHeader()->defaultSectionSize() +
-                          view_->horizontalScrollBar()->sizeHint().height() + 2 * view_->frameWidth());
+    plot_->present(preview);
+    caption_->setText(captionOf(*preview));
+    fitHeight();
+}
+
+void TablePanel::takeTable(const Preview& preview, const Preview* last) {
+    if (!preview.table) {
+        return;
+    }
+    const QScopedValueRollback notTheUser(isShowingSelection_, true);
+    const std::vector<std::string>& columns = preview.table->names();
+    if (last == nullptr || !last->table || last->table->names() != columns) {
+        view_->sortByColumn(-1, Qt::AscendingOrder);
+        // The plot is what these are made for.
+        const bool isTrace = preview.tableIsOfAll && document_.source()->info().shape.t > 1;
+        showsPlot_->setChecked(showsPlot_->isChecked() || isTrace || preview.scatter);
+    }
+    model_->setTable(*preview.table);
+    // The caption names the time point, and a single channel needs no number.
+    for (int column = 0; column < std::ssize(columns); ++column) {
+        const bool isTime = columns[column] == "t";
+        const bool isChannel = columns[column] == "c";
+        view_->setColumnHidden(column, preview.tableHasShifts
+                                           ? (isTime || isChannel) && !preview.table->numberAt(0, column)
+                                           : (isTime && !preview.tableIsOfAll) ||
+                                                 (isChannel && preview.tableChannels.count() == 1));
+    }
+}
+
+QString TablePanel::captionOf(const Preview& preview) const {
+    if (preview.tableHasShifts) {
+        return "The shifts for the whole stack, in voxels. Quality runs from 0 to 1.";
+    }
+    const std::size_t selected = link_.selectedRows().size();
+    const QString counts =
+        tallyOfMarks(link_.marks()) + (selected > 1 ? QString("%1 selected. ").arg(selected) : "");
+    const QString when = document_.source()->info().shape.t == 1 ? "."
+                         : preview.tableIsOfAll                  ? " at all time points."
+                                                                 : " at the time point shown.";
+    return counts + (preview.report.estimated && !preview.tableIsOfAll ? "An estimate for" : "For") +
+           (preview.isWholeFrame || preview.tableIsOfAll
+                ? " the whole stack" + when
+                : " the crop" + when + " Export measures the whole stack.");
+}
+
+void TablePanel::fitHeight() {
+    const int rowHeight = view_->verticalHeader()->defaultSectionSize();
+    const int rows = showsPlot_->isChecked()
+                         ? std::max(window()->height() / 5 / rowHeight, 7)
+                         : std::min(model_->rowCount({}), window()->height() / 6 / rowHeight);
+    const int height = view_->horizontalHeader()->sizeHint().height() + rows * rowHeight +
+                       view_->horizontalScrollBar()->sizeHint().height() + 2 * view_->frameWidth();
+    view_->setFixedHeight(height);
+    plot_->setFixedHeight(height);
 }
 
 void TablePanel::showSelection() {
-    if (!link_.marksRows()) {
+    if (isShowingSelection_) {
         return;
     }
-    if (const TableMark* mark = link_.selected()) {
-        view_->selectRow(sorted_->mapFromSource(model_->index(static_cast<int>(mark->row), 0)).row());
-    } else {
-        view_->clearSelection();
+    std::vector<int> rows;
+    for (const std::size_t row : link_.selectedRows()) {
+        rows.push_back(sorted_->mapFromSource(model_->index(static_cast<int>(row), 0)).row());
     }
+    std::erase(rows, -1);
+    std::ranges::sort(rows);
+    QItemSelection selection;
+    for (auto first = rows.begin(); first != rows.end();) {
+        const auto last =
+            std::adjacent_find(first, rows.end(), [](int row, int next) { return next != row + 1; });
+        const auto end = last == rows.end() ? last : last + 1;
+        selection.select(sorted_->index(*first, 0), sorted_->index(end[-1], model_->columnCount({}) - 1));
+        first = end;
+    }
+    const QScopedValueRollback notTheUser(isShowingSelection_, true);
+    if (rows.size() == 1) {
+        view_->selectRow(rows.front());
+    }
+    view_->selectionModel()->select(selection, QItemSelectionModel::ClearAndSelect);
+}
+
+void TablePanel::takeSelection() {
+    if (isShowingSelection_) {
+        return;
+    }
+    const QScopedValueRollback isShownAlready(isShowingSelection_, true);
+    std::set<std::size_t> rows;
+    for (const QItemSelectionRange& range : view_->selectionModel()->selection()) {
+        for (int row = range.top(); row <= range.bottom(); ++row) {
+            rows.insert(sorted_->mapToSource(sorted_->index(row, 0)).row());
+        }
+    }
+    link_.select({rows.begin(), rows.end()});
 }
 
 }  // namespace voxkiln

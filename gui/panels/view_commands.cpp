@@ -1,13 +1,9 @@
 #include "gui/panels/view_commands.h"
 
 #include <QClipboard>
-#include <QFile>
 #include <QGuiApplication>
 #include <QMenu>
-#include <QMessageBox>
-#include <QSaveFile>
 
-#include "core/base/files.h"
 #include "gui/dialogs/file_dialogs.h"
 #include "gui/model/document/document.h"
 #include "gui/model/layers/display.h"
@@ -16,34 +12,13 @@
 #include "gui/view/viewport.h"
 
 namespace voxkiln {
-namespace {
 
-void writeScreenshot(const QImage& image, const std::filesystem::path& path, bool replace) {
-    if (!replace && QFile::exists(toText(path))) {
-        throw FileError(quotePath(path) + " exists already; choose another name");
-    }
-    QSaveFile file(toText(path));
-    if (!file.open(QIODevice::WriteOnly) || !image.save(&file, "PNG") || !file.commit()) {
-        throw FileError(quotePath(path) + " cannot be written (" + file.errorString().toStdString() +
-                        "); choose another folder");
-    }
-}
-
-}  // namespace
-
-ViewCommands::ViewCommands(Stage& stage, const Document& document, Display& display)
+ViewCommands::ViewCommands(Stage& stage, const Document& document, Display& display, Tools& tools)
     : QObject(&stage),
       stage_(stage),
       document_(document),
       display_(display),
-      writer_([&stage](const std::string& message) {
-          auto* box = new QMessageBox(QMessageBox::Warning, "Save Screenshot",
-                                      "Could not save the screenshot: " + QString::fromStdString(message),
-                                      QMessageBox::Ok, &stage);
-          box->setTextFormat(Qt::PlainText);
-          box->setAttribute(Qt::WA_DeleteOnClose);
-          box->open();
-      }) {
+      saver_(stage, [&stage](const QString& text) { emit stage.readOutChanged(text); }) {
     addZooming();
     addSeparator();
     addArranging();
@@ -54,6 +29,11 @@ ViewCommands::ViewCommands(Stage& stage, const Document& document, Display& disp
                      "&Line Profile", {{"Ctrl+L"}}, [&] { return display.options().profile.has_value(); },
                      [this] { toggleProfile(); }),
                  "profile");
+    const auto measures = [&tools] { return tools.tool() == Tool::Ruler; };
+    QAction* ruler = addTicked("R&uler", {{"Ctrl+M"}}, measures,
+                               [&tools, measures] { tools.choose(measures() ? Tool::None : Tool::Ruler); });
+    connect(&tools, &Tools::changed, ruler, [ruler, measures] { ruler->setChecked(measures()); });
+    showAsButton(ruler, "ruler");
     addTicked(
         "&Play", {{"\\"}}, [&] { return display.options().playing != Playing::Nothing; },
         [this] { togglePlaying(); });
@@ -186,17 +166,9 @@ void ViewCommands::togglePlaying() {
 
 void ViewCommands::saveScreenshot() {
     // Taken now, since the view may play on while the user picks a name.
-    const QImage image = stage_.activeView().screenshot();
-    chooseFileToSave(stage_, "Save Screenshot of the " + stage_.activeView().accessibleName(),
-                     {{"PNG image", {".png"}}}, proposedFile(document_, "-screenshot"),
-                     [this, image](const std::filesystem::path& path, bool replace) {
-                         writer_.replace([this, image, path, replace](const Worker::Link&) {
-                             writeScreenshot(image, path, replace);
-                             return [this, path] {
-                                 emit stage_.readOutChanged("Saved “" + toText(path.filename()) + "”.");
-                             };
-                         });
-                     });
+    saver_.save(stage_.activeView().screenshot(),
+                "Save Screenshot of the " + stage_.activeView().accessibleName(),
+                proposedFile(document_, "-screenshot"));
 }
 
 }  // namespace voxkiln

@@ -4,8 +4,8 @@
 #include <QObject>
 #include <functional>
 
+#include "gui/dialogs/picture_saver.h"
 #include "gui/model/layers/display.h"
-#include "gui/model/support/worker.h"
 
 class QAction;
 class QMenu;
@@ -15,11 +15,12 @@ namespace voxkiln {
 class Display;
 class Document;
 class Stage;
+class Tools;
 
 /// The View menu. The stage shows some of its commands as buttons too.
 class ViewCommands : public QObject {
 public:
-    ViewCommands(Stage& stage, const Document& document, Display& display);
+    ViewCommands(Stage& stage, const Document& document, Display& display, Tools& tools);
 
     void fill(QMenu& menu) const;
     const QList<QAction*>& buttons() const { return buttons_; }
@@ -44,7 +45,7 @@ private:
     Display& display_;
     QList<QAction*> actions_;
     QList<QAction*> buttons_;
-    Worker writer_;
+    PictureSaver saver_;
 };
 
 }  // namespace voxkiln

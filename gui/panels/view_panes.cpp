@@ -84,7 +84,7 @@ void SliceGrid::arrange() {
         for (const Axis axis : kAxes) {
             extent[axis] *= static_cast<double>(stack.shape.space[axis]);
         }
-        const int copies = display.options().comparison == Comparison::SideBySide ? 2 : 1;
+        const int copies = display.copies();
         const double depth =
             extent[kZ] * 1.04 *
             std::min(width() / (extent[kX] + extent[kZ]) / copies, height() / (extent[kY] + extent[kZ]));

@@ -10,16 +10,6 @@ namespace {
 constexpr double kMargin = 8;
 constexpr QColor kPlate(0, 0, 0, 175);
 
-QString lengthText(double length, bool calibrated) {
-    if (!calibrated) {
-        return QString::number(length) + " px";
-    }
-    if (length < 1) {
-        return QString::number(length * 1000) + " nm";
-    }
-    return length < 1000 ? QString::number(length) + " µm" : QString::number(length / 1000) + " mm";
-}
-
 }  // namespace
 
 QRectF drawTag(QPainter& painter, const QString& text, const QPointF& anchor, Qt::Alignment corner,
@@ -52,7 +42,7 @@ void drawScaleBar(QPainter& painter, const QSizeF& view, double pixelsPerUnit, b
     const double length = roundNumberBelow(longestBar / pixelsPerUnit);
     QRectF bar(view.width() - 2 * kMargin - length * pixelsPerUnit, view.height() - 2 * kMargin,
                length * pixelsPerUnit, kThickness);
-    const QString text = lengthText(length, calibrated);
+    const QString text = QString::fromStdString(formatLength(length, calibrated));
     const double overhang = std::max(0.0, painter.fontMetrics().horizontalAdvance(text) - bar.width()) / 2;
     bar.translate(-overhang, 0);
     const QRectF plate = bar.adjusted(-6 - overhang, -painter.fontMetrics().height() - 4, 6 + overhang, 5);

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "gui/model/layers/colour_map.h"
+#include "core/ops/render/colour_map.h"
 
 namespace voxkiln {
 namespace {

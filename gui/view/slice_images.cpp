@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "gui/model/layers/colour_map.h"
+#include "core/ops/render/colour_map.h"
 
 namespace voxkiln {
 namespace {
@@ -85,6 +85,14 @@ void PlacedPlane::colour(const Camera& camera, const QSizeF& scene, double pixel
 SliceImages::SliceImages(const SlicePair& pair, Axis normal, const Display& display) {
     if (pair.picture()) {
         before = {layersOf(*pair.picture(), display), normal, 0};
+        for (const auto& [channel, voxels] : pair.picture()->layers) {
+            if (showsLayer(display, *pair.picture(), channel)) {
+                const ChannelLook look = display.look(channel);
+                ofLayers.push_back({display.layerOf(channel).value_or(0),
+                                    look.coloursObjects,
+                                    {{{voxels.volume, look}}, normal, 0}});
+            }
+        }
     }
     const Preview* preview = pair.preview();
     if (preview == nullptr) {
@@ -113,6 +121,12 @@ SliceImages::SliceImages(const SlicePair& pair, Axis normal, const Display& disp
                 unfiltered.push_back({own->second.volume, display.look(channel)});
             }
         }
+        if (images.empty()) {
+            // What else the stack shows is no rival to the objects, and may be what is counted in them.
+            unfiltered = layersOf(*pair.picture(), display);
+            std::erase_if(unfiltered,
+                          [](const Layer& layer) { return isDiscrete(layer.volume.info().content[0]); });
+        }
         after = {std::move(images), normal, pair.previewPlane()};
         objects = {std::move(numbered), normal, pair.previewPlane()};
         underObjects = {std::move(unfiltered), normal, 0};
@@ -132,6 +146,9 @@ SliceImages::SliceImages(const SlicePair& pair, Axis normal, const Display& disp
 void SliceImages::forget() {
     for (PlacedPlane* plane : {&before, &after, &objects, &underObjects}) {
         plane->forgetImage();
+    }
+    for (OfLayer& each : ofLayers) {
+        each.plane.forgetImage();
     }
 }
 

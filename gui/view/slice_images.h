@@ -42,6 +42,14 @@ struct SliceImages {
     /// Call when the camera or the scene's size has changed.
     void forget();
 
+    /// One channel of a further stack.
+    struct OfLayer {
+        std::size_t layer = 0;
+        bool hasObjects = false;
+        PlacedPlane plane;
+    };
+
+    std::vector<OfLayer> ofLayers;
     PlacedPlane before;
     PlacedPlane after;         ///< the result's channels that are not labels, or the difference
     PlacedPlane objects;       ///< those that are

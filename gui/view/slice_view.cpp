@@ -25,6 +25,11 @@ SliceView::SliceView(const ViewModels& models, Axis normal) : Viewport(models), 
         update();
         keepCrosshairInSight();
     });
+    connect(&models.display, &Display::layersChanged, this, [this] {
+        if (display().options().comparison == Comparison::LayersBeside) {
+            refit();
+        }
+    });
     connect(&models.tableLink, &TableLink::changed, this, qOverload<>(&QWidget::update));
     connect(&models.document, &Document::sourceChanged, this, [this] { hasPreviewed_ = false; });
     connect(&models.previewer, &Previewer::changed, this, [this, &previewer = models.previewer] {
@@ -105,8 +110,7 @@ void SliceView::revealFirstPreview() {
 }
 
 QSizeF SliceView::sceneSize() const {
-    const bool isHalved = display().options().comparison == Comparison::SideBySide;
-    return QSize(isHalved ? width() / 2 : width(), height());
+    return QSize(width() / display().copies(), height());
 }
 
 bool SliceView::leads() const {

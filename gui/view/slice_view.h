@@ -23,7 +23,7 @@ signals:
 
 private:
     /// What a drag moves, if it is neither the crop nor the camera.
-    enum class Held { Nothing, Split, Crosshair, ProfileStart, ProfileEnd, ProfileLine };
+    enum class Held { Nothing, Split, Crosshair, ProfileStart, ProfileEnd, ProfileLine, Tool };
 
     QSizeF sceneSize() const override;
     bool leads() const override;
@@ -67,12 +67,15 @@ private:
 
     void paint(QPainter& painter, bool isScreenshot);
     void drawResult(QPainter& painter);
+    void drawLayers(QPainter& painter, int copy);
+    void drawLayerNames(QPainter& painter) const;
     void drawCrop(QPainter& painter, bool withHandles) const;
     void drawCrosshair(QPainter& painter) const;
     void drawProfile(QPainter& painter) const;
     void drawComparison(QPainter& painter, bool withHandle) const;
     QString afterText() const;
 
+    bool usesTool() const { return models().tools.worksIn(normal_); }
     Held heldAt(const QPointF& position) const;
     void dragHeld(const QPointF& position);
     /// The voxel nearest to `position` in the stack.

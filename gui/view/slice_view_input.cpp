@@ -69,6 +69,7 @@ Vector3 SliceView::voxelAt(const QPointF& position) const {
 
 void SliceView::clickAt(const QPointF& position) {
     display().setPosition(nearestVoxel(voxelAt(position)));
+    models().tableLink.dropGroup();
 }
 
 SliceView::Held SliceView::heldAt(const QPointF& position) const {
@@ -94,6 +95,7 @@ void SliceView::dragHeld(const QPointF& position) {
     ProfileLine line = display().options().profile.value_or(ProfileLine{});
     switch (held_) {
         case Held::Nothing: return;
+        case Held::Tool: models().tools.drag(nearestVoxel(voxel)); return;
         case Held::Crosshair: clickAt(position); return;
         case Held::Split: {
             const double part = display().options().comparison == Comparison::LeftAndRight
@@ -129,6 +131,9 @@ void SliceView::mousePressEvent(QMouseEvent* event) {
     } else if (event->modifiers().testFlag(Qt::ControlModifier) && leads()) {
         held_ = Held::ProfileEnd;
         display().setOption(&ViewOptions::profile, ProfileLine{heldVoxel_, heldVoxel_});
+    } else if (usesTool()) {
+        held_ = Held::Tool;
+        models().tools.press({nearestVoxel(heldVoxel_), normal_, kReach / pixelsPerVoxel()});
     } else {
         held_ = heldAt(position);
     }
@@ -143,6 +148,8 @@ void SliceView::mouseMoveEvent(QMouseEvent* event) {
     const Held below = event->buttons() == Qt::NoButton && !isPanning() ? heldAt(position) : Held::Nothing;
     if (held_ != Held::Nothing) {
         dragHeld(position);
+    } else if (usesTool() && event->buttons() == Qt::NoButton && !isPanning()) {
+        setCursor(Qt::CrossCursor);
     } else if (below == Held::Split) {
         setCursor(splitLine()->dx() == 0 ? Qt::SplitHCursor : Qt::SplitVCursor);
     } else if (below != Held::Nothing) {
@@ -150,16 +157,23 @@ void SliceView::mouseMoveEvent(QMouseEvent* event) {
     } else {
         Viewport::mouseMoveEvent(event);
     }
+    if (models().tools.hasBrush()) {
+        update();
+    }
     emit readOutChanged(readOut());
 }
 
 void SliceView::mouseReleaseEvent(QMouseEvent* event) {
-    held_ = Held::Nothing;
+    if (std::exchange(held_, Held::Nothing) == Held::Tool) {
+        models().tools.release();
+    }
     Viewport::mouseReleaseEvent(event);
 }
 
 void SliceView::mouseDoubleClickEvent(QMouseEvent* event) {
-    if (event->button() == Qt::LeftButton && event->modifiers() == Qt::NoModifier) {
+    if (usesTool()) {
+        models().tools.finish();
+    } else if (event->button() == Qt::LeftButton && event->modifiers() == Qt::NoModifier) {
         const Index3 voxel = nearestVoxel(voxelAt(positionInScene(*event)));
         Box3 crop = models().document.crop();
         for (const Axis axis : kAxes) {
@@ -171,6 +185,7 @@ void SliceView::mouseDoubleClickEvent(QMouseEvent* event) {
 
 void SliceView::leaveEvent(QEvent* /*event*/) {
     pointer_.reset();
+    update();
     emit readOutChanged({});
 }
 
@@ -241,6 +256,13 @@ QString SliceView::readOut() const {
         }
         if (!values.isEmpty()) {
             parts << (stack().shape.c > 1 ? QString("channel %1 ").arg(channel) : "") + values.join(", ");
+        }
+    }
+    for (const auto& [channel, voxels] : pair_.picture()->layers) {
+        if (const std::optional<double> value = pair_.before(channel, index);
+            value && showsLayer(display(), *pair_.picture(), channel)) {
+            parts << QString::fromStdString(display().nameOf(channel) + " " +
+                                            formatVoxel(*value, voxels.volume.info().dtype));
         }
     }
     return parts.join(",   ");

@@ -5,6 +5,7 @@
 #include "gui/view/annotations.h"
 #include "gui/view/slice_view.h"
 #include "gui/view/table_marks.h"
+#include "gui/view/tool_marks.h"
 
 namespace voxkiln {
 
@@ -30,27 +31,41 @@ void SliceView::paint(QPainter& painter, bool isScreenshot) {
     }
     painter.setRenderHint(QPainter::Antialiasing);
     const ViewOptions& options = display().options();
-    const int copies = options.comparison == Comparison::SideBySide ? 2 : 1;
-    for (int copy = 0; copy < copies; ++copy) {
+    const bool hasLayersBeside = options.comparison == Comparison::LayersBeside;
+    const MarkedSlice slice{normal_, shownSlice()};
+    for (int copy = 0; copy < display().copies(); ++copy) {
         painter.save();
         painter.translate(copy * sceneSize().width(), 0);
-        painter.setClipRect(QRectF({}, sceneSize()).adjusted(copy * 2, 0, 0, 0));
-        images_.before.draw(painter, camera(), sceneSize());
-        if (copy == copies - 1) {
+        if (copy > 0) {
+            painter.fillRect(QRectF(0, 0, 2, height()), QColor(0x4a5059));
+        }
+        painter.setClipRect(QRectF({}, sceneSize()).adjusted(copy > 0 ? 2 : 0, 0, 0, 0));
+        const bool showsStack = copy == 0 || !hasLayersBeside;
+        if (showsStack) {
+            images_.before.draw(painter, camera(), sceneSize());
+        }
+        if (copy == (hasLayersBeside ? 0 : display().copies() - 1)) {
             drawResult(painter);
         }
+        drawLayers(painter, copy);
         if (!isScreenshot) {
             drawCrosshair(painter);
         }
-        if (!isScreenshot || pair_.preview()) {
-            drawCrop(painter, !isScreenshot);
+        if (showsStack && (!isScreenshot || pair_.preview())) {
+            drawCrop(painter, !isScreenshot && !usesTool());
         }
-        drawTableMarks(painter, *this, display(), models().tableLink, MarkedSlice{normal_, shownSlice()});
+        if (showsStack) {
+            drawTableMarks(painter, *this, display(), models().tableLink, slice);
+        }
+        drawToolMarks(painter, *this, models().tools, slice, !isScreenshot);
+        if (pointer_ && models().tools.hasBrush() && !isScreenshot) {
+            drawBrush(painter, *this, models().tools, *pointer_);
+        }
         drawProfile(painter);
         painter.restore();
     }
-    if (copies == 2) {
-        painter.fillRect(QRectF(sceneSize().width(), 0, 2, height()), QColor(0x4a5059));
+    if (hasLayersBeside && leads()) {
+        drawLayerNames(painter);
     }
     drawComparison(painter, !isScreenshot);
     if (isScreenshot || (options.scaleBar && leads())) {
@@ -84,13 +99,39 @@ void SliceView::drawResult(QPainter& painter) {
     }
     images_.after.draw(painter, camera(), sceneSize());
     painter.setCompositionMode(QPainter::CompositionMode_SourceOver);
-    if (!images_.objects.isEmpty() && !(images_.underObjects.isEmpty() && images_.after.isEmpty())) {
+    if (display().options().outlinesObjects) {
+        painter.setCompositionMode(QPainter::CompositionMode_Screen);
+    } else if (!images_.objects.isEmpty() && !(images_.underObjects.isEmpty() && images_.after.isEmpty())) {
         painter.fillRect(scene, QColor(0, 0, 0, 100));
         painter.setCompositionMode(QPainter::CompositionMode_Screen);
         painter.setOpacity(0.6);
     }
     images_.objects.draw(painter, camera(), sceneSize());
     painter.restore();
+}
+
+void SliceView::drawLayers(QPainter& painter, int copy) {
+    const ViewOptions& options = display().options();
+    const bool isBeside = options.comparison == Comparison::LayersBeside;
+    for (SliceImages::OfLayer& each : images_.ofLayers) {
+        if (!isBeside || static_cast<int>(each.layer) + 1 == copy) {
+            painter.save();
+            painter.setCompositionMode(each.hasObjects ? QPainter::CompositionMode_Screen
+                                                       : QPainter::CompositionMode_Plus);
+            painter.setOpacity(each.hasObjects && !isBeside && !options.outlinesObjects ? 0.5 : 1);
+            each.plane.draw(painter, camera(), sceneSize());
+            painter.restore();
+        }
+    }
+}
+
+void SliceView::drawLayerNames(QPainter& painter) const {
+    for (int copy = 1; copy < display().copies(); ++copy) {
+        const QString name = QString::fromStdString(display().layers()[copy - 1].name);
+        drawTag(painter,
+                fontMetrics().elidedText(name, Qt::ElideMiddle, static_cast<int>(sceneSize().width()) - 50),
+                {copy * sceneSize().width() + 6, 4}, Qt::AlignLeft);
+    }
 }
 
 void SliceView::drawCrop(QPainter& painter, bool withHandles) const {
@@ -128,6 +169,14 @@ void SliceView::drawCrosshair(QPainter& painter) const {
 void SliceView::drawProfile(QPainter& painter) const {
     if (const std::optional<QLineF> line = profileLine()) {
         const QColor colour(0xff7a59);
+        const ViewOptions& options = display().options();
+        if (const std::optional<ProfileLine>& ends = options.profile; ends && options.profileWidth > 1) {
+            const QPointF across = positionOf(stepAcross(*ends, normal_, stack().placement)) - positionOf({});
+            painter.setPen(QPen(QColor(255, 122, 89, 70),
+                                options.profileWidth * std::hypot(across.x(), across.y()), Qt::SolidLine,
+                                Qt::FlatCap));
+            painter.drawLine(*line);
+        }
         painter.setPen(QPen(Qt::black, 3.5));
         painter.drawLine(*line);
         painter.setPen(QPen(colour, 1.5));
@@ -135,6 +184,9 @@ void SliceView::drawProfile(QPainter& painter) const {
         // The white end is where the plot starts.
         drawHandle(painter, line->p1(), Qt::white, 5);
         drawHandle(painter, line->p2(), colour, 5);
+        if (options.profileCursor) {
+            drawHandle(painter, line->pointAt(*options.profileCursor), QColor(kCropColour));
+        }
     }
 }
 
@@ -210,7 +262,7 @@ void SliceView::drawComparison(QPainter& painter, bool withHandle) const {
     } else if (comparison == Comparison::SideBySide) {
         drawTag(painter, "Before", {crop.left() + 5, top}, Qt::AlignLeft);
         drawTag(painter, afterText(), {scene.width() + crop.left() + 5, top}, Qt::AlignLeft, colour);
-    } else if (comparison == Comparison::AfterOnly) {
+    } else if (comparison != Comparison::Difference) {
         drawTag(painter, afterText(), {std::max(crop.left(), 0.0) + 5, top}, Qt::AlignLeft, colour);
     } else {
         drawTag(painter, afterText(), {4, scene.height() - (leads() ? 2 * tagHeight - 8 : 4)},
@@ -221,6 +273,9 @@ void SliceView::drawComparison(QPainter& painter, bool withHandle) const {
 QStringList SliceView::notices() const {
     const PictureReader& reader = models().pictures.slices[normal_];
     QStringList lines{planeName(), statusOf(reader)};
+    if (leads() && usesTool()) {
+        lines.front() += ":  " + QString::fromStdString(models().tools.hint());
+    }
     if (showsStandIn_ || (pair_.picture() && pair_.picture()->isReduced())) {
         lines << (leads() && !showsStandIn_ ? "Shown reduced. Zoom in to see every voxel." : "Reduced");
     }

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "gui/model/layers/colour_map.h"
+#include "core/ops/render/colour_map.h"
 #include "gui/model/layers/display.h"
 #include "gui/model/tables/table_link.h"
 #include "gui/view/annotations.h"
@@ -66,16 +66,23 @@ void drawTableMarks(QPainter& painter, const Viewport& view, const Display& disp
         colours[channel] = ringColourOf(display.look(channel));
     }
     int drawn = 0;
+    const auto ring = [&](const TableMark& mark) {
+        if (isInSight(mark) && QRectF(view.rect()).contains(view.positionOf(mark.position)) &&
+            ++drawn <= kMostMarksDrawn) {
+            drawRing(painter, view.positionOf(mark.position), kSpotRing, colours.at(mark.channel), 2);
+        }
+    };
     for (const TableMark& mark : tableLink.marks()) {
-        if (!isInSight(mark) || mark.label || !QRectF(view.rect()).contains(view.positionOf(mark.position))) {
-            continue;
+        if (!mark.label && tableLink.standsOut(mark)) {
+            ring(mark);
         }
-        if (++drawn > kMostMarksDrawn) {
-            drawTag(painter, QString("Only %1 are marked").arg(kMostMarksDrawn), {view.width() - 4.0, 4},
-                    Qt::AlignRight);
-            break;
-        }
-        drawRing(painter, view.positionOf(mark.position), kSpotRing, colours.at(mark.channel), 2);
+    }
+    for (const TakenPoint& point : tableLink.takenPoints()) {
+        ring({.channel = point.channel, .position = point.position});
+    }
+    if (drawn > kMostMarksDrawn) {
+        drawTag(painter, QString("Only %1 are marked").arg(kMostMarksDrawn), {view.width() - 4.0, 4},
+                Qt::AlignRight);
     }
     if (const TableMark* mark = tableLink.selected(); mark != nullptr && isInSight(*mark)) {
         drawSelectedMark(painter, view, *mark);

@@ -2,6 +2,7 @@
 
 #include "gui/model/preview/pictures.h"
 #include "gui/model/tables/table_link.h"
+#include "gui/model/tools/tools.h"
 
 namespace voxkiln {
 
@@ -12,6 +13,7 @@ struct ViewModels {
     Pictures& pictures;
     const Previewer& previewer;
     TableLink& tableLink;
+    Tools& tools;
 };
 
 }  // namespace voxkiln

@@ -15,6 +15,7 @@ Viewport::Viewport(const ViewModels& models) : models_(models) {
         drag_.reset();
         resetView();
     });
+    connect(&models.tools, &Tools::changed, this, qOverload<>(&QWidget::update));
     connect(&models.document, &Document::cropChanged, this, qOverload<>(&QWidget::update));
 }
 
@@ -122,7 +123,8 @@ QPointF Viewport::middle() const {
 QPointF Viewport::positionInScene(const QSinglePointEvent& event) {
     if (event.type() != QEvent::MouseMove || event.buttons() == Qt::NoButton) {
         const double copyWidth = sceneSize().width();
-        copyOffset_ = copyWidth < width() && event.position().x() >= copyWidth ? copyWidth : 0;
+        copyOffset_ = copyWidth * std::clamp(std::floor(event.position().x() / copyWidth), 0.0,
+                                             std::round(width() / copyWidth) - 1);
     }
     return event.position() - QPointF(copyOffset_, 0);
 }
@@ -258,6 +260,10 @@ void Viewport::keepCrosshairInCrop() {
 }
 
 void Viewport::keyPressEvent(QKeyEvent* event) {
+    if (event->key() == Qt::Key_Escape) {
+        models_.tools.cancel();
+        return;
+    }
     if (event->key() != Qt::Key_Space) {
         QWidget::keyPressEvent(event);
         return;

@@ -33,6 +33,8 @@ public:
     /// Where a point, given in the source's voxel indices, appears in the widget.
     QPointF positionOf(const Vector3& index) const;
     QPointF middle() const;
+    /// For the source's voxels along x.
+    double pixelsPerVoxel() const { return camera_.pixelsPerUnit * stack().placement.steps()[kX]; }
     /// The point of `box` at these parts of its sides, where 0 and 1 are its outer faces.
     static Vector3 pointIn(const Box3& box, const Vector3& parts);
     /// The picture with a scale bar and without what is there to be dragged, in the screen's pixels.

@@ -10,9 +10,32 @@
 #include "gui/model/preview/slice_pair.h"
 #include "gui/view/annotations.h"
 #include "gui/view/table_marks.h"
+#include "gui/view/tool_marks.h"
 #include "gui/view/volume_canvas.h"
 
 namespace voxkiln {
+namespace {
+
+/// What is left of a convex polygon where a linear function is not negative.
+std::vector<Vector3> cutWhereNegative(const std::vector<Vector3>& corners,
+                                      const std::function<double(const Vector3&)>& height) {
+    std::vector<Vector3> left;
+    for (std::size_t index = 0; index < corners.size(); ++index) {
+        const Vector3& from = corners[index];
+        const Vector3& to = corners[(index + 1) % corners.size()];
+        if (height(from) >= 0) {
+            left.push_back(from);
+        }
+        if ((height(from) >= 0) != (height(to) >= 0)) {
+            const double part = height(from) / (height(from) - height(to));
+            std::ranges::transform(from, to, left.emplace_back().begin(),
+                                   [part](double one, double other) { return std::lerp(one, other, part); });
+        }
+    }
+    return left;
+}
+
+}  // namespace
 
 VolumeView::VolumeView(const ViewModels& models, VolumeCanvas& canvas) : Viewport(models), canvas_(canvas) {
     setAccessibleName("3D view");
@@ -20,7 +43,7 @@ VolumeView::VolumeView(const ViewModels& models, VolumeCanvas& canvas) : Viewpor
     cover->setContentsMargins({});
     cover->addWidget(this);
     Pictures& pictures = models.pictures;
-    for (const PictureReader* source : {&pictures.stackVolume, &pictures.cropVolume}) {
+    for (const PictureReader* source : {&pictures.stackVolume, &pictures.closeVolume}) {
         connect(source, &PictureReader::pictureChanged, this, &VolumeView::showScene);
         connect(source, &PictureReader::progressed, this, qOverload<>(&QWidget::update));
     }
@@ -39,8 +62,7 @@ VolumeView::VolumeView(const ViewModels& models, VolumeCanvas& canvas) : Viewpor
 }
 
 const PictureReader& VolumeView::reader() const {
-    const Pictures& pictures = models().pictures;
-    return models().display.options().clipToCrop ? pictures.cropVolume : pictures.stackVolume;
+    return models().pictures.volumeInSight();
 }
 
 const Preview* VolumeView::shownPreview() const {
@@ -48,7 +70,7 @@ const Preview* VolumeView::shownPreview() const {
     const auto& preview = models().previewer.preview();
     const bool fits = picture && preview && !preview->isUnfiltered &&
                       preview->frame.t == picture->request.time &&
-                      picture->request.box.contains(preview->crop);
+                      !intersection(picture->request.box, preview->crop).empty();
     return fits && models().display.options().volumeShowsResult ? preview.get() : nullptr;
 }
 
@@ -67,6 +89,10 @@ void VolumeView::showScene() {
         const ChannelPreview& result = preview->channels.at(channel);
         return Layer{result.volume, result.lookIn(display, channel)};
     };
+    const bool findsOnlyObjects =
+        preview != nullptr && std::ranges::all_of(preview->channels, [](const auto& each) {
+            return each.second.volume.info().content[0] == Content::Labels;
+        });
     if (const auto& picture = reader().picture()) {
         for (const auto& [number, voxels] : picture->channels) {
             if (!display.isShown(number) || scene.channels.size() == kMostVolumeChannels) {
@@ -76,14 +102,21 @@ void VolumeView::showScene() {
             if (preview && preview->channels.contains(number)) {
                 scene.channels.back().result = resultOf(number);
             }
+            scene.channels.back().staysInCrop = findsOnlyObjects && !scene.channels.back().result;
         }
         if (preview && !scene.channels.empty()) {
-            scene.crop = preview->crop;
+            scene.crop = intersection(picture->request.box, preview->crop);
             scene.source = picture->request.source->info().placement;
             // The result has none of the channels that are shown.
             if (const std::int64_t first = channelsToDraw(*preview, display).front();
                 !display.isShown(first)) {
                 scene.channels.front().result = resultOf(first);
+                scene.channels.front().staysInCrop = false;
+            }
+        }
+        for (const auto& [number, voxels] : picture->layers) {
+            if (showsLayer(display, *picture, number) && scene.channels.size() < kMostVolumeChannels) {
+                scene.channels.push_back({{voxels.volume, display.look(number)}, {}, true});
             }
         }
     }
@@ -100,18 +133,47 @@ void VolumeView::showScene() {
 }
 
 void VolumeView::clickAt(const QPointF& position) {
+    const Placement toIndex = stack().placement.inverse();
+    Vector3 ahead = camera().unproject(position - middle());
+    const Vector3 from = toIndex.apply(ahead);
+    for (const Axis axis : kAxes) {
+        ahead[axis] += camera().forward[axis];
+    }
+    const LineOfSight line{stack().placement, from, toIndex.apply(ahead)};
     TableLink& link = models().tableLink;
-    if (const TableMark* mark = markAt(*this, models().display, link, position)) {
+    if (models().tools.worksIn({})) {
+        models().tools.clickThrough(line);
+    } else if (const TableMark* mark = markAt(*this, models().display, link, position)) {
         link.goTo(*mark);
     } else if (drawsObjects_) {
-        const Placement toIndex = stack().placement.inverse();
-        Vector3 ahead = camera().unproject(position - middle());
-        const Vector3 from = toIndex.apply(ahead);
-        for (const Axis axis : kAxes) {
-            ahead[axis] += camera().forward[axis];
-        }
-        link.selectInLineOfSight(from, toIndex.apply(ahead));
+        link.selectInLineOfSight(line);
     }
+}
+
+Box3 VolumeView::boxInSight() const {
+    const Box3 whole = Box3::of(stack().shape.space);
+    std::optional<Box3> seen;
+    for (const Axis normal : kAxes) {
+        for (const double side : {0.0, 1.0}) {
+            std::vector<Vector3> face;
+            for (const auto& [down, right] : {std::pair(0, 0), {0, 1}, {1, 1}, {1, 0}}) {
+                Vector3 parts{side, side, side};
+                parts[rowAxisOf(normal)] = down;
+                parts[columnAxisOf(normal)] = right;
+                face.push_back(pointIn(whole, parts));
+            }
+            face = cutWhereNegative(face, [this](const Vector3& at) { return positionOf(at).x(); });
+            face = cutWhereNegative(face, [this](const Vector3& at) { return positionOf(at).y(); });
+            face = cutWhereNegative(face, [this](const Vector3& at) { return width() - positionOf(at).x(); });
+            face =
+                cutWhereNegative(face, [this](const Vector3& at) { return height() - positionOf(at).y(); });
+            for (const Vector3& corner : face) {
+                const Box3 voxel = Box3::at(nearestVoxel(corner), {1, 1, 1});
+                seen = hull(seen.value_or(voxel), voxel);
+            }
+        }
+    }
+    return intersection(seen.value_or(Box3()), whole);
 }
 
 void VolumeView::followClipping() {
@@ -140,6 +202,11 @@ Camera VolumeView::homeCamera() const {
 
 void VolumeView::cameraChanged() {
     canvas_.setCamera(camera());
+    const PictureReader* before = &reader();
+    models().pictures.setVisibleVolume(boxInSight());
+    if (&reader() != before) {
+        showScene();
+    }
     update();
 }
 
@@ -190,6 +257,9 @@ std::vector<VolumeView::Handle> VolumeView::handles() const {
 }
 
 std::optional<Grip> VolumeView::gripAt(const QPointF& position) const {
+    if (models().tools.worksIn({})) {
+        return {};
+    }
     const auto distance = [&](const Handle& handle) { return QLineF(handle.position, position).length(); };
     const Handle nearest = std::ranges::min(handles(), {}, distance);
     return distance(nearest) <= 1.5 * kReach ? std::optional(nearest.grip) : std::nullopt;
@@ -226,7 +296,8 @@ void VolumeView::paintEvent(QPaintEvent* /*event*/) {
     drawBox(painter, Box3::of(stack().shape.space), QPen(QColor(255, 255, 255, 70), 1));
     drawBox(painter, models().document.crop(), QPen(QColor(kCropColour), 1.5));
     drawTableMarks(painter, *this, models().display, models().tableLink, {});
-    for (const Handle& handle : handles()) {
+    drawToolMarks(painter, *this, models().tools, {}, false);
+    for (const Handle& handle : models().tools.worksIn({}) ? std::vector<Handle>() : handles()) {
         drawHandle(painter, handle.position, QColor(kCropColour), handle.grip[kZ] == Hold::Both ? kReach : 4);
     }
     if (models().display.options().scaleBar) {
@@ -250,6 +321,7 @@ QImage VolumeView::screenshot() {
         drawBox(painter, shownPreview()->crop, QPen(QColor(kCropColour), 1));
     }
     drawTableMarks(painter, *this, models().display, models().tableLink, {});
+    drawToolMarks(painter, *this, models().tools, {}, false);
     drawScale(painter);
     painter.end();
     return image;
@@ -257,6 +329,12 @@ QImage VolumeView::screenshot() {
 
 QStringList VolumeView::notices() const {
     QStringList lines{"3D", statusOf(reader())};
+    if (lines.back().isEmpty() && models().pictures.closeVolume.percentRead()) {
+        lines.back() = statusOf(models().pictures.closeVolume);
+    }
+    if (models().tools.worksIn({}) && models().display.options().filling == Filling::Volume) {
+        lines << QString::fromStdString(models().tools.hint());
+    }
     if (const Preview* preview = shownPreview()) {
         lines.front() += preview->report.estimated ? ", an estimate in the box" : ", filtered in the box";
     }
@@ -264,7 +342,7 @@ QStringList VolumeView::notices() const {
         lines << "Cannot show this: " + canvas_.problem();
     }
     if (const auto& picture = reader().picture(); picture && picture->isReduced()) {
-        lines << QString("Shown reduced to %1 voxels.")
+        lines << QString("Shown reduced to %1 voxels. Zoom in to see more.")
                      .arg(QString::fromStdString(formatSize(picture->info().shape.space)));
         if (const std::int64_t step = picture->request.reduction.planeStep; step > 1) {
             lines << QString("One plane in %1 is shown.").arg(step);

@@ -42,6 +42,8 @@ private:
     /// The preview that is drawn in place of the crop, if there is one.
     const Preview* shownPreview() const;
     void showScene();
+    /// In the source's voxels, at any depth.
+    Box3 boxInSight() const;
     /// The crop of a large stack is a speck, so clipping to it brings it close.
     void followClipping();
     /// One in the middle that moves the crop, then one on each face that is not seen head-on.

@@ -130,7 +130,7 @@ private slots:
         // The table's channel 1 is the source's channel 0.
         runSteps(app, {"select_channels keep=1,0", "label channels=1", "measure channels=1"});
         QCOMPARE(app.workspace.tableLink.marks().size(), 2U);
-        app.workspace.tableLink.select(1);
+        app.workspace.tableLink.select({1});
         QCOMPARE(app.workspace.display.frame().c, 0);
     }
 

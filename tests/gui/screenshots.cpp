@@ -198,7 +198,7 @@ private slots:
         openDialog(app, "Export…");
         click(find(topDialog(), "Add the result of an earlier step"));
         photographDialog(app, "export-further");
-        app.workspace.tableLink.select(app.workspace.tableLink.marks().size() / 2);
+        app.workspace.tableLink.select({app.workspace.tableLink.marks().size() / 2});
         app.runMenuCommand("Only 3D");
         window("volume");
         document.setPipeline({});

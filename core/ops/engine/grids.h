@@ -7,6 +7,10 @@
 
 namespace voxkiln {
 
+inline Vector3 toVector(const Index3& index) {
+    return {static_cast<double>(index[kZ]), static_cast<double>(index[kY]), static_cast<double>(index[kX])};
+}
+
 inline Index3 rounded(const Vector3& vector) {
     return {std::llround(vector[kZ]), std::llround(vector[kY]), std::llround(vector[kX])};
 }

@@ -81,10 +81,6 @@ Placement snappedToVoxels(Placement matrix) {
     return matrix;
 }
 
-Vector3 toVector(const Index3& index) {
-    return {static_cast<double>(index[kZ]), static_cast<double>(index[kY]), static_cast<double>(index[kX])};
-}
-
 Vector3 middleOf(const Index3& size) {
     const Vector3 length = toVector(size);
     return {(length[kZ] - 1) / 2, (length[kY] - 1) / 2, (length[kX] - 1) / 2};

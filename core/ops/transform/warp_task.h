@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/ops/arguments.h"
+#include "core/ops/engine/grids.h"
 #include "core/ops/engine/warp.h"
 
 // What the declarations of the operations on the general resampler have in common.
@@ -28,7 +29,6 @@ Index3 resultSizeOf(const Arguments& arguments);
 Placement translation(const Vector3& offset);
 /// With terms that are all but whole made whole, so that rounding turns no copy into an interpolation.
 Placement snappedToVoxels(Placement matrix);
-Vector3 toVector(const Index3& index);
 /// The point halfway between the first voxel and the last.
 Vector3 middleOf(const Index3& size);
 

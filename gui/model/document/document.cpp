@@ -15,6 +15,26 @@
 namespace voxkiln {
 namespace {
 
+/// Now, so that no step waits for the disk on the UI thread.
+void takeFingerprint(const Source* source) {
+    try {
+        if (source != nullptr) {
+            source->fingerprint();
+        }
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the views say what cannot be read
+    }
+}
+
+/// An id that came from a position would point at another step after a move.
+Pipeline withFixedIds(Pipeline pipeline) {
+    for (std::size_t index = 0; index < pipeline.steps.size(); ++index) {
+        pipeline.steps[index].id = pipeline.idOf(index);
+    }
+    return pipeline;
+}
+
+}  // namespace
+
 std::shared_ptr<const Source> openReferenced(const StackReference& stack) {
     switch (stack.kind) {
         case StackReference::Kind::File: return openSource(stack.file, stack.options);
@@ -33,16 +53,6 @@ std::string nameOfStack(const StackReference& stack) {
     const std::filesystem::path file = withoutSecrets(stack.file);
     return pathToUtf8((file.has_filename() ? file : file.parent_path()).filename());
 }
-
-/// An id that came from a position would point at another step after a move.
-Pipeline withFixedIds(Pipeline pipeline) {
-    for (std::size_t index = 0; index < pipeline.steps.size(); ++index) {
-        pipeline.steps[index].id = pipeline.idOf(index);
-    }
-    return pipeline;
-}
-
-}  // namespace
 
 Document::Document(const Registry& registry)
     : registry_(registry),
@@ -136,7 +146,9 @@ void Document::openInBackground(const StackReference& stack, OnOpened onOpened) 
         StackReference allowed = stack;
         QString message;
         try {
-            return [onOpened, stack, source = openReferenced(stack)] { onOpened(source, stack); };
+            const std::shared_ptr<const Source> source = openReferenced(stack);
+            takeFingerprint(source.get());
+            return [onOpened, stack, source] { onOpened(source, stack); };
         } catch (const OutsideFolderError& error) {
             allowed.options.reach = Reach::Anywhere;
             message = QString::fromStdString(error.problem().worded("allow that if you trust it"));

@@ -25,6 +25,10 @@ enum class SourceChange {
     Description,  ///< the same voxels in the same places
 };
 
+/// Null for no stack. Throws Error.
+std::shared_ptr<const Source> openReferenced(const StackReference& stack);
+std::string nameOfStack(const StackReference& stack);
+
 /// The open stack, its crop and the pipeline. The pipeline stays when another stack is opened.
 class Document : public QObject {
     Q_OBJECT

@@ -46,11 +46,44 @@ void PipelineEditor::append(const Operation& operation) {
 void PipelineEditor::append(const Preset& preset) {
     edit([&](std::vector<Step>& steps) {
         const VolumeInfo& input = document_.inputOf(steps.size()).info;
+        std::map<std::string, std::string> ids;
         for (Step& step : presetPipeline(document_.registry(), preset, input).steps) {
-            step.id = unusedId(steps, step.operation);
+            for (const auto& [old, fresh] : ids) {
+                redirect(step, old, fresh);
+            }
+            const std::string named = std::exchange(step.id, unusedId(steps, step.operation));
+            if (!named.empty()) {
+                ids[named] = step.id;
+            }
             steps.push_back(std::move(step));
         }
     });
+}
+
+void PipelineEditor::redirect(Step& step, const std::string& from, const std::string& to) const {
+    step.input = step.input == from ? to : step.input;
+    for (auto& [key, value] : step.settings) {
+        const Parameter* parameter =
+            document_.registry().get(step.operation).findParameter(SettingKey::parse(key).name);
+        value = parameter != nullptr && parameter->kind == ParameterKind::Input && value == from ? to : value;
+    }
+}
+
+void PipelineEditor::insertAfter(const std::string& id, Step added) {
+    edit([&](std::vector<Step>& steps) {
+        const auto earlier = std::ranges::find(steps, id, &Step::id);
+        const auto place = earlier == steps.end() ? steps.begin() : std::next(earlier);
+        added.id = unusedId(steps, added.operation);
+        if (earlier != steps.end() &&
+            document_.registry().get(added.operation).result == ResultKind::Volume) {
+            std::for_each(place, steps.end(), [&](Step& later) { redirect(later, id, added.id); });
+        }
+        steps.insert(place, added);
+    });
+}
+
+void PipelineEditor::replace(std::size_t index, const Step& step) {
+    edit([&](std::vector<Step>& steps) { steps.at(index) = step; });
 }
 
 void PipelineEditor::duplicate(std::size_t index) {
@@ -106,7 +139,10 @@ void PipelineEditor::removeChannelOverrides(std::size_t index) {
 
 StepSurroundings PipelineEditor::surroundings(std::size_t index) const {
     const Node& input = document_.inputOf(index);
-    StepSurroundings result{input.info, valuesOf_(input), {{ResultKind::Volume, {std::string(kSourceId)}}}};
+    StepSurroundings result{input.info,
+                            valuesOf_(input),
+                            {{ResultKind::Volume, {std::string(kSourceId)}}},
+                            std::min(selectedChannel_(), input.info.shape.c - 1)};
     for (std::size_t earlier = 0; earlier < index; ++earlier) {
         const Step& step = document_.pipeline().steps[earlier];
         result.earlierResults[document_.registry().get(step.operation).resultWith(step.settings)].push_back(

@@ -16,11 +16,14 @@ public:
     /// The range of a node's voxels, as far as they have been seen.
     using ValuesOf = std::function<Interval(const Node&)>;
 
-    PipelineEditor(Document& document, ValuesOf valuesOf)
-        : document_(document), valuesOf_(std::move(valuesOf)) {}
+    PipelineEditor(Document& document, ValuesOf valuesOf, std::function<std::int64_t()> selectedChannel)
+        : document_(document), valuesOf_(std::move(valuesOf)), selectedChannel_(std::move(selectedChannel)) {}
 
     void append(const Operation& operation);
     void append(const Preset& preset);
+    /// After the step with this id, or after the source. Steps that took that one's stack take the new one's.
+    void insertAfter(const std::string& id, Step added);
+    void replace(std::size_t index, const Step& step);
     /// The copy comes right after the step.
     void duplicate(std::size_t index);
     void remove(std::size_t index);
@@ -38,9 +41,11 @@ public:
 
 private:
     void edit(const std::function<void(std::vector<Step>&)>& change);
+    void redirect(Step& step, const std::string& from, const std::string& to) const;
 
     Document& document_;
     ValuesOf valuesOf_;
+    std::function<std::int64_t()> selectedChannel_;
 };
 
 }  // namespace voxkiln

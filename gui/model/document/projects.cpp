@@ -8,7 +8,8 @@
 
 namespace voxkiln {
 
-Projects::Projects(Document& document, Display& display) : document_(document), display_(display) {
+Projects::Projects(Document& document, Display& display, LayerOpener& layerOpener)
+    : document_(document), display_(display), layerOpener_(layerOpener) {
     connect(&document, &Document::sourceChanged, this, [this] {
         // Or else Save would replace the project of one stack by that of the next.
         if (document_.stack().kind != stack_.kind || document_.path() != stack_.file ||
@@ -27,9 +28,11 @@ bool Projects::isModified() const {
 }
 
 Project Projects::current() const {
+    std::vector<StackReference> layers(display_.layers().size());
+    std::ranges::transform(display_.layers(), layers.begin(), &StackLayer::reference);
     return {document_.stack(), document_.pipeline(),
             document_.source() ? std::optional(document_.crop()) : std::nullopt,
-            QJsonDocument(display_.save()).toJson(QJsonDocument::Compact).toStdString()};
+            QJsonDocument(display_.save()).toJson(QJsonDocument::Compact).toStdString(), layers};
 }
 
 void Projects::open(const Project& project, const std::filesystem::path& file, bool isAsSaved,
@@ -37,7 +40,9 @@ void Projects::open(const Project& project, const std::filesystem::path& file, b
     document_.openProject(project, [this, project, file, isAsSaved, onOpened] {
         belongTo(file, isAsSaved);
         emit opened();
-        if (project.stack.kind != StackReference::Kind::None) {
+        if (project.stack.kind != StackReference::Kind::None && !project.layers.empty()) {
+            layerOpener_.open(project.layers, [this, project] { restoreViews(project); });
+        } else if (project.stack.kind != StackReference::Kind::None) {
             restoreViews(project);
         }
         if (onOpened) {

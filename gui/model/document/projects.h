@@ -3,6 +3,7 @@
 #include <QObject>
 
 #include "gui/model/document/document.h"
+#include "gui/model/document/layer_opener.h"
 #include "gui/model/layers/display.h"
 
 namespace voxkiln {
@@ -12,7 +13,7 @@ class Projects : public QObject {
     Q_OBJECT
 
 public:
-    Projects(Document& document, Display& display);
+    Projects(Document& document, Display& display, LayerOpener& layerOpener);
 
     /// Empty if there is none, as after another stack has been opened.
     const std::filesystem::path& path() const { return path_; }
@@ -43,6 +44,7 @@ private:
 
     Document& document_;
     Display& display_;
+    LayerOpener& layerOpener_;
     std::filesystem::path path_;
     StackReference stack_;
     std::weak_ptr<const Source> savedSource_;

@@ -76,23 +76,34 @@ void propose(Step& step, const Parameter& parameter, const StepSurroundings& sur
 
 }  // namespace
 
-std::string settingText(const Step& step, const Parameter& parameter, const Optics& optics) {
-    if (const auto found = step.settings.find(parameter.name); found != step.settings.end()) {
-        return found->second;
+std::string StepSurroundings::keyOf(const Parameter& parameter) const {
+    const bool differs = parameter.fromOptics != nullptr && !input.optics.isUniform() &&
+                         std::ranges::any_of(input.optics.list(input.shape.c), [&](const Optics& other) {
+                             return parameter.fromOptics(other) != parameter.fromOptics(optics());
+                         });
+    return parameter.name + (differs ? "@" + std::to_string(channel) : "");
+}
+
+std::string settingText(const Step& step, const Parameter& parameter, const StepSurroundings& surroundings) {
+    for (const std::string& key : {surroundings.keyOf(parameter), parameter.name}) {
+        if (const auto found = step.settings.find(key); found != step.settings.end()) {
+            return found->second;
+        }
     }
-    const std::string optical = parameter.fromOptics != nullptr ? parameter.fromOptics(optics) : "";
+    const std::string optical =
+        parameter.fromOptics != nullptr ? parameter.fromOptics(surroundings.optics()) : "";
     return optical.empty() ? parameter.defaultValue : optical;
 }
 
 bool hasEffect(const Operation& operation, const Step& step, const Parameter& parameter,
-               const Optics& optics) {
+               const StepSurroundings& surroundings) {
     const std::vector<std::string> condition = split(parameter.onlyWith, '=');
     const Parameter* other = condition.size() == 2 ? operation.findParameter(condition.front()) : nullptr;
     if (other == nullptr) {
         return true;
     }
     return condition.back().empty() ? !step.settings.contains(other->name)
-                                    : settingText(step, *other, optics) == condition.back();
+                                    : settingText(step, *other, surroundings) == condition.back();
 }
 
 Interval usefulRange(const Parameter& parameter, const StepSurroundings& surroundings) {
@@ -106,7 +117,7 @@ Interval usefulRange(const Parameter& parameter, const StepSurroundings& surroun
 Step proposedStep(const Operation& operation, const StepSurroundings& surroundings) {
     Step step{.operation = operation.name};
     for (const Parameter& parameter : operation.parameters) {
-        if (hasEffect(operation, step, parameter, surroundings.input.optics[0])) {
+        if (hasEffect(operation, step, parameter, surroundings)) {
             propose(step, parameter, surroundings);
         }
     }
@@ -115,18 +126,20 @@ Step proposedStep(const Operation& operation, const StepSurroundings& surroundin
 
 Step withSetting(const Operation& operation, Step step, const Parameter& parameter, const std::string& text,
                  const StepSurroundings& surroundings) {
+    const std::string key = surroundings.keyOf(parameter);
     if (text.empty()) {
-        step.settings.erase(parameter.name);
+        step.settings.erase(step.settings.contains(key) ? key : parameter.name);
         propose(step, parameter, surroundings);
     } else {
-        step.settings[parameter.name] = text;
+        step.settings[key] = text;
     }
     for (const Parameter& other : operation.parameters) {
         if (&other == &parameter) {
             continue;
         }
-        if (!hasEffect(operation, step, other, surroundings.input.optics[0])) {
+        if (!hasEffect(operation, step, other, surroundings)) {
             step.settings.erase(other.name);
+            step.settings.erase(surroundings.keyOf(other));
         } else if (other.required && !step.settings.contains(other.name)) {
             propose(step, other, surroundings);
         }

@@ -16,16 +16,21 @@ struct StepSurroundings {
     Interval intensities;
     /// The ids that it may name as an input, in order and with "source" first.
     std::map<ResultKind, std::vector<std::string>> earlierResults;
+    std::int64_t channel = 0;  ///< whose optics a form shows
 
+    const Optics& optics() const { return input.optics[channel]; }
+    /// "name@channel" for a setting that the channels' optics give differently, and else its name.
+    std::string keyOf(const Parameter& parameter) const;
     std::vector<std::string> earlier(ResultKind kind) const {
         return earlierResults.contains(kind) ? earlierResults.at(kind) : std::vector<std::string>();
     }
 };
 
 /// The step's own value, or else what the optics give, or else the default. Empty if there is none.
-std::string settingText(const Step& step, const Parameter& parameter, const Optics& optics = {});
+std::string settingText(const Step& step, const Parameter& parameter,
+                        const StepSurroundings& surroundings = {});
 bool hasEffect(const Operation& operation, const Step& step, const Parameter& parameter,
-               const Optics& optics = {});
+               const StepSurroundings& surroundings = {});
 
 /// For the slider of a plain number.
 Interval usefulRange(const Parameter& parameter, const StepSurroundings& surroundings);

@@ -56,7 +56,7 @@ std::optional<Interval> ExportForecaster::valuesSeen(const Range& channels) cons
         }
     };
     if (document_.graph()->result().source) {
-        for (const std::int64_t channel : display_.shownChannels()) {
+        for (const std::int64_t channel : display_.ownChannelsToRead()) {
             // A channel that has not been read yet has 0 to 1.
             if (const Interval range = display_.look(channel).range; range.low != 0 || range.high != 1) {
                 include(channel, range);

@@ -47,10 +47,43 @@ Pipeline stepsEndingIn(const Document& document, const std::optional<DType>& dty
     return dtype ? withResultType(document.registry(), document.pipeline(), *dtype) : document.pipeline();
 }
 
+Pipeline stepsWithOutlines(const Document& document, std::vector<FurtherResult>& further) {
+    Pipeline pipeline = document.pipeline();
+    std::vector<Step>& steps = pipeline.steps;
+    for (FurtherResult& result : further) {
+        if (!std::exchange(result.asOutlines, false)) {
+            continue;
+        }
+        const Graph& graph = *document.graph();
+        const VolumeInfo& labels = graph.step(graph.indexOf(result.step)).info;
+        Step outlines{"outlines", result.step, result.step, true, {{"in_plane", "true"}}};
+        while (std::ranges::count(steps, outlines.id, &Step::id) > 0) {
+            outlines.id += "_outlines";
+        }
+        std::vector<int> channels;
+        for (int channel = 0; channel < labels.shape.c; ++channel) {
+            channels.resize(channels.size() + (isDiscrete(labels.content[channel]) ? 1 : 0), channel);
+        }
+        if (std::ssize(channels) < labels.shape.c) {
+            outlines.settings["channels"] = formatValue(channels);
+        }
+        // The last step stays the last, and keeps its input.
+        const auto last = std::ranges::find(steps, graph.result().id, &Step::id);
+        last->input = last->input.empty() ? document.inputOf(graph.indexOf(last->id)).id : last->input;
+        result.step = steps.insert(last, outlines)->id;
+    }
+    return pipeline;
+}
+
 ExportPlan planExport(const Document& document, const ExportChoices& choices) {
     const bool converts = choices.dtype && choices.dtype != document.graph()->result().info.dtype;
-    const Pipeline steps = stepsEndingIn(document, converts ? choices.dtype : std::nullopt);
-    const std::shared_ptr<const Graph> graph = converts ? document.bind(steps) : document.graph();
+    std::vector<FurtherResult> further = choices.further;
+    Pipeline steps = stepsWithOutlines(document, further);
+    if (choices.dtype && converts) {
+        steps = withResultType(document.registry(), steps, *choices.dtype);
+    }
+    const std::shared_ptr<const Graph> graph =
+        steps != document.pipeline() ? document.bind(steps) : document.graph();
     const auto itemFor = [&](const Node& node, const Pipeline& madeBy, const std::filesystem::path& path) {
         Box box = Box::of(node.info.shape);
         // Steps along time may leave another number of time points, which the choice does not count.
@@ -68,7 +101,7 @@ ExportPlan planExport(const Document& document, const ExportChoices& choices) {
     ExportPlan plan{graph, {itemFor(graph->result(), steps, choices.path)}};
     Range& channels = plan.items.front().request.box->c;
     channels = choices.channels.value_or(channels);
-    for (const auto& [id, path] : choices.further) {
+    for (const auto& [id, path, asOutlines] : further) {
         Pipeline madeBy = steps;
         const auto step = std::ranges::find(madeBy.steps, id, &Step::id);
         if (step == madeBy.steps.end()) {

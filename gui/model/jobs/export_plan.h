@@ -15,6 +15,7 @@ enum class ExportRegion { Whole, Crop };
 struct FurtherResult {
     std::string step;  ///< its id
     std::filesystem::path path;
+    bool asOutlines = false;  ///< of its objects, plane by plane
 };
 
 /// What the user picks in the export dialog. What is unset stays as the steps give it.
@@ -42,6 +43,9 @@ std::vector<std::size_t> furtherSteps(const Document& document);
 std::string obstacleToExport(const Document& document, const Devices& devices);
 /// The document's steps, ending in `dtype` if that is set. Throws UsageError.
 Pipeline stepsEndingIn(const Document& document, const std::optional<DType>& dtype);
+/// The document's steps with one more for each further result that is wanted as outlines, which that result
+/// then names. Needs steps that can run.
+Pipeline stepsWithOutlines(const Document& document, std::vector<FurtherResult>& further);
 /// Needs steps that can run. Throws UsageError; looks at no file.
 ExportPlan planExport(const Document& document, const ExportChoices& choices);
 

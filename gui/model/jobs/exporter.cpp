@@ -8,6 +8,7 @@
 #include "core/base/read_cache_limit.h"
 #include "core/jobs/job_manifest.h"
 #include "core/session/device_team.h"
+#include "gui/model/jobs/figure_plan.h"
 #include "gui/model/preview/previewer.h"
 
 namespace voxkiln {
@@ -89,22 +90,42 @@ int Exporter::queueExport(const ExportChoices& choices) {
     const std::vector<std::filesystem::path> inputs = document_.inputFiles();
     ExportJob added;
     for (ExportItem& item : plan.items) {
-        const std::filesystem::path& path = item.request.path;
-        for (const auto& [id, work] : work_) {
-            if (std::ranges::count(job(id)->destinations, path.lexically_normal(),
-                                   [](const auto& other) { return other.lexically_normal(); }) > 0) {
-                throw UsageError("an export to " + quotePath(path) +
-                                 " is in the queue already; choose another name");
-            }
-            std::ranges::copy(work.inputs, std::back_inserter(item.request.inputs));
-        }
+        keepApartFromQueue(item.request);
         checkExport(*item.node, item.request);
-        added.destinations.push_back(path);
+        added.destinations.push_back(item.request.path);
     }
-    return queue(added, {!plan.graph->result().source, inputs,
-                         [plan](Evaluator* evaluator, const JobControl& control, const Worker::Link&) {
-                             return exportResults(evaluator, plan.items, control).notices;
+    return queue(added, {!plan.graph->result().source, inputs, [plan](const Means& means) {
+                             return exportResults(means.evaluator(), plan.items, means.control).notices;
                          }});
+}
+
+int Exporter::queueFigure(const FigurePlan& plan) {
+    FigurePlan queued = plan;
+    keepApartFromQueue(queued.request.file);
+    checkRender(queued.request);
+    return queue({.destinations = {plan.request.file.path}},
+                 {true, plan.request.file.inputs, [queued](const Means& means) {
+                      if (means.team == nullptr) {
+                          throw UsageError("there is no device to draw on");
+                      }
+                      return renderPictures(means.team->firstContext(), means.budget, queued.request,
+                                            means.control);
+                  }});
+}
+
+void Exporter::keepApartFromQueue(ExportRequest& request) const {
+    for (const auto& [id, work] : work_) {
+        if (std::ranges::count(job(id)->destinations, request.path.lexically_normal(),
+                               [](const auto& other) { return other.lexically_normal(); }) > 0) {
+            throw UsageError("an export to " + quotePath(request.path) +
+                             " is in the queue already; choose another name");
+        }
+        std::ranges::copy(work.inputs, std::back_inserter(request.inputs));
+    }
+}
+
+Evaluator* Exporter::Means::evaluator() const {
+    return team != nullptr ? &team->evaluator() : nullptr;
 }
 
 int Exporter::queueBatch(BatchRequest request) {
@@ -116,14 +137,16 @@ int Exporter::queueBatch(BatchRequest request) {
         std::ranges::copy(work.inputs, std::back_inserter(request.alsoRead));
     }
     const bool computes = std::ranges::any_of(request.pipeline.steps, &Step::enabled);
-    const auto run = [this, request, &registry = document_.registry()](
-                         Evaluator* evaluator, const JobControl& control, const Worker::Link& link) {
-        runBatch(evaluator, registry, request, control, [&](std::size_t index, const BatchOutcome& outcome) {
-            link.post([this, index, outcome] {
+    const auto run = [this, request, &registry = document_.registry()](const Means& means) {
+        const auto onOutcome = [&](std::size_t index, const BatchOutcome& outcome) {
+            means.link.post([this, index, outcome] {
                 running().addOutcome(index, outcome);
                 emit changed();
             });
-        });
+        };
+        if (runBatch(means.evaluator(), registry, request, means.control, onOutcome) > 0 && request.table) {
+            means.link.post([this, table = *request.table] { running().pooledTable = table; });
+        }
         return std::vector<std::string>();
     };
     return queue({.destinations = {request.folder}, .batchFiles = request.inputs},
@@ -164,10 +187,13 @@ void Exporter::startNext() {
             const auto release = qScopeGuard(releaseFreedMemory);
             try {
                 std::optional<DeviceTeam> team;
+                std::vector<MemoryBudget> budgets(1);
                 if (!devices.empty()) {
-                    team.emplace(devices, settings, exportBudgets(devices, settings));
+                    budgets = exportBudgets(devices, settings);
+                    team.emplace(devices, settings, budgets);
                 }
-                std::vector<std::string> notices = run(team ? &team->evaluator() : nullptr, control, link);
+                std::vector<std::string> notices =
+                    run({team ? &*team : nullptr, budgets.front(), control, link});
                 return [this, notices = std::move(notices),
                         tiles = team ? team->evaluator().tilesByDevice() : std::vector<std::int64_t>()] {
                     running().notices = notices;

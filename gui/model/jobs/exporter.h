@@ -12,7 +12,9 @@
 
 namespace voxkiln {
 
+class DeviceTeam;
 class Previewer;
+struct FigurePlan;
 
 /// An export or a batch, as the user sees it.
 struct ExportJob {
@@ -33,6 +35,7 @@ struct ExportJob {
     std::vector<std::pair<std::size_t, BatchOutcome>> outcomes;
     std::map<BatchOutcome::Status, std::int64_t> outcomeCounts;
     std::int64_t outcomesWithNotices = 0;
+    std::filesystem::path pooledTable;  ///< once a batch has written one
 
     bool isBatch() const { return !batchFiles.empty(); }
     bool hasEnded() const { return state >= State::Done; }
@@ -54,6 +57,7 @@ public:
     std::string exportObstacle() const;
     // These throw Error for what can be told before the job starts, and return its id.
     int queueExport(const ExportChoices& choices);
+    int queueFigure(const FigurePlan& plan);
     int queueBatch(BatchRequest request);
 
     /// Oldest first. One that has ended stays until it is dismissed or, if it has nothing to tell, until
@@ -74,13 +78,23 @@ signals:
     void obstacleChanged();
 
 private:
+    struct Means {
+        DeviceTeam* team = nullptr;  ///< null for a job that needs no device
+        MemoryBudget budget;         ///< of its first device
+        const JobControl& control;
+        const Worker::Link& link;
+
+        Evaluator* evaluator() const;
+    };
     struct Work {
         bool needsDevice = false;
         std::vector<std::filesystem::path> inputs;
         /// Returns the notices. It runs on the worker's thread.
-        std::function<std::vector<std::string>(Evaluator*, const JobControl&, const Worker::Link&)> run;
+        std::function<std::vector<std::string>(const Means&)> run;
     };
 
+    /// Throws if a job in the queue writes there, and protects what those read.
+    void keepApartFromQueue(ExportRequest& request) const;
     int queue(ExportJob job, Work work);
     void startNext();
     ExportJob& running();

@@ -65,7 +65,9 @@ std::string describeJob(const ExportJob& job) {
                                     : " No file was written.");
         case Done: break;
     }
-    return job.isBatch() ? "Finished " + name + "." + tally
+    const std::string pooled =
+        job.pooledTable.empty() ? "" : " All rows are in “" + pathToUtf8(job.pooledTable.filename()) + "”.";
+    return job.isBatch() ? "Finished " + name + "." + tally + pooled
                          : std::string(trim("Exported " + name + ". " + join(job.notices, " ")));
 }
 

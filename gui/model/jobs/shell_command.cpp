@@ -191,8 +191,8 @@ std::string shellCommand(const Registry& registry, const StackReference& stack, 
     if (outputs.compress) {
         words.emplace_back("--compress");
     }
-    for (const auto& [id, path] : outputs.further) {
-        words.insert(words.end(), {"--also", join({id, word(path)}, "=")});
+    for (const FurtherResult& result : outputs.further) {
+        words.insert(words.end(), {"--also", join({result.step, word(result.path)}, "=")});
     }
     if (holdsUserCode(registry, {steps})) {
         words.emplace_back("--allow-custom-kernels");
@@ -208,9 +208,11 @@ std::string shellCommand(const Document& document, const ExportChoices& choices,
         throw UsageError("a command writes all channels and time points; choose them all");
     }
     const auto crop = choices.region == ExportRegion::Crop ? std::optional(box.space) : std::nullopt;
-    return shellCommand(
-        document.registry(), document.stack(), document.pipeline(),
-        {choices.path, choices.compress, choices.dtype, crop, choices.further, choices.sharded}, shell);
+    std::vector<FurtherResult> further = choices.further;
+    const Pipeline steps = stepsWithOutlines(document, further);
+    return shellCommand(document.registry(), document.stack(), steps,
+                        {choices.path, choices.compress, choices.dtype, crop, further, choices.sharded},
+                        shell);
 }
 
 Shell usualShell() {

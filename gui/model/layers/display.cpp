@@ -5,30 +5,32 @@
 #include <numeric>
 #include <utility>
 
-#include "gui/model/layers/colour_map.h"
+#include "core/ops/render/colour_map.h"
 
 namespace voxkiln {
-namespace {
 
-ChannelLook firstLookOf(const VolumeInfo& stack, std::int64_t channel) {
-    const Content content = stack.content[channel];
-    return {.colourMap = ColourMap::defaultFor(stack, channel),
+ChannelLook Display::firstLookOf(std::int64_t channel) const {
+    const Content content = contentOf(channel);
+    return {.colourMap = usualColourMap(channel),
             .autoContrast = isDiscrete(content) ? AutoContrast::Off : AutoContrast::Stack,
             .coloursObjects = content == Content::Labels};
 }
-
-}  // namespace
 
 void Display::reset(const VolumeInfo& stack) {
     // More than these add up to white.
     constexpr std::int64_t kShownAtFirst = 4;
     stack_ = stack;
+    layers_.clear();
+    chosenObjects_.clear();
     const Index3& size = stack.shape.space;
     state_ = {.position = {size[kZ] / 2, size[kY] / 2, size[kX] / 2}, .options = state_.options};
     state_.shown.resize(std::min(stack.shape.c, kShownAtFirst));
     std::iota(state_.shown.begin(), state_.shown.end(), 0);
     state_.options.profile.reset();
     state_.options.playing = Playing::Nothing;
+    if (state_.options.comparison == Comparison::LayersBeside) {
+        state_.options.comparison = Comparison::LeftAndRight;
+    }
     if (normal() != kZ) {
         state_.options.filling = Filling::None;
     }
@@ -37,13 +39,17 @@ void Display::reset(const VolumeInfo& stack) {
 
 void Display::reinterpret(const VolumeInfo& stack) {
     std::erase_if(state_.channels, [&](const auto& entry) {
-        return stack.content[entry.first] != stack_.content[entry.first];
+        return entry.first < stack.shape.c && stack.content[entry.first] != stack_.content[entry.first];
     });
     stack_ = stack;
+    for (StackLayer& layer : layers_) {
+        layer.placeOn(stack);
+    }
     announceAll();
 }
 
 void Display::announceAll() {
+    emit layersChanged();
     emit placeChanged();
     emit optionsChanged();
     emit lookChanged();
@@ -52,7 +58,7 @@ void Display::announceAll() {
 
 void Display::setFrame(Frame frame) {
     frame = {std::clamp<std::int64_t>(frame.t, 0, stack_.shape.t - 1),
-             std::clamp<std::int64_t>(frame.c, 0, stack_.shape.c - 1)};
+             std::clamp<std::int64_t>(frame.c, 0, channelCount() - 1)};
     const Frame last = std::exchange(state_.frame, frame);
     if (std::vector<std::int64_t>& shown = state_.shown; !isShown(frame.c)) {
         if (shown.size() == kMostChannelsShown) {
@@ -70,6 +76,12 @@ void Display::setFrame(Frame frame) {
 
 bool Display::isShown(std::int64_t channel) const {
     return std::ranges::binary_search(state_.shown, channel);
+}
+
+std::vector<std::int64_t> Display::ownChannelsToRead() const {
+    const auto end = std::ranges::lower_bound(state_.shown, stack_.shape.c);
+    return end == state_.shown.begin() ? std::vector<std::int64_t>{0}
+                                       : std::vector(state_.shown.begin(), end);
 }
 
 bool Display::setShown(std::int64_t channel, bool shown) {
@@ -123,30 +135,44 @@ bool Display::showsVolume() const {
     return state_.options.filling == Filling::None || state_.options.filling == Filling::Volume;
 }
 
+int Display::copies() const {
+    const Comparison comparison = state_.options.comparison;
+    return comparison == Comparison::SideBySide     ? 2
+           : comparison == Comparison::LayersBeside ? 1 + static_cast<int>(layers_.size())
+                                                    : 1;
+}
+
 void Display::setOptions(ViewOptions options) {
     if (options == state_.options) {
         return;
     }
     const Axis lastNormal = normal();
+    const bool changesLook = options.outlinesObjects != state_.options.outlinesObjects;
     state_.options = options;
     if (normal() != lastNormal) {
         state_.options.profile.reset();
         emit placeChanged();
     }
     emit optionsChanged();
+    if (changesLook) {
+        emit lookChanged();
+    }
 }
 
 Display::Channel& Display::channelIn(State& state, std::int64_t channel) const {
     const auto [entry, isNew] = state.channels.try_emplace(channel);
     if (isNew) {
-        entry->second.look = firstLookOf(stack_, channel);
+        entry->second.look = firstLookOf(channel);
     }
     return entry->second;
 }
 
 ChannelLook Display::look(std::int64_t channel) const {
     const auto found = state_.channels.find(channel);
-    return found == state_.channels.end() ? firstLookOf(stack_, channel) : found->second.look;
+    ChannelLook own = found == state_.channels.end() ? firstLookOf(channel) : found->second.look;
+    own.outlinesObjects = state_.options.outlinesObjects;
+    own.chosenObjects = chosenObjects_.contains(channel) ? chosenObjects_.at(channel) : nullptr;
+    return own;
 }
 
 Levels Display::levels(std::int64_t channel) const {
@@ -193,6 +219,13 @@ void Display::setColourMap(const std::string& name) {
 void Display::setOpacity(const OpacityCurve& curve) {
     channelIn(state_, state_.frame.c).look.opacity = curve;
     emit lookChanged();
+}
+
+void Display::chooseObjects(std::map<std::int64_t, ChosenObjects> labels) {
+    if (labels != chosenObjects_) {
+        chosenObjects_ = std::move(labels);
+        emit lookChanged();
+    }
 }
 
 void Display::noteLevels(std::int64_t channel, const Levels& levels, bool wholeStack) {

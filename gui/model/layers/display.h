@@ -4,16 +4,17 @@
 #include <map>
 #include <optional>
 
+#include "core/ops/render/channel_look.h"
 #include "core/volume/volume.h"
-#include "gui/model/layers/channel_look.h"
 #include "gui/model/layers/levels.h"
+#include "gui/model/layers/stack_layer.h"
 
 class QJsonObject;
 
 namespace voxkiln {
 
 enum class Rendering { Maximum, Attenuated, Composite };
-enum class Comparison { LeftAndRight, AboveAndBelow, SideBySide, Difference, AfterOnly };
+enum class Comparison { LeftAndRight, AboveAndBelow, SideBySide, Difference, AfterOnly, LayersBeside };
 /// The view that has the window to itself. The slices are in the order of the axes that they look along.
 enum class Filling { XY, XZ, YZ, Volume, None };
 enum class Playing { Nothing, Slices, Time };
@@ -35,7 +36,10 @@ struct ViewOptions {
     double split = 0.5;  ///< the part of the crop that shows the stack before filtering
     bool stretchResult = false;
     bool showsOverlay = true;  ///< in place of the result, for a step that lines things up
+    bool outlinesObjects = false;
     std::optional<ProfileLine> profile;
+    int profileWidth = 1;                 ///< in voxels across the line
+    std::optional<double> profileCursor;  ///< the part of the line at which the pointer rests in its plot
     Rendering rendering = Rendering::Maximum;
     double attenuation = 0.3;  ///< from 0 to 1
     bool volumeShowsResult = true;
@@ -62,6 +66,8 @@ class Display : public QObject {
 public:
     static constexpr std::size_t kMostChannelsShown = 8;
     static constexpr int kMostFramesPerSecond = 60;
+    static constexpr int kWidestProfile = 99;
+    static constexpr std::size_t kMostLayers = 7;
 
     /// Starts afresh in the middle of a stack.
     void reset(const VolumeInfo& stack);
@@ -74,12 +80,28 @@ public:
     /// Throws UsageError, having changed nothing.
     void restore(const QJsonObject& saved);
 
+    /// Their channels are numbered on from those of the stack. reset() closes them.
+    const std::vector<StackLayer>& layers() const { return layers_; }
+    /// Places it and shows it. Throws UsageError if there are too many.
+    void addLayer(StackLayer layer);
+    void removeLayer(std::size_t layer);
+    Range channelsOfLayer(std::size_t layer) const;
+    /// Nothing for a channel of the stack itself.
+    std::optional<std::size_t> layerOf(std::int64_t channel) const;
+    std::int64_t channelCount() const;
+    /// Empty if it has none.
+    std::string nameOf(std::int64_t channel) const;
+    Content contentOf(std::int64_t channel) const;
+    std::string usualColourMap(std::int64_t channel) const;
+
     /// The time point shown, and the channel that the controls work on.
     Frame frame() const { return state_.frame; }
     /// Stops at the ends of the stack, and shows the channel if it is hidden.
     void setFrame(Frame frame);
     /// Ascending. Always holds frame().c.
     const std::vector<std::int64_t>& shownChannels() const { return state_.shown; }
+    /// Those of them that are the stack's own, or else its first.
+    std::vector<std::int64_t> ownChannelsToRead() const;
     bool isShown(std::int64_t channel) const;
     /// Returns false if that would leave no channel shown, or too many.
     bool setShown(std::int64_t channel, bool shown);
@@ -95,6 +117,8 @@ public:
     /// Whether the slice view that looks along `normal` is on the screen.
     bool showsSlice(Axis normal) const;
     bool showsVolume() const;
+    /// How often a slice view shows its scene, side by side.
+    int copies() const;
 
     ChannelLook look(std::int64_t channel) const;
     /// Those of the stack if they are known and the contrast does not follow the plane, else of the plane.
@@ -106,6 +130,8 @@ public:
     void setGamma(double gamma);
     void setColourMap(const std::string& name);
     void setOpacity(const OpacityCurve& curve);
+    /// The labels that stand out, by the stack's channel. Empty lets all do so.
+    void chooseObjects(std::map<std::int64_t, ChosenObjects> labels);
     /// Takes note of the values in the main slice or in the whole stack. Until the stack has been read,
     /// the first slice stands in for it.
     void noteLevels(std::int64_t channel, const Levels& levels, bool wholeStack);
@@ -135,6 +161,7 @@ signals:
     /// What levels() returns.
     void levelsChanged();
     void optionsChanged();
+    void layersChanged();
 
 private:
     struct Channel {
@@ -152,11 +179,14 @@ private:
         ViewOptions options;
     };
 
+    ChannelLook firstLookOf(std::int64_t channel) const;
     Channel& channelIn(State& state, std::int64_t channel) const;
     void setOptions(ViewOptions options);
     void announceAll();
 
     VolumeInfo stack_;
+    std::vector<StackLayer> layers_;
+    std::map<std::int64_t, ChosenObjects> chosenObjects_;
     State state_;
     bool wheelZooms_ = false;
 };

@@ -7,7 +7,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
-#include "gui/model/layers/colour_map.h"
+#include "core/ops/render/colour_map.h"
 #include "gui/model/layers/display.h"
 
 namespace voxkiln {
@@ -15,8 +15,8 @@ namespace display_json {
 
 // In the order of the enumerations.
 constexpr std::array kFillings{"xy", "xz", "yz", "3d", "none"};
-constexpr std::array kComparisons{"left_and_right", "above_and_below", "side_by_side", "difference",
-                                  "after_only"};
+constexpr std::array kComparisons{"left_and_right", "above_and_below", "side_by_side",
+                                  "difference",     "after_only",      "layers_beside"};
 constexpr std::array kRenderings{"maximum", "attenuated", "composite"};
 constexpr std::array kAutoContrasts{"off", "stack", "plane"};
 
@@ -25,6 +25,7 @@ constexpr std::array kSwitches{std::pair("side_views", &ViewOptions::sideViews),
                                std::pair("scale_bar", &ViewOptions::scaleBar),
                                std::pair("own_contrast_for_preview", &ViewOptions::stretchResult),
                                std::pair("preview_in_3d", &ViewOptions::volumeShowsResult),
+                               std::pair("outlines", &ViewOptions::outlinesObjects),
                                std::pair("clip_to_crop", &ViewOptions::clipToCrop)};
 
 constexpr Interval kUnit{0, 1};
@@ -197,6 +198,10 @@ Field::Readers optionReaders(ViewOptions& options, const Index3& size) {
          [&](const Field& field) {
              options.framesPerSecond = static_cast<int>(field.whole({1, Display::kMostFramesPerSecond}));
          }},
+        {"profile_width",
+         [&](const Field& field) {
+             options.profileWidth = static_cast<int>(field.whole({1, Display::kWidestProfile}));
+         }},
         {"profile", [&](const Field& field) {
              options.profile.reset();
              if (!field.isNull()) {
@@ -238,6 +243,7 @@ QJsonObject Display::save() const {
                     {"rendering", kRenderings.at(static_cast<std::size_t>(options.rendering))},
                     {"attenuation", options.attenuation},
                     {"frames_per_second", options.framesPerSecond},
+                    {"profile_width", options.profileWidth},
                     {"profile", QJsonValue()}};
     if (options.profile) {
         all["profile"] = QJsonArray{listOf(options.profile->from), listOf(options.profile->to)};
@@ -265,7 +271,7 @@ void Display::restore(const QJsonObject& saved) {
     readers["shown_channels"] = [&](const Field& field) {
         state.shown.clear();
         for (const Field& item : field.items(1, kMostChannelsShown)) {
-            state.shown.push_back(std::min(item.whole(), shape.c - 1));
+            state.shown.push_back(std::min(item.whole(), channelCount() - 1));
         }
         std::ranges::sort(state.shown);
         state.shown.erase(std::unique(state.shown.begin(), state.shown.end()), state.shown.end());
@@ -274,7 +280,8 @@ void Display::restore(const QJsonObject& saved) {
         for (const Field& entry : field.items(0, kMostLooks)) {
             // Once to learn whose look it is, and once more to change that.
             ChannelLook unused;
-            if (const auto [number, hasContrast] = display_json::readLook(entry, unused); number < shape.c) {
+            if (const auto [number, hasContrast] = display_json::readLook(entry, unused);
+                number < channelCount()) {
                 Channel& channel = channelIn(state, number);
                 display_json::readLook(entry, channel.look);
                 channel.fittedToStack = channel.fittedToStack || hasContrast;
@@ -284,6 +291,9 @@ void Display::restore(const QJsonObject& saved) {
     Field(saved, "display").read(readers);
     if (!std::ranges::binary_search(state.shown, state.frame.c)) {
         state.frame.c = state.shown.front();
+    }
+    if (layers_.empty() && state.options.comparison == Comparison::LayersBeside) {
+        state.options.comparison = Comparison::LeftAndRight;
     }
     state_ = std::move(state);
     announceAll();

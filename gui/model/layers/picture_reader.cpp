@@ -1,4 +1,5 @@
 #include "gui/model/layers/picture_reader.h"
+#include "gui/model/layers/display.h"
 
 namespace voxkiln {
 namespace {
@@ -23,10 +24,27 @@ std::shared_ptr<const Picture> readPicture(const PictureRequest& request, const 
                                           : readReduced(*request.source, {request.time, channel}, request.box,
                                                         request.reduction, {control.stop, report}));
     }
+    for (const auto& [channel, wanted] : request.layers) {
+        if (last && hasSameVoxels(last->request, request) && last->layers.contains(channel) &&
+            last->request.layers.at(channel) == wanted) {
+            picture.layers.emplace(channel, last->layers.at(channel));
+            continue;
+        }
+        const VolumeInfo grid = wanted.grid.value_or(picture.info());
+        const Volume voxels = toReal(
+            wanted.layer.seenOn(grid, control.stop)->read(Box::in(wanted.frame, Box3::of(grid.shape.space))));
+        picture.layers.emplace(channel, ChannelPicture{voxels, measureLevels(voxels)});
+    }
     return std::make_shared<const Picture>(std::move(picture));
 }
 
 }  // namespace
+
+bool showsLayer(const Display& display, const Picture& picture, std::int64_t channel) {
+    const std::optional<std::size_t> layer = display.layerOf(channel);
+    return layer && display.isShown(channel) && picture.layers.contains(channel) &&
+           picture.request.layers.at(channel).layer.source == display.layers()[*layer].source;
+}
 
 PictureReader::PictureReader() : worker_([this](const std::string& message) { finish(nullptr, message); }) {
     constexpr int kMillisecondsUnnoticed = 300;
@@ -55,6 +73,7 @@ Worker::Delivery PictureReader::load(const PictureRequest& request,
     if (request.draft && !(last && hasSameVoxels(last->request, request))) {
         PictureRequest quick = request;
         quick.reduction = *request.draft;
+        quick.layers.clear();
         link.post([this, draft = readPicture(quick, last.get(), {link.stop(), [](const Progress&) {}})] {
             picture_ = draft;
             emit pictureChanged();

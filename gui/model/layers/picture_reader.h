@@ -6,9 +6,22 @@
 #include <optional>
 
 #include "gui/model/layers/reduction.h"
+#include "gui/model/layers/stack_layer.h"
 #include "gui/model/support/worker.h"
 
 namespace voxkiln {
+
+/// One channel of a further stack.
+struct LayerRequest {
+    StackLayer layer;
+    Frame frame;                     ///< in the layer
+    std::optional<VolumeInfo> grid;  ///< to see it on, if not on that of the picture
+
+    bool operator==(const LayerRequest& other) const {
+        return layer.source == other.layer.source && layer.place == other.layer.place &&
+               frame == other.frame && grid == other.grid;
+    }
+};
 
 struct PictureRequest {
     std::shared_ptr<const Source> source;
@@ -16,7 +29,8 @@ struct PictureRequest {
     std::vector<std::int64_t> channels;
     Box3 box;
     PictureReduction reduction;
-    std::optional<PictureReduction> draft;  ///< a quicker one, to show meanwhile
+    std::optional<PictureReduction> draft;        ///< a quicker one, to show meanwhile
+    std::map<std::int64_t, LayerRequest> layers;  ///< by the channel that they are shown as
 
     bool operator==(const PictureRequest&) const = default;
 };
@@ -25,11 +39,16 @@ struct PictureRequest {
 struct Picture {
     PictureRequest request;  ///< with the reduction that was used
     std::map<std::int64_t, ChannelPicture> channels;
+    std::map<std::int64_t, ChannelPicture> layers;
 
     bool isReduced() const { return request.reduction != PictureReduction{}; }
     /// The same for all channels, but for their names.
     const VolumeInfo& info() const { return channels.begin()->second.volume.info(); }
 };
+
+class Display;
+/// Whether the picture has this channel of a layer, and that is still shown under the same number.
+bool showsLayer(const Display& display, const Picture& picture, std::int64_t channel);
 
 /// Reads the newest picture asked for, off the UI thread.
 class PictureReader : public QObject {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/ops/engine/grids.h"
-#include "gui/model/layers/colour_map.h"
+#include "core/ops/render/colour_map.h"
 #include "gui/model/layers/display.h"
 
 namespace voxkiln {
@@ -16,13 +16,6 @@ std::vector<std::int64_t> spreadOver(const Range& range, std::int64_t most) {
         indices[pixel] = range.begin + (2 * pixel + 1) * range.size() / (2 * count);
     }
     return indices;
-}
-
-/// Adds byte by byte, and stops each at 255.
-std::uint32_t addLight(std::uint32_t a, std::uint32_t b) {
-    const std::uint32_t lowBits = (a & 0x7f7f7f7fU) + (b & 0x7f7f7f7fU);
-    const std::uint32_t carries = ((a & b) | ((a | b) & lowBits)) & 0x80808080U;
-    return (lowBits ^ ((a ^ b) & 0x80808080U)) | (carries >> 7U) * 0xffU;
 }
 
 }  // namespace
@@ -42,8 +35,25 @@ void addColours(const Volume& volume, const PlaneSampling& sampling, const Chann
     visitDType(volume.info().dtype, [&]<class Voxel>(Voxel) {
         const Voxel* plane = volume.voxels<Voxel>().data() + sampling.plane * stride[sampling.normal];
         std::uint32_t* pixel = pixels.data();
-        for (const std::int64_t row : sampling.rows) {
-            const Voxel* voxels = plane + row * rowStride;
+        const auto voxelAt = [&](std::ptrdiff_t row, std::ptrdiff_t column) {
+            const auto within = [](const std::vector<std::int64_t>& indices, std::ptrdiff_t at) {
+                return indices[std::clamp<std::ptrdiff_t>(at, 0, std::ssize(indices) - 1)];
+            };
+            return plane[within(sampling.rows, row) * rowStride +
+                         within(sampling.columns, column) * columnStride];
+        };
+        for (std::ptrdiff_t row = 0; row < std::ssize(sampling.rows); ++row) {
+            if (look.coloursObjects && look.outlinesObjects) {
+                for (std::ptrdiff_t column = 0; column < std::ssize(sampling.columns); ++column, ++pixel) {
+                    const Voxel own = voxelAt(row, column);
+                    if (own != voxelAt(row - 1, column) || own != voxelAt(row + 1, column) ||
+                        own != voxelAt(row, column - 1) || own != voxelAt(row, column + 1)) {
+                        *pixel = addLight(*pixel, colourOf(static_cast<double>(own)));
+                    }
+                }
+                continue;
+            }
+            const Voxel* voxels = plane + sampling.rows[row] * rowStride;
             for (const std::int64_t column : sampling.columns) {
                 *pixel = addLight(*pixel, colourOf(static_cast<double>(voxels[column * columnStride])));
                 ++pixel;

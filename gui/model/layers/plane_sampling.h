@@ -3,8 +3,8 @@
 #include <span>
 #include <vector>
 
+#include "core/ops/render/channel_look.h"
 #include "core/volume/volume.h"
-#include "gui/model/layers/channel_look.h"
 
 namespace voxkiln {
 

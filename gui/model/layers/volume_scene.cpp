@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "gui/model/layers/colour_map.h"
+#include "core/ops/render/colour_map.h"
 
 namespace voxkiln {
 namespace {
@@ -19,6 +19,13 @@ struct Shading {
         return static_cast<std::uint16_t>(shade > 0 ? std::min(shade, VolumeShades::kBrightest) : 0);
     }
 };
+
+/// Objects that are not chosen would hide those that are.
+std::uint16_t shadeIfChosen(double number, const ChannelLook& look) {
+    return number >= 1 && (!look.chosenObjects || look.chosenObjects->contains(number))
+               ? VolumeShades::shadeOfObject(number)
+               : 0;
+}
 
 double widthOf(const Interval& interval) {
     return interval.high - interval.low;
@@ -37,8 +44,8 @@ bool hasSameVolumes(const VolumeScene& a, const VolumeScene& b) {
     const auto voxelsOf = [](const VolumeScene::Channel& channel) {
         return std::tuple(channel.stack.volume.bytes().data(),
                           channel.result ? channel.result->volume.bytes().data() : nullptr,
-                          channel.findsObjects(), channel.stack.look.coloursObjects,
-                          intoStackValues(channel));
+                          channel.findsObjects(), channel.staysInCrop, channel.stack.look.coloursObjects,
+                          channel.stack.look.chosenObjects, intoStackValues(channel));
     };
     return a.crop == b.crop && std::ranges::equal(a.channels, b.channels, {}, voxelsOf, voxelsOf);
 }
@@ -127,7 +134,7 @@ void pasteResult(const VolumeScene& scene, std::size_t number, const Shading& sh
                     if (inside) {
                         std::uint16_t& shade = first[planeOffset + rowOffset + columnOffset];
                         const auto value = static_cast<double>(voxels[at]);
-                        shade = std::max(shade, hasObjects ? VolumeShades::shadeOfObject(value)
+                        shade = std::max(shade, hasObjects ? shadeIfChosen(value, channel.result->look)
                                                            : shadeOf(value * factor + offset));
                     }
                 }
@@ -184,16 +191,21 @@ std::optional<std::vector<std::uint16_t>> VolumeShades::update(const VolumeScene
             std::size_t at = isObjects ? objectPart : number;
             for (const Voxel voxel : stack.volume.voxels<Voxel>()) {
                 const auto value = static_cast<double>(voxel);
-                shades[at] = isObjects ? std::max(shades[at], shadeOfObject(value)) : shadeOf(value);
+                shades[at] =
+                    isObjects ? std::max(shades[at], shadeIfChosen(value, stack.look)) : shadeOf(value);
                 at += parts;
             }
         });
     }
-    if (scene.crop && scene.hasObjects()) {
+    if (scene.crop && std::ranges::any_of(scene.channels, [](const VolumeScene::Channel& channel) {
+            return channel.hasObjects() && !channel.staysInCrop;
+        })) {
         emptyCrop(scene, objectPart, 0, shades);
     }
     for (std::size_t number = 0; scene.crop && number < scene.channels.size(); ++number) {
-        pasteResult(scene, number, shadings[number], shades);
+        if (!scene.channels[number].staysInCrop) {
+            pasteResult(scene, number, shadings[number], shades);
+        }
     }
     last_ = scene;
     return shades;

@@ -19,6 +19,7 @@ struct VolumeScene {
     struct Channel {
         Layer stack;  ///< all channels' volumes are of one size
         std::optional<Layer> result;
+        bool staysInCrop = false;  ///< although it has no result
 
         /// Numbered objects are drawn over the stack. Any other result takes its place.
         bool findsObjects() const { return result && result->look.coloursObjects; }

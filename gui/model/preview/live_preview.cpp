@@ -57,13 +57,17 @@ std::optional<PreviewRequest> LivePreview::request() const {
                            .device = devices_.choice()->device,
                            .settings = devices_.settings(),
                            .frame = display_.frame(),
-                           .channels = display_.shownChannels(),
+                           .channels = display_.ownChannelsToRead(),
                            .crop = document_.crop(),
                            .component = component_};
     if (node->kind != ResultKind::Volume) {
         request.bindCountedPoints = binderOfCountedPoints(document_, *node);
     }
     const std::vector<Step>& steps = document_.pipeline().steps;
+    if (const auto step = std::ranges::find(steps, node->id, &Step::id); step != steps.end()) {
+        request.measuresAll = step->operation == "measure_regions";
+        request.scattersChannels = step->operation == "colocalize";
+    }
     if (const std::optional<std::size_t>& shown = document_.shownStep()) {
         request.stepLabel =
             std::to_string(*shown + 1) + ". " + document_.registry().get(steps[*shown].operation).label;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/ops/store.h"
+#include "core/ops/transform/warp_task.h"
 #include "gui/model/document/stack_properties.h"
 #include "gui/model/layers/volume_scene.h"
 
@@ -42,12 +44,13 @@ Pictures::Pictures(const Document& document, Display& display, Previewer& previe
 
 void Pictures::startAfresh() {
     visibleBoxes_ = {};
+    visibleVolume_.reset();
     projectedAxis_.reset();
     hadFirstSlice_ = false;
     previewer_.clear();
     std::ranges::for_each(slices, &PictureReader::clear);
     stackVolume.clear();
-    cropVolume.clear();
+    closeVolume.clear();
     if (document_.sourceChange() == SourceChange::Description) {
         display_.reinterpret(document_.source()->info());
     } else {
@@ -56,7 +59,7 @@ void Pictures::startAfresh() {
 }
 
 bool Pictures::busy() const {
-    return std::ranges::any_of(slices, &PictureReader::busy) || stackVolume.busy() || cropVolume.busy();
+    return std::ranges::any_of(slices, &PictureReader::busy) || stackVolume.busy() || closeVolume.busy();
 }
 
 void Pictures::setVisibleBox(Axis normal, const Box3& box) {
@@ -90,11 +93,96 @@ void Pictures::readAll() {
         }
     }
     stackVolume.read(volumeRequest(Box3::of(document_.source()->info().shape.space)));
-    if (display_.options().clipToCrop && display_.showsVolume()) {
-        cropVolume.read(volumeRequest(document_.crop()));
-    } else {
-        cropVolume.clear();
+    readCloseVolume();
+}
+
+void Pictures::setVisibleVolume(const Box3& box) {
+    visibleVolume_ = box;
+    if (stackVolume.request().source) {
+        readCloseVolume();
     }
+}
+
+void Pictures::readCloseVolume() {
+    if (display_.options().clipToCrop && display_.showsVolume()) {
+        closeVolume.read(volumeRequest(document_.crop()));
+        return;
+    }
+    const Index3& size = document_.source()->info().shape.space;
+    // Voxels of the stack for each one of the picture.
+    const auto coarseness = [&](const PictureRequest& request) {
+        const PictureReduction& reduction = request.reduction;
+        return static_cast<double>(product(reduction.factors)) * static_cast<double>(product(size)) /
+               static_cast<double>(product(document_.source()->levels().at(reduction.level).space));
+    };
+    const Box3 visible = display_.showsVolume() ? visibleVolume_.value_or(Box3()) : Box3();
+    if (visible.empty()) {
+        closeVolume.clear();
+        return;
+    }
+    // A margin, so that a short pan or turn needs no new read.
+    const Index3 margin{visible[kZ].size() / 8, visible[kY].size() / 8, visible[kX].size() / 8};
+    const PictureRequest wanted = volumeRequest(intersection(visible.grown(margin, margin), Box3::of(size)));
+    const PictureRequest& last = closeVolume.request();
+    if (2 * coarseness(wanted) > coarseness(stackVolume.request())) {
+        closeVolume.clear();
+    } else if (last.source && last.box.contains(visible) && coarseness(last) < 2 * coarseness(wanted)) {
+        closeVolume.read(volumeRequest(last.box));
+    } else {
+        closeVolume.read(wanted);
+    }
+}
+
+const PictureReader& Pictures::volumeInSight() const {
+    const std::shared_ptr<const Picture>& close = closeVolume.picture();
+    // A draft may be coarser than the picture of the whole.
+    const bool serves = close && visibleVolume_ && close->request.box.contains(*visibleVolume_) &&
+                        close->request.reduction != close->request.draft;
+    return display_.options().clipToCrop || serves ? closeVolume : stackVolume;
+}
+
+void Pictures::addLayers(PictureRequest& request,
+                         const std::function<std::optional<VolumeInfo>(const StackLayer&)>& grid) const {
+    for (const std::int64_t channel : display_.shownChannels()) {
+        if (const std::optional<std::size_t> number = display_.layerOf(channel)) {
+            const StackLayer& layer = display_.layers()[*number];
+            request.layers[channel] = {layer,
+                                       {std::min(request.time, layer.source->info().shape.t - 1),
+                                        channel - display_.channelsOfLayer(*number).begin},
+                                       grid(layer)};
+        }
+    }
+}
+
+/// In the slice, and as fine as the layer itself unless that would be too many voxels.
+VolumeInfo Pictures::sliceGridFor(const StackLayer& layer, Axis normal) const {
+    const Placement& stack = document_.source()->info().placement;
+    const Placement toStack = stack.inverse().after(layer.place);
+    Vector3 step{1, 1, 1};
+    Vector3 first{};
+    first[normal] = static_cast<double>(display_.position()[normal]);
+    for (const Axis axis : {rowAxisOf(normal), columnAxisOf(normal)}) {
+        const auto& row = toStack.rows[axis];
+        step[axis] = std::max({std::abs(row[kZ]), std::abs(row[kY]), std::abs(row[kX])});
+        first[axis] = row.back();
+    }
+    Placement fine = Placement::scaling(step, first);
+    Box3 box = layer.boundsOn(stack.after(fine));
+    box[normal] = {0, 1};
+    if (const std::optional<Box3>& inSight = visibleBoxes_[normal];
+        inSight && box.voxels() > kSliceLimits.mostVoxels) {
+        const Placement fromCorner = fine.after(translation(toVector(box.begin())));
+        box = placedIn(mapBox(*inSight, {}, fromCorner, box.size()), box);
+    }
+    const double coarser = std::ceil(
+        std::sqrt(static_cast<double>(box.voxels()) / static_cast<double>(kSliceLimits.mostVoxels)));
+    VolumeInfo grid;
+    grid.placement =
+        stack.after(fine).after(Placement::scaling({coarser, coarser, coarser}, toVector(box.begin())));
+    std::ranges::transform(box.size(), grid.shape.space.begin(), [&](std::int64_t length) {
+        return divideRoundingUp(length, std::llround(coarser));
+    });
+    return grid;
 }
 
 PictureReduction Pictures::reductionOf(const Box3& box, ReductionLimits limits) const {
@@ -107,7 +195,7 @@ PictureReduction Pictures::reductionOf(const Box3& box, ReductionLimits limits) 
 void Pictures::readSlice(Axis normal) {
     const Source& source = *document_.source();
     const Range shown{display_.position()[normal], display_.position()[normal] + 1};
-    PictureRequest request{document_.source(), display_.frame().t, display_.shownChannels(),
+    PictureRequest request{document_.source(), display_.frame().t, display_.ownChannelsToRead(),
                            Box3::of(source.info().shape.space)};
     const bool cutsThroughMuch = normal != kZ && request.box.voxels() > 2 * kVoxelsReadAtOnce;
     request.box[normal] = shown;
@@ -130,21 +218,22 @@ void Pictures::readSlice(Axis normal) {
         request.box = Box3::at(display_.position(), {1, 1, 1});
     }
     request.reduction = reductionOf(request.box, kSliceLimits);
+    addLayers(request, [&](const StackLayer& layer) { return sliceGridFor(layer, normal); });
     slices[normal].read(request);
 }
 
 PictureRequest Pictures::volumeRequest(const Box3& box) const {
-    const Source& source = *document_.source();
     // By the channels that there are, not those shown, so that hiding one does not change the others' size.
-    const std::int64_t sharers = std::min<std::int64_t>(source.info().shape.c, kMostVolumeChannels);
+    const std::int64_t sharers = std::min<std::int64_t>(display_.channelCount(), kMostVolumeChannels);
     const auto plan = [&](std::int64_t mostRead) {
         return reductionOf(box, {textureLimit_, kMostTextureVoxels / sharers, mostRead / sharers});
     };
-    PictureRequest request{document_.source(), display_.frame().t, display_.shownChannels(), box,
+    PictureRequest request{document_.source(), display_.frame().t, display_.ownChannelsToRead(), box,
                            plan(kVoxelsReadInTheEnd)};
     if (box.voxels() > 2 * kVoxelsReadAtOnce / sharers && plan(kVoxelsReadAtOnce) != request.reduction) {
         request.draft = plan(kVoxelsReadAtOnce);
     }
+    addLayers(request, [](const StackLayer&) { return std::nullopt; });
     return request;
 }
 
@@ -152,6 +241,11 @@ void Pictures::noteLevels(const PictureReader& reader) {
     if (const std::shared_ptr<const Picture> picture = reader.picture()) {
         for (const auto& [channel, voxels] : picture->channels) {
             display_.noteLevels(channel, voxels.levels, &reader == &stackVolume);
+        }
+        for (const auto& [channel, voxels] : picture->layers) {
+            if (showsLayer(display_, *picture, channel)) {
+                display_.noteLevels(channel, voxels.levels, &reader == &stackVolume);
+            }
         }
     }
 }
@@ -198,7 +292,7 @@ void Pictures::playNext() {
     if (display_.options().playing == Playing::Slices) {
         display_.setSlice((display_.slice() + 1) % shape.space[display_.normal()]);
     } else if (!previewer_.busy() && std::ranges::none_of(slices, isAboutToCome) &&
-               !isAboutToCome(stackVolume) && !isAboutToCome(cropVolume)) {
+               !isAboutToCome(stackVolume) && !isAboutToCome(closeVolume)) {
         display_.setFrame({(display_.frame().t + 1) % shape.t, display_.frame().c});
     }
 }

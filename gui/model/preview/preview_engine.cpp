@@ -7,6 +7,7 @@
 #include "core/base/platform_heap.h"
 #include "core/base/text.h"
 #include "core/device/kernel_runner.h"
+#include "core/pipeline/node_frame.h"
 
 namespace voxkiln {
 namespace {
@@ -27,6 +28,10 @@ Box previewBoxOf(const Node& node, const PreviewRequest& request) {
         {std::min(request.frame.t, shape.t - 1),
          (selected != channels.end() ? selected : channels.begin())->second},
         mapBox(request.crop, request.graph->source().info.placement, node.info.placement, shape.space));
+}
+
+const Node::Channel& firstBoundChannel(const Node& node) {
+    return *std::ranges::find_if(node.channels, [](const auto& each) { return each.task != nullptr; });
 }
 
 /// The steps that `node` is made from, each after its inputs, and then the node itself.
@@ -114,9 +119,7 @@ const Node& picturedNode(const Node& node) {
     if (node.kind == ResultKind::Volume) {
         return node;
     }
-    const auto channel =
-        std::ranges::find_if(node.channels, [](const auto& each) { return each.task != nullptr; });
-    return *channel->inputs.front();
+    return *firstBoundChannel(node).inputs.front();
 }
 
 std::uint64_t previewBytes(const PreviewRequest& request) {
@@ -167,7 +170,7 @@ Preview PreviewEngine::compute(const PreviewRequest& request, Accuracy accuracy,
                     .stepLabel = request.stepLabel,
                     .deviceNumber = request.device.number};
     const auto channels = previewChannelsOf(shown, request);
-    const std::size_t parts = channels.size() + (isTable ? 1 : 0) + (request.bindCountedPoints ? 1 : 0);
+    const std::size_t parts = channels.size() + (isTable ? 1 : 0);
     for (const auto& [channel, inResult] : channels) {
         const Evaluation picture =
             evaluator_->preview(shown, Box::in({preview.box.t.begin, inResult}, preview.box.space), accuracy,
@@ -188,27 +191,11 @@ Preview PreviewEngine::compute(const PreviewRequest& request, Accuracy accuracy,
         noteTimes(shown, inResult, picture.report, preview);
     }
     if (isTable) {
-        QElapsedTimer tableClock;
-        tableClock.start();
-        const double compiledBefore = context_.kernels().counts().compilingSeconds;
-        Box allChannels = previewBoxOf(*request.node, request);
-        allChannels.c = {0, request.node->info.shape.c};
-        Evaluation measurement = evaluator_->preview(*request.node, allChannels, accuracy,
-                                                     controlForPart(control, channels.size(), parts));
-        preview.table = std::move(measurement.table);
-        preview.tableChannels = ResultChannels(*request.node, *request.graph);
-        preview.report.estimated = preview.report.estimated || measurement.report.estimated;
-        const double compiling = context_.kernels().counts().compilingSeconds - compiledBefore;
-        preview.stepTimes[request.node->id].cost = {
-            static_cast<double>(tableClock.nsecsElapsed()) / 1e9 - compiling, compiling,
-            static_cast<double>(allChannels.shape().voxels())};
-        if (request.bindCountedPoints) {
-            const std::shared_ptr<const Graph> listing = request.bindCountedPoints();
-            preview.countedPoints = evaluator_
-                                        ->preview(listing->result(), allChannels, accuracy,
-                                                  controlForPart(control, parts - 1, parts))
-                                        .table;
-        }
+        addTable(request, accuracy, controlForPart(control, channels.size(), parts), preview);
+        addTakenPoints(request, accuracy, {control.stop}, preview);
+    }
+    if (request.scattersChannels) {
+        addScatter(request, accuracy, {control.stop}, preview);
     }
     addAlignment(shown, request, accuracy, {control.stop}, preview);
     preview.milliseconds = clock.elapsed();
@@ -220,6 +207,75 @@ Preview PreviewEngine::compute(const PreviewRequest& request, Accuracy accuracy,
         }
     }
     return preview;
+}
+
+void PreviewEngine::addTable(const PreviewRequest& request, Accuracy accuracy, const JobControl& control,
+                             Preview& preview) {
+    const Node& node = *request.node;
+    preview.tableChannels = ResultChannels(node, *request.graph);
+    preview.tableIsOfAll = request.measuresAll;
+    if (request.measuresAll && tableOfAll_.first == node.key) {
+        preview.table = tableOfAll_.second;
+        return;
+    }
+    QElapsedTimer clock;
+    clock.start();
+    const double compiledBefore = context_.kernels().counts().compilingSeconds;
+    Box box = request.measuresAll ? Box::of(node.info.shape) : previewBoxOf(node, request);
+    box.c = {0, node.info.shape.c};
+    const std::size_t parts = request.bindCountedPoints ? 2 : 1;
+    Evaluation measurement = evaluator_->preview(node, box, request.measuresAll ? Accuracy::Exact : accuracy,
+                                                 controlForPart(control, 0, parts));
+    if (request.measuresAll) {
+        tableOfAll_ = {node.key, measurement.table};
+    }
+    preview.table = std::move(measurement.table);
+    preview.report.estimated = preview.report.estimated || measurement.report.estimated;
+    const double compiling = context_.kernels().counts().compilingSeconds - compiledBefore;
+    preview.stepTimes[node.id].cost = {static_cast<double>(clock.nsecsElapsed()) / 1e9 - compiling, compiling,
+                                       static_cast<double>(box.shape().voxels())};
+    if (request.bindCountedPoints) {
+        const std::shared_ptr<const Graph> listing = request.bindCountedPoints();
+        preview.countedPoints =
+            evaluator_->preview(listing->result(), box, accuracy, controlForPart(control, 1, parts)).table;
+    }
+}
+
+void PreviewEngine::addTakenPoints(const PreviewRequest& request, Accuracy accuracy,
+                                   const JobControl& control, Preview& preview) {
+    for (const NodePointer& points : firstBoundChannel(*request.node).tables) {
+        if (points->source) {
+            continue;
+        }
+        Box box = previewBoxOf(*points, request);
+        box.c = {0, points->info.shape.c};
+        const FramedTable rows(evaluator_->preview(*points, box, accuracy, control).table);
+        const ResultChannels channels(*points, *request.graph);
+        const Placement toSource =
+            request.graph->source().info.placement.inverse().after(points->info.placement);
+        const auto cell = [&](std::size_t row, std::string_view name) {
+            const std::optional<std::size_t> column = rows.findColumn(name);
+            return column ? rows.table().numberAt(row, *column).value_or(0) : 0;
+        };
+        for (std::size_t row = 0; rows.findColumn("x") && row < rows.table().rowCount(); ++row) {
+            preview.takenPoints.push_back({channels.sourceOf(std::llround(cell(row, "c"))),
+                                           toSource.apply({cell(row, "z"), cell(row, "y"), cell(row, "x")})});
+        }
+    }
+}
+
+void PreviewEngine::addScatter(const PreviewRequest& request, Accuracy accuracy, const JobControl& control,
+                               Preview& preview) {
+    const std::vector<NodeFrame> inputs = NodeFrame{request.node, {preview.box.t.begin, 0}}.inputs();
+    std::vector<Volume> voxels(inputs.size());
+    std::ranges::transform(inputs, voxels.begin(), [&](const NodeFrame& input) {
+        return evaluator_->preview(*input.node, Box::in(input.frame, preview.box.space), accuracy, control)
+            .volume;
+    });
+    ChannelScatter scatter =
+        ChannelScatter::of(voxels[0], voxels[1], voxels.size() > 2 ? &voxels[2] : nullptr);
+    scatter.channels = {inputs[0].frame.c, inputs[1].frame.c};
+    preview.scatter = std::move(scatter);
 }
 
 void PreviewEngine::addAlignment(const Node& shown, const PreviewRequest& request, Accuracy accuracy,

@@ -10,6 +10,7 @@
 #include "core/session/preferences.h"
 #include "gui/model/layers/display.h"
 #include "gui/model/layers/reduction.h"
+#include "gui/model/preview/channel_scatter.h"
 #include "gui/model/preview/result_channels.h"
 
 namespace voxkiln {
@@ -29,6 +30,8 @@ struct PreviewRequest {
     std::vector<const Node*> nodesToGauge;
     /// Set if `node` only counts points: binds the same steps so that they end in a list of those.
     std::function<std::shared_ptr<const Graph>()> bindCountedPoints;
+    bool measuresAll = false;       ///< the table is of the whole stack at all time points
+    bool scattersChannels = false;  ///< the table compares the first two frames that it reads
     /// If set, this is to be answered, and there is no preview yet.
     std::shared_ptr<const Inquiry> inquiry;
 
@@ -53,6 +56,12 @@ struct ChannelPreview {
     }
 };
 
+/// A spot that the table counts in its objects.
+struct TakenPoint {
+    std::int64_t channel = 0;  ///< of the source
+    Vector3 position{};        ///< in the source's voxels
+};
+
 struct Preview {
     Frame frame;
     Box3 crop;
@@ -66,7 +75,10 @@ struct Preview {
     std::optional<ColumnTable> countedPoints;  ///< if `table` only says how many there are
     ResultChannels tableChannels;              ///< what its column c counts
     bool tableHasShifts = false;               ///< so it is of the whole stack
-    std::vector<ChannelPreview> overlay;       ///< the two stacks that the step has lined up, if it has
+    bool tableIsOfAll = false;                 ///< as in PreviewRequest::measuresAll
+    std::vector<TakenPoint> takenPoints;
+    std::optional<ChannelScatter> scatter;
+    std::vector<ChannelPreview> overlay;  ///< the two stacks that the step has lined up, if it has
     bool isUnfiltered = false;  ///< the table measures the source, so there is no after to compare with
     Report report;
     std::string stepLabel;
@@ -106,6 +118,12 @@ private:
         Levels levels;
     };
 
+    void addTable(const PreviewRequest& request, Accuracy accuracy, const JobControl& control,
+                  Preview& preview);
+    void addTakenPoints(const PreviewRequest& request, Accuracy accuracy, const JobControl& control,
+                        Preview& preview);
+    void addScatter(const PreviewRequest& request, Accuracy accuracy, const JobControl& control,
+                    Preview& preview);
     void addAlignment(const Node& shown, const PreviewRequest& request, Accuracy accuracy,
                       const JobControl& control, Preview& preview);
     void noteTimes(const Node& node, std::int64_t channel, const Report& report, Preview& preview);
@@ -116,6 +134,7 @@ private:
     MemoryBudget budget_;
     std::optional<Evaluator> evaluator_;
     std::string stackIdentity_;
+    std::pair<std::string, ColumnTable> tableOfAll_;                      ///< the last, by its node's key
     std::map<std::pair<std::string, std::int64_t>, StepCost> lastCosts_;  ///< by key and channel
     std::map<std::pair<std::string, std::int64_t>, Gauge> gauges_;        ///< by id and channel
 };

@@ -69,6 +69,17 @@ SlicePair::SlicePair(Axis normal, std::shared_ptr<const Picture> picture,
 }
 
 std::optional<double> SlicePair::before(std::int64_t channel, Vector3 point) const {
+    if (picture_ && picture_->layers.contains(channel)) {
+        const LayerRequest& shown = picture_->request.layers.at(channel);
+        const Volume& voxels = picture_->layers.at(channel).volume;
+        point[normal_] = static_cast<double>(slice());
+        const Vector3 place = picture_->request.source->info().placement.apply(point);
+        const Index3 voxel = nearestVoxel(voxels.info().placement.inverse().apply(place));
+        const bool isInside = holdsVoxel(Box3::of(shown.layer.source->info().shape.space),
+                                         nearestVoxel(shown.layer.place.inverse().apply(place))) &&
+                              holdsVoxel(Box3::of(voxels.info().shape.space), voxel);
+        return isInside ? std::optional(voxels.at({}, voxel)) : std::nullopt;
+    }
     if (!picture_ || picture_->isReduced() || !picture_->channels.contains(channel)) {
         return {};
     }
@@ -144,6 +155,19 @@ std::optional<Volume> SlicePair::difference(std::int64_t channel) const {
     return differences;
 }
 
+Vector3 stepAcross(const ProfileLine& line, Axis normal, const Placement& source) {
+    const Axis rows = rowAxisOf(normal);
+    const Axis columns = columnAxisOf(normal);
+    const Vector3 size = source.steps();
+    const double down = (line.to[rows] - line.from[rows]) * size[rows];
+    const double across = (line.to[columns] - line.from[columns]) * size[columns];
+    const double scale = std::min(size[rows], size[columns]) / std::max(std::hypot(down, across), 1e-300);
+    Vector3 step{};
+    step[rows] = across * scale / size[rows];
+    step[columns] = -down * scale / size[columns];
+    return step;
+}
+
 std::optional<double> Profile::widthAtHalfMaximum(const std::vector<double>& curve) const {
     std::ptrdiff_t peak = 0;
     double lowest = HUGE_VAL;
@@ -165,7 +189,7 @@ std::optional<double> Profile::widthAtHalfMaximum(const std::vector<double>& cur
     return std::isfinite(width) ? std::optional(width) : std::nullopt;
 }
 
-Profile SlicePair::profile(std::int64_t channel, const ProfileLine& line) const {
+Profile SlicePair::profile(std::int64_t channel, const ProfileLine& line, int width) const {
     constexpr double kMostProfileSteps = 16384;
     const Spacing& spacing = picture_->request.source->info().spacing;
     const Axis rows = rowAxisOf(normal_);
@@ -176,6 +200,18 @@ Profile SlicePair::profile(std::int64_t channel, const ProfileLine& line) const 
     const double length = profile.calibrated ? std::hypot(down * *spacing[rows], across * *spacing[columns])
                                              : std::hypot(down, across);
     const auto steps = static_cast<int>(std::min(std::round(std::max(down, across)), kMostProfileSteps));
+    const Vector3 sideways = stepAcross(line, normal_, picture_->request.source->info().placement);
+    const auto meanAcross = [&](const Vector3& middle, auto valueAt) {
+        double sum = 0;
+        for (int lane = 0; lane < width; ++lane) {
+            Vector3 point = middle;
+            for (const Axis axis : kAxes) {
+                point[axis] += (lane - (width - 1) / 2.0) * sideways[axis];
+            }
+            sum += (this->*valueAt)(channel, point).value_or(NAN);
+        }
+        return sum / width;
+    };
     for (int step = 0; step <= steps; ++step) {
         const double part = step / std::max<double>(steps, 1);
         Vector3 point{};
@@ -183,8 +219,8 @@ Profile SlicePair::profile(std::int64_t channel, const ProfileLine& line) const 
             point[axis] = std::lerp(line.from[axis], line.to[axis], part);
         }
         profile.distances.push_back(part * length);
-        profile.before.push_back(before(channel, point).value_or(NAN));
-        profile.after.push_back(after(channel, point).value_or(NAN));
+        profile.before.push_back(meanAcross(point, &SlicePair::before));
+        profile.after.push_back(meanAcross(point, &SlicePair::after));
     }
     return profile;
 }

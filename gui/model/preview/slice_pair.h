@@ -21,6 +21,9 @@ inline bool showsOverlay(const Preview& preview, const Display& display) {
            display.options().comparison != Comparison::Difference;
 }
 
+/// At a right angle to the line in the specimen, and as long as the slice's finer voxel side.
+Vector3 stepAcross(const ProfileLine& line, Axis normal, const Placement& source);
+
 /// Values along a line. Those that are not known are NaN.
 struct Profile {
     bool calibrated = false;
@@ -54,8 +57,9 @@ public:
     /// After minus before as float32, on the source's voxels inside the crop. It is 0 where the result has no
     /// voxel.
     std::optional<Volume> difference(std::int64_t channel) const;
-    /// A value for each voxel that the line passes along its longer side. Needs a picture.
-    Profile profile(std::int64_t channel, const ProfileLine& line) const;
+    /// A value for each voxel that the line passes along its longer side: the mean of `width` across it.
+    /// Needs a picture.
+    Profile profile(std::int64_t channel, const ProfileLine& line, int width) const;
 
 private:
     Axis normal_ = kZ;

@@ -8,14 +8,6 @@
 
 namespace voxkiln {
 
-double roundNumberBelow(double limit) {
-    const double power = std::pow(10.0, std::floor(std::log10(limit)));
-    if (limit >= 5 * power) {
-        return 5 * power;
-    }
-    return limit >= 2 * power ? 2 * power : power;
-}
-
 std::string formatMultiple(double value, double step) {
     // Adding zero turns -0 into 0.
     return formatNumber(std::round(value / step) * step + 0.0, 12);

@@ -4,14 +4,13 @@
 #include <string>
 #include <string_view>
 
+#include "core/ops/render/scale_bar.h"
 #include "core/volume/volume.h"
 
 // Numbers as people like to read and type them.
 
 namespace voxkiln {
 
-/// The largest number of the form 1, 2 or 5 times a power of ten that is at most `limit`.
-double roundNumberBelow(double limit);
 /// `value` as the nearest multiple of `step`, without the noise of binary fractions.
 std::string formatMultiple(double value, double step);
 /// With the digits that a voxel of this type has.

@@ -75,10 +75,65 @@ TableLink::TableLink(const Document& document, Display& display, const Previewer
     connect(&display, &Display::placeChanged, this, &TableLink::followCrosshair);
 }
 
-void TableLink::select(std::size_t row) {
-    if (marksRows() && row < marks_.size() && selected_ != row) {
-        goTo(marks_[row]);
+std::vector<std::size_t> TableLink::selectedRows() const {
+    return group_.empty() && selected_ && marksRows() ? std::vector{*selected_} : group_;
+}
+
+void TableLink::select(std::vector<std::size_t> rows) {
+    const std::shared_ptr<const Preview> preview = preview_;
+    if (!preview || !preview->table) {
+        return;
     }
+    std::ranges::sort(rows);
+    std::erase_if(rows, [count = preview->table->rowCount()](std::size_t row) { return row >= count; });
+    if (rows == selectedRows()) {
+        return;
+    }
+    if (rows.size() == 1 && marksRows()) {
+        goTo(marks_[rows.front()]);
+        return;
+    }
+    selected_.reset();
+    setGroup(rows);
+    emit changed();
+    if (const auto time = rows.size() == 1 ? numberInRow(*preview->table, rows.front(), "t") : std::nullopt;
+        time && (preview->tableIsOfAll || preview->tableHasShifts)) {
+        display_.setFrame({std::llround(*time), display_.frame().c});
+    }
+}
+
+void TableLink::setGroup(std::vector<std::size_t> rows) {
+    group_ = std::move(rows);
+    std::map<std::int64_t, std::unordered_set<double>> labels;
+    for (const TableMark& mark :
+         marksRows() && !group_.empty() ? std::span(marks_) : std::span<TableMark>()) {
+        if (mark.label) {
+            std::unordered_set<double>& own = labels[mark.channel];
+            if (standsOut(mark)) {
+                own.insert(static_cast<double>(*mark.label));
+            }
+        }
+    }
+    std::map<std::int64_t, ChosenObjects> chosen;
+    for (auto& [channel, own] : labels) {
+        chosen[channel] = std::make_shared<const std::unordered_set<double>>(std::move(own));
+    }
+    display_.chooseObjects(std::move(chosen));
+}
+
+void TableLink::dropGroup() {
+    if (!group_.empty()) {
+        setGroup({});
+        emit changed();
+    }
+}
+
+bool TableLink::standsOut(const TableMark& mark) const {
+    return group_.empty() || !marksRows() || std::ranges::binary_search(group_, mark.row);
+}
+
+std::span<const TakenPoint> TableLink::takenPoints() const {
+    return preview_ ? std::span(preview_->takenPoints) : std::span<const TakenPoint>();
 }
 
 void TableLink::goTo(const TableMark& chosen) {
@@ -86,57 +141,49 @@ void TableLink::goTo(const TableMark& chosen) {
     const QScopedValueRollback moving(isMovingCrosshair_, true);
     const TableMark mark = chosen;
     selected_ = mark.row;
+    setGroup({});
     display_.setPosition(nearestVoxel(mark.position));
     display_.setFrame({display_.frame().t, mark.channel});
     emit changed();
 }
 
-void TableLink::selectInLineOfSight(const Vector3& from, const Vector3& to) {
-    if (!preview_) {
+void TableLink::selectInLineOfSight(const LineOfSight& line) {
+    const std::shared_ptr<const Preview> preview = preview_;
+    if (!preview) {
         return;
     }
-    const Placement& source = document_.source()->info().placement;
-    const Placement toResult = preview_->volume.info().placement.inverse().after(source);
-    const Index3& size = preview_->volume.info().shape.space;
-    const Vector3 start = toResult.apply(from);
-    Vector3 step = toResult.apply(to);
-    std::ranges::transform(step, start, step.begin(), std::minus());
-    // Half a voxel at a time along the axis that the line follows most closely.
-    const Axis along = std::ranges::max(kAxes, {}, [&](Axis axis) { return std::abs(step[axis]); });
-    for (std::int64_t half = 0; half < 2 * size[along]; ++half) {
-        const double depth =
-            static_cast<double>(step[along] > 0 ? half : 2 * size[along] - 1 - half) / 2 - 0.25;
-        Vector3 point{};
-        for (const Axis axis : kAxes) {
-            point[axis] = start[axis] + step[axis] * (depth - start[along]) / step[along];
+    for (const auto& [channel, result] : preview->channels) {
+        if (!display_.isShown(channel) || !isDiscrete(result.volume.info().content[0])) {
+            continue;
         }
-        const Index3 voxel = nearestVoxel(point);
-        for (const auto& [channel, result] : preview_->channels) {
-            if (display_.isShown(channel) && isDiscrete(result.volume.info().content[0]) &&
-                Box3::of(size).contains(Box3::at(voxel, {1, 1, 1})) && result.volume.at({}, voxel) >= 1) {
-                const Frame frame{display_.frame().t, channel};
-                display_.setPosition(nearestVoxel(toResult.inverse().apply(point)));
-                display_.setFrame(frame);
-                followCrosshair();
-                return;
-            }
+        if (const std::optional<Vector3> met = line.firstObjectIn(result.volume)) {
+            const Frame frame{display_.frame().t, channel};
+            display_.setPosition(nearestVoxel(*met));
+            display_.setFrame(frame);
+            followCrosshair();
+            dropGroup();
+            return;
         }
     }
-    if (std::exchange(selected_, {})) {
-        emit changed();
-    }
+    select({});
 }
 
 void TableLink::readTable() {
+    // The rows of a table of all time points stay while the next time point is computed.
+    if (preview_ && (preview_->tableIsOfAll || preview_->tableHasShifts) && !previewer_.preview() &&
+        previewer_.busy()) {
+        return;
+    }
     const std::shared_ptr<const Preview> last = std::exchange(preview_, previewer_.preview());
     const bool hasTable = preview_ && preview_->table;
-    if (last == preview_ || (!hasTable && marks_.empty())) {
+    if (last == preview_ || (!hasTable && !(last && last->table))) {
         return;
     }
     marks_ = hasTable ? marksOfTable(*preview_, document_.source()->info()) : std::vector<TableMark>();
-    if (marks_.empty() || !last || last->table != preview_->table ||
+    if (!hasTable || !last || last->table != preview_->table ||
         last->countedPoints != preview_->countedPoints) {
         selected_ = rowAtCrosshair();
+        setGroup({});
     }
     emit changed();
 }
@@ -145,6 +192,7 @@ void TableLink::followCrosshair() {
     if (isMovingCrosshair_) {
         return;
     }
+    // A group stays while the user looks through the slices.
     if (const std::optional<std::size_t> row = rowAtCrosshair(); row != selected_) {
         selected_ = row;
         emit changed();

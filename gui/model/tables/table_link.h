@@ -4,6 +4,7 @@
 
 #include "gui/model/document/document.h"
 #include "gui/model/layers/display.h"
+#include "gui/model/layers/line_of_sight.h"
 #include "gui/model/preview/previewer.h"
 
 namespace voxkiln {
@@ -33,17 +34,25 @@ public:
     const TableMark* selected() const { return selected_ ? &marks_[*selected_] : nullptr; }
     /// Takes the crosshair there.
     void goTo(const TableMark& chosen);
-    /// Of the table that is shown.
-    void select(std::size_t row);
-    /// Takes the crosshair into the first object that is met on the line through these two points, which are
-    /// in the source's voxels. If there is none, it drops the selection.
-    void selectInLineOfSight(const Vector3& from, const Vector3& to);
+    /// Of the table that is shown, ascending.
+    std::vector<std::size_t> selectedRows() const;
+    /// A single row takes the crosshair to its object or its time point. Several stand out from the others.
+    void select(std::vector<std::size_t> rows);
+    /// After a click in a view, which selects what lies under the crosshair alone.
+    void dropGroup();
+    /// Whether a mark is among those that stand out, or none do.
+    bool standsOut(const TableMark& mark) const;
+    /// Takes the crosshair into the first object that is met. If there is none, it drops the selection.
+    void selectInLineOfSight(const LineOfSight& line);
+    /// The spots that the table counts in its objects.
+    std::span<const TakenPoint> takenPoints() const;
 
 signals:
     void changed();
 
 private:
     void readTable();
+    void setGroup(std::vector<std::size_t> rows);
     void followCrosshair();
     std::optional<std::size_t> rowAtCrosshair() const;
 
@@ -53,6 +62,7 @@ private:
     std::shared_ptr<const Preview> preview_;
     std::vector<TableMark> marks_;
     std::optional<std::size_t> selected_;
+    std::vector<std::size_t> group_;  ///< the selected rows, if they are several or have no marks
     bool isMovingCrosshair_ = false;
 };
 

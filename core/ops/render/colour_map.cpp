@@ -1,8 +1,8 @@
-#include "gui/model/layers/colour_map.h"
+#include "core/ops/render/colour_map.h"
 
-#include <QString>
 #include <algorithm>
 #include <cmath>
+#include <cstdio>
 
 #include "core/volume/channel_colour.h"
 
@@ -41,6 +41,8 @@ std::vector<std::uint32_t> colourStopsOf(const std::string& name) {
     return ramp == ramps.end() ? std::vector<std::uint32_t>() : ramp->stops;
 }
 
+}  // namespace
+
 std::uint32_t colourBetween(std::uint32_t from, std::uint32_t to, double part) {
     std::uint32_t colour = 0xff000000;
     for (const unsigned shift : {0U, 8U, 16U}) {
@@ -49,8 +51,6 @@ std::uint32_t colourBetween(std::uint32_t from, std::uint32_t to, double part) {
     }
     return colour;
 }
-
-}  // namespace
 
 std::vector<ColourMap::Choice> ColourMap::choices() {
     std::vector<Choice> all;
@@ -74,8 +74,10 @@ std::string ColourMap::defaultFor(const VolumeInfo& stack, std::int64_t channel)
             return ramp.name;
         }
     }
+    std::array<char, 16> name{};
+    std::snprintf(name.data(), name.size(), "#%06x", colour);
     // Black would hide the channel.
-    return colour == 0 ? "grey" : QString("#%1").arg(colour, 6, 16, QChar('0')).toStdString();
+    return colour == 0 ? "grey" : name.data();
 }
 
 ChannelLook ColourMap::lookOfDifferences(double largest) {
@@ -85,23 +87,40 @@ ChannelLook ColourMap::lookOfDifferences(double largest) {
 ColourMap::ColourMap(const ChannelLook& look)
     : contrast_(look.contrast),
       scale_(static_cast<double>(colours_.size() - 2) / (contrast_.high - contrast_.low)),
-      coloursObjects_(look.coloursObjects) {
+      gamma_(look.gamma),
+      stops_(colourStopsOf(exists(look.colourMap) ? look.colourMap : "grey")),
+      coloursObjects_(look.coloursObjects),
+      chosenObjects_(look.chosenObjects) {
     if (!std::isfinite(scale_) || !std::isfinite(contrast_.high - contrast_.low)) {
         // Ends that are too close or too far apart to divide by: values between them get one colour.
         contrast_.low = contrast_.high;
     }
-    const std::vector<std::uint32_t> stops = colourStopsOf(exists(look.colourMap) ? look.colourMap : "grey");
-    const std::size_t spans = stops.size() - 1;
     for (std::size_t entry = 0; entry < colours_.size(); ++entry) {
-        const double brightness = static_cast<double>(entry) / static_cast<double>(colours_.size() - 1);
-        const double position = std::pow(brightness, look.gamma) * static_cast<double>(spans);
-        const std::size_t span = std::min(static_cast<std::size_t>(position), spans - 1);
-        colours_[entry] = colourBetween(stops[span], stops[span + 1], position - static_cast<double>(span));
+        colours_[entry] = colourAt(static_cast<double>(entry) / static_cast<double>(colours_.size() - 1));
     }
     if (look.colourMap == "hilo") {
         colours_.front() = 0xff0000ff;
         colours_.back() = 0xffff0000;
     }
+}
+
+std::uint32_t ColourMap::colourAt(double brightness) const {
+    const std::size_t spans = stops_.size() - 1;
+    const double position = std::pow(brightness, gamma_) * static_cast<double>(spans);
+    const std::size_t span = std::min(static_cast<std::size_t>(position), spans - 1);
+    return colourBetween(stops_[span], stops_[span + 1], position - static_cast<double>(span));
+}
+
+std::uint32_t ColourMap::exactly(double value) const {
+    return !coloursObjects_ && value > contrast_.low && value < contrast_.high
+               ? colourAt((value - contrast_.low) / (contrast_.high - contrast_.low))
+               : (*this)(value);
+}
+
+std::uint32_t ColourMap::colourOfObject(double number) const {
+    constexpr std::uint32_t kNotChosen = 0xff303030;
+    return !chosenObjects_ || chosenObjects_->contains(number) ? colourOfHue(hueOfObject(number))
+                                                               : kNotChosen;
 }
 
 double ColourMap::hueOfObject(double number) {

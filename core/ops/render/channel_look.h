@@ -1,6 +1,8 @@
 #pragma once
 
+#include <memory>
 #include <string>
+#include <unordered_set>
 #include <vector>
 
 #include "core/ops/parameter.h"
@@ -32,6 +34,9 @@ inline OpacityCurve defaultOpacity() {
 
 inline constexpr Interval kGammaLimits{0.1, 10};
 
+/// Labels. Null stands for all.
+using ChosenObjects = std::shared_ptr<const std::unordered_set<double>>;
+
 /// How one channel is drawn. It never changes a voxel.
 struct ChannelLook {
     Interval contrast{0, 1};         ///< the values drawn darkest and brightest
@@ -41,6 +46,8 @@ struct ChannelLook {
     AutoContrast autoContrast = AutoContrast::Stack;
     OpacityCurve opacity = defaultOpacity();
     bool coloursObjects = false;  ///< the voxels are object numbers, and each gets a colour of its own
+    bool outlinesObjects = false;
+    ChosenObjects chosenObjects;  ///< the others are grey
 };
 
 }  // namespace voxkiln

@@ -5,10 +5,20 @@
 #include <string>
 #include <vector>
 
+#include "core/ops/render/channel_look.h"
 #include "core/volume/volume.h"
-#include "gui/model/layers/channel_look.h"
 
 namespace voxkiln {
+
+/// Adds two colours byte by byte, as light adds up, and stops each at 255.
+inline std::uint32_t addLight(std::uint32_t a, std::uint32_t b) {
+    const std::uint32_t lowBits = (a & 0x7f7f7f7fU) + (b & 0x7f7f7f7fU);
+    const std::uint32_t carries = ((a & b) | ((a | b) & lowBits)) & 0x80808080U;
+    return (lowBits ^ ((a ^ b) & 0x80808080U)) | (carries >> 7U) * 0xffU;
+}
+
+/// An opaque colour that is so large a `part` of the way from one to the other.
+std::uint32_t colourBetween(std::uint32_t from, std::uint32_t to, double part);
 
 /// Turns voxel values into colours.
 class ColourMap {
@@ -35,7 +45,7 @@ public:
     /// 0xffRRGGBB. The two end colours are kept for values at or past the ends. NaN is drawn as the lowest.
     std::uint32_t operator()(double value) const {
         if (coloursObjects_) {
-            return value >= 1 ? colourOfHue(hueOfObject(value)) : 0xff000000;
+            return value >= 1 ? colourOfObject(value) : 0xff000000;
         }
         if (value >= contrast_.high) {
             return colours_.back();
@@ -44,12 +54,20 @@ public:
                    ? colours_[1 + static_cast<std::size_t>((value - contrast_.low) * scale_)]
                    : colours_.front();
     }
+    /// The same without a table, which is slower.
+    std::uint32_t exactly(double value) const;
 
 private:
+    std::uint32_t colourAt(double brightness) const;
+    std::uint32_t colourOfObject(double number) const;
+
     std::array<std::uint32_t, 2048> colours_{};
     Interval contrast_;
     double scale_;
+    double gamma_;
+    std::vector<std::uint32_t> stops_;
     bool coloursObjects_;
+    ChosenObjects chosenObjects_;
 };
 
 }  // namespace voxkiln

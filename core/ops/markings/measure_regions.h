@@ -1,0 +1,9 @@
+#pragma once
+
+#include "core/ops/operation.h"
+
+namespace voxkiln {
+
+Operation measureRegionsOperation();
+
+}  // namespace voxkiln
