@@ -23,3 +23,19 @@ INLINE void write_floats(floats_t floats, __global out_t* out, int count, int* c
         out[lane] = out_from_float(lanes[lane], clipped);
     }
 }
+
+// Reads the first `count` lanes. The others are 0.
+INLINE floats_t load_some(__global const float* from, int count) {
+    if (count >= LANES) {
+        return load_floats(from);
+    }
+    float lanes[LANES];
+    for (int lane = 0; lane < LANES; ++lane) {
+        lanes[lane] = lane < count ? from[lane] : 0;
+    }
+#if LANES > 1
+    return vload16(0, lanes);
+#else
+    return lanes[0];
+#endif
+}

@@ -4,7 +4,7 @@
 set(layers core/base core/volume core/device core/fft core/ops core/pipeline core/store core/formats core/jobs
            core/session core/helper core/library
            gui/model/support gui/model/devices gui/model/layers gui/model/document gui/model/preview
-           gui/model/tables gui/model/jobs gui app)
+           gui/model/tables gui/model/tools gui/model/jobs gui app)
 # A library, and the only places that may include it.
 set(libraries "CL/=core/device" "(vk|cl)FFT=core/fft" "(itk|hdf5|H5)=core/helper" "tiff[a-z]*\\.h=core/(formats|helper)" "(curl/|zip\\.h)=core/formats" "(gsf/|libics|openjpeg|JXR)=core/helper" "vtk=gui/view" "Q[A-Za-z]=(gui|app/desktop)")
 set(system_headers "(windows|unistd|fcntl|io|dlfcn|poll|spawn|pthread|signal|sys/[a-z]+|linux/[a-z]+)\\.h")

@@ -188,9 +188,15 @@ void declare(CLI::App& app, RenderCommand& command) {
     app.add_flag("--nearest", command.nearest, "Show voxels as blocks");
     app.add_flag("--montage", command.montage, "A panel for each channel, and one for all together");
     app.add_flag("--outlines", command.outlines, "Draw labels as outlines");
-    app.add_flag("--scale-bar,!--no-scale-bar", command.scaleBar, "By default in movies and montages");
-    app.add_flag("--clock,!--no-clock", command.clock, "By default in the movie of a time-lapse");
-    app.add_flag("--names,!--no-names", command.names, "Of the channels; by default in montages");
+    // CLI11 would set an optional to false where its flag is not given.
+    const auto addCaption = [&app](const std::string& name, std::optional<bool>& wanted,
+                                   const std::string& help) {
+        app.add_flag_function(
+            "--" + name + ",!--no-" + name, [&wanted](std::int64_t count) { wanted = count > 0; }, help);
+    };
+    addCaption("scale-bar", command.scaleBar, "By default in movies and montages");
+    addCaption("clock", command.clock, "By default in the movie of a time-lapse");
+    addCaption("names", command.names, "Of the channels; by default in montages");
     addStepOption(app, command.steps);
     addPipelineOptions(app, command.steps);
     addOption(app, "--memory", command.compute.memory, "256M",

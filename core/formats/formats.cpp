@@ -7,6 +7,7 @@
 #include "core/formats/open.h"
 #include "core/formats/signatures.h"
 #include "core/formats/zarr/zarr.h"
+#include "core/ops/parameter.h"
 
 namespace voxkiln {
 namespace {
@@ -108,6 +109,9 @@ Recognition formatToRead(const fs::path& path) {
     }
     if (named != nullptr) {
         return {*named, ""};
+    }
+    if (hasExtension(path, kModelExtension)) {
+        throw cannotRead(path, "it is a trained model, not a stack; give it to a classify step");
     }
     if (hasExtension(path, ".csv") || hasExtension(path, ".tsv")) {
         throw cannotRead(

@@ -8,12 +8,14 @@
 #include "core/base/files.h"
 #include "core/base/text.h"
 #include "core/formats/formats.h"
+#include "core/ops/parameter.h"
 #include "core/volume/framed_table.h"
 
 namespace voxkiln {
 namespace {
 
 constexpr std::uint64_t kLargestTableFile = std::uint64_t{1} << 30;
+constexpr std::uint64_t kLargestModelFile = std::uint64_t{64} << 20;
 
 /// Takes the fields as the parser finds them. Nothing may be thrown through that, so a fault is kept.
 class TableFileRows {
@@ -102,8 +104,8 @@ ColumnTable parseTableFile(std::string_view text, const std::filesystem::path& p
 
 class TableFile final : public TableSource {
 public:
-    explicit TableFile(std::filesystem::path path) : path_(std::move(path)) {
-        const std::string text = readTextFile(path_, kLargestTableFile);
+    TableFile(std::filesystem::path path, std::uint64_t largest) : path_(std::move(path)) {
+        const std::string text = readTextFile(path_, largest);
         identity_ = "table " + digest(text);
         try {
             table_ = std::make_shared<const FramedTable>(parseTableFile(text, path_));
@@ -126,7 +128,10 @@ private:
 
 std::shared_ptr<const Source> openStepFile(const std::filesystem::path& path, const OpenOptions& options) {
     if (hasExtension(path, ".csv") || hasExtension(path, ".tsv")) {
-        return std::make_shared<const TableFile>(path);
+        return std::make_shared<const TableFile>(path, kLargestTableFile);
+    }
+    if (hasExtension(path, kModelExtension)) {
+        return std::make_shared<const TableFile>(path, kLargestModelFile);
     }
     return openSource(path, options);
 }

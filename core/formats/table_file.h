@@ -4,7 +4,7 @@
 
 namespace voxkiln {
 
-/// A file that a step names: a TableSource if its name ends in .csv or .tsv, and else a stack.
+/// A file that a step names: a TableSource if its name ends in .csv, .tsv or .vkmodel, and else a stack.
 std::shared_ptr<const Source> openStepFile(const std::filesystem::path& path,
                                            const OpenOptions& options = {});
 

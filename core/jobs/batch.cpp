@@ -112,7 +112,7 @@ public:
                 input.joinedTiles[tile->id] = tile->info.shape;
             }
             if (graph.result().kind != ResultKind::Volume) {
-                outcome.output = outputAs(".csv");
+                outcome.output = outputAs(extensionOfRows(graph.result().kind));
             }
             blamesRequest = true;
             const std::vector<ExportItem> extras = extrasOf(pipeline, graph, stem);

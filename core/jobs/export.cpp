@@ -176,12 +176,15 @@ void forgetShared(Evaluator* evaluator) {
 }  // namespace
 
 void requireFittingName(const Node& node, const fs::path& path) {
+    if (node.kind == ResultKind::Volume && hasExtension(path, kModelExtension)) {
+        throw UsageError(cannotWrite(path, "a model comes from a classify step with table=model").what());
+    }
     if (node.kind == ResultKind::Volume) {
         formatToWrite(path);
-    } else if (!hasExtension(path, ".csv")) {
-        throw UsageError(
-            cannotWrite(path, node.name + " gives a " + resultKindName(node.kind) + "; end the name in .csv")
-                .what());
+    } else if (!hasExtension(path, extensionOfRows(node.kind))) {
+        throw UsageError(cannotWrite(path, node.name + " gives a " + resultKindName(node.kind) +
+                                               "; end the name in " + extensionOfRows(node.kind))
+                             .what());
     }
 }
 

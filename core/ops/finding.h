@@ -15,6 +15,8 @@ struct Inspection {
     std::function<DeviceArray(const Reading&, const Box3&)> fetch;
     /// Reports how much is done, from 0 to 1. Throws Cancelled.
     std::function<void(double)> reportDone;
+    /// Keeps what it is given until a finding comes whose first input is another.
+    std::any& memo;
 };
 
 struct Found {
@@ -33,7 +35,8 @@ struct Finding {
     Found standIn;
     /// Unset if there is nothing to find, so that the stand-in is final.
     std::function<Found(const Inspection&)> find;
-    std::string identity;  ///< the settings that `find` depends on
+    std::string identity;               ///< the settings that `find` depends on
+    std::string activity = "Matching";  ///< for the progress
 };
 
 }  // namespace voxkiln

@@ -37,7 +37,7 @@ struct Operation {
     bool runsUserCode = false;
     /// For a step from a pipeline file of an earlier version: writes in what was a default then.
     void (*upgrade)(std::map<std::string, std::string>& settings, int version) = nullptr;
-    /// What must be found in the voxels before `prepare` is called. With table=shifts, that is the result.
+    /// What must be found in the voxels before `prepare` is called. With table=, that is the result.
     Finding (*find)(const Arguments&) = nullptr;
     /// Set for a step whose further inputs are the tiles of the source: how many there should be, or 0.
     std::int64_t (*expectedTiles)(const Arguments&) = nullptr;

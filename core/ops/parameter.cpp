@@ -213,7 +213,7 @@ struct Formatter {
 }  // namespace
 
 std::string resultKindName(ResultKind kind) {
-    return std::array{"stack", "table", "transform"}.at(static_cast<std::size_t>(kind));
+    return std::array{"stack", "table", "transform", "model"}.at(static_cast<std::size_t>(kind));
 }
 
 std::string Parameter::unit() const {

@@ -11,10 +11,16 @@ namespace voxkiln {
 
 struct Optics;
 
-/// What a step makes, and what an Input parameter takes. A transform is a table whose rows are affine maps.
-enum class ResultKind { Volume, Table, Transform };
-/// "stack", "table" or "transform".
+/// What a step makes, and what an Input parameter takes. A transform is a table whose rows are affine maps,
+/// and a model is one that holds a trained classifier.
+enum class ResultKind { Volume, Table, Transform, Model };
+inline constexpr const char* kModelExtension = ".vkmodel";
+/// "stack", "table", "transform" or "model".
 std::string resultKindName(ResultKind kind);
+/// Of the file for any kind but a stack.
+inline std::string extensionOfRows(ResultKind kind) {
+    return kind == ResultKind::Model ? kModelExtension : ".csv";
+}
 
 enum class ParameterKind {
     Number,   ///< double

@@ -13,6 +13,7 @@
 #include "core/ops/arithmetic/expression.h"
 #include "core/ops/arithmetic/normalize.h"
 #include "core/ops/arithmetic/subtract.h"
+#include "core/ops/classify/classify.h"
 #include "core/ops/convolve/convolve.h"
 #include "core/ops/convolve/separable.h"
 #include "core/ops/convolve/varying.h"
@@ -179,6 +180,7 @@ constexpr std::array kBuiltIn{
     complexOperation,
 
     nucleiOperation,
+    classifyOperation,
     thresholdOperation,
     hysteresisOperation,
     thresholdObjectsOperation,
@@ -249,9 +251,9 @@ std::string footprintName(Footprint footprint) {
 
 ResultKind Operation::resultWith(const std::map<std::string, std::string>& settings) const {
     const auto table = settings.find("table");
-    return find != nullptr && table != settings.end() && lowercase(trim(table->second)) == "shifts"
-               ? ResultKind::Transform
-               : result;
+    const std::string shown =
+        find != nullptr && table != settings.end() ? lowercase(trim(table->second)) : "";
+    return shown == "shifts" ? ResultKind::Transform : shown == "model" ? ResultKind::Model : result;
 }
 
 const Parameter* Operation::findParameter(std::string_view key) const {

@@ -43,8 +43,8 @@ struct Geometry {
     std::function<std::vector<Reading>(Frame)> readings;
     /// Whether `result` describes each channel itself, because they do not follow those of the input.
     bool mixesChannels = false;
-    /// For a step that lines things up: two stacks on the result's grid, which coincide where it has
-    /// succeeded.
+    /// Further stacks on the result's grid, to judge the step by. One that lines things up has two, which
+    /// coincide where it has succeeded.
     std::vector<std::shared_ptr<const Task>> overlay;
 
     void computesIntensities() {

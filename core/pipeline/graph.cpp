@@ -26,6 +26,9 @@ public:
 
     NodePointer find(const std::string& name, ResultKind wanted) {
         if (!nodes_.contains(name) && namesFile(name) && resolver_) {
+            if (wanted == ResultKind::Model && !lowercase(name).ends_with(kModelExtension)) {
+                throw UsageError(quote(name) + " is no model; the name of one ends in " + kModelExtension);
+            }
             nodes_[name] = sourceNode(resolver_(name), name);
         }
         if (!nodes_.contains(name)) {
@@ -35,9 +38,9 @@ public:
             }
             throw UsageError("no earlier step has the id " + quote(name) + "; " + suggest(name, known));
         }
-        // A file of rows may hold either.
+        // A file of rows may hold any kind of them.
         const Node& node = *nodes_[name];
-        if (node.kind != wanted && !(node.source && node.known && wanted == ResultKind::Transform)) {
+        if (node.kind != wanted && !(node.source && node.known && wanted != ResultKind::Volume)) {
             throw UsageError(quote(name) + " is a " + resultKindName(node.kind) + ", and a " +
                              resultKindName(wanted) + " is needed there");
         }

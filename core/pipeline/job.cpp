@@ -140,16 +140,21 @@ public:
             }
             last = of;
             passBarriers(of);
-            stageName_ = "Matching for " + inquiry.stepName;
+            stageName_ = inquiry.activity + " for " + inquiry.stepName;
             return runner_.fetch(of, box);
         };
         const auto reportDone = [&](double share) {
             control_.throwIfCancelled();
             shown_ = std::clamp(share, shown_, 1.0);
-            tell("Matching for " + inquiry.stepName);
+            tell(inquiry.activity + " for " + inquiry.stepName);
         };
         const Station& station = memory_.stations.front();
-        return inquiry.find({station.context, inquiry.stepName, station.budget.device, fetch, reportDone});
+        auto& [input, memo] = memory_.findingMemo;
+        if (std::exchange(input, inquiry.inputs.front()->key) != inquiry.inputs.front()->key) {
+            memo.reset();
+        }
+        return inquiry.find(
+            {station.context, inquiry.stepName, station.budget.device, fetch, reportDone, memo});
     }
 
 private:

@@ -9,7 +9,8 @@ struct EvaluatorMemory {
     std::vector<Station> stations;
     Measurements measurements;
     KeptResults kept;
-    std::map<std::string, Found> answers;  ///< by the key of the inquiry
+    std::map<std::string, Found> answers;          ///< by the key of the inquiry
+    std::pair<std::string, std::any> findingMemo;  ///< with the key of the input that it is for
 };
 
 /// One call of an Evaluator.

@@ -19,6 +19,7 @@ struct Inquiry {
     std::string stepName;
     std::function<Found(const Inspection&)> find;
     std::vector<std::shared_ptr<const Node>> inputs;
+    std::string activity;  ///< as in Finding
 };
 
 /// Answers an inquiry, or gives nothing if that must wait.

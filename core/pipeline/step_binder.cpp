@@ -246,7 +246,8 @@ private:
             for (const NodePointer& input : inputs) {
                 identity += input->key;
             }
-            const Inquiry inquiry{digest(identity), node_.id, node_.name, finding.find, inputs};
+            const Inquiry inquiry{digest(identity), node_.id, node_.name,
+                                  finding.find,     inputs,   finding.activity};
             found = lookups_.finder ? lookups_.finder(inquiry) : std::nullopt;
             node_.awaited = found ? nullptr : std::make_shared<const Inquiry>(inquiry);
         }

@@ -15,6 +15,7 @@
 #include "gui/model/document/document.h"
 #include "gui/model/document/stack_properties.h"
 #include "gui/model/jobs/exporter.h"
+#include "gui/model/jobs/saved_models.h"
 #include "gui/model/preview/preview_engine.h"
 #include "gui/panels/widgets.h"
 
@@ -200,6 +201,7 @@ private:
             request.everySeries = false;
             request.open.series = document_.openOptions().series;
         }
+        request.pipeline = withSavedModels(document_, request.pipeline, request.folder);
         exporter_.queueBatch(request);
         rememberFormat();
         return true;

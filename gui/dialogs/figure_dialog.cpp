@@ -21,19 +21,25 @@ namespace {
 
 constexpr QSize kSketchRoom(560, 250);
 
+std::vector<FileFormat> formatsOfFigure(bool isMovie) {
+    if (isMovie) {
+        return {{"MP4", {".mp4"}}, {"GIF", {".gif"}}};
+    }
+    return {{"PNG image", {".png"}}};
+}
+
 class FigureDialog : public FormDialog {
 public:
     FigureDialog(QWidget& parent, const FigureModels& models, bool isMovie)
         : FormDialog(parent, isMovie ? "Export Movie" : "Export Figure", "Export"),
           models_(models),
           isMovie_(isMovie),
-          formats_(isMovie ? std::vector<FileFormat>{{"MP4", {".mp4"}}, {"GIF", {".gif"}}}
-                           : std::vector<FileFormat>{{"PNG image", {".png"}}}),
+          formats_(formatsOfFigure(isMovie)),
           proposal_(proposedFile(models.document, isMovie ? "-movie" : "-figure")),
           sketcher_(models.devices) {
         sketch_->setObjectName("sketch");
         sketch_->setAlignment(Qt::AlignCenter);
-        sketch_->setFixedHeight(kSketchRoom.height());
+        sketch_->setMinimumSize(kSketchRoom);
         addWide(sketch_);
         addFileRow();
         addViewRows();
@@ -94,12 +100,16 @@ private:
             }
         };
         offer(isDeep && (hasTime || !isMovie_), "Maximum projection", FigureView::Projection);
-        offer(hasTime || !isMovie_, "The slice that is shown", FigureView::Slice);
+        offer(hasTime || !isMovie_, "This slice", FigureView::Slice);
         offer(isMovie_ && (isDeep || !hasTime), "The stack turning in 3D", FigureView::Turning);
         region_->setAccessibleName("Region");
         addRow("&Show", {view_, region_}, "The channels, colours and layers are those of the views.");
-        montage_->setEnabled(models_.display.shownChannels().size() > 1);
-        addRow("&Layout", montage_);
+        if (models_.display.shownChannels().size() > 1) {
+            addRow("&Layout", montage_);
+        } else {
+            montage_->setParent(this);
+            montage_->hide();
+        }
         scaleBar_->setChecked(true);
         clock_->setChecked(isMovie_ && hasTime);
         addRow("Captions", {scaleBar_, names_, clock_, nullptr});

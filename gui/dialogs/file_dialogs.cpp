@@ -186,6 +186,14 @@ void confirm(QWidget& parent, const QString& question, const QString& goAhead,
     box->open();
 }
 
+void warnOf(QWidget& parent, const QString& title, const std::string& message) {
+    auto* box = new QMessageBox(QMessageBox::Warning, title, QString::fromStdString(message), QMessageBox::Ok,
+                                &parent);
+    box->setTextFormat(Qt::PlainText);
+    box->setAttribute(Qt::WA_DeleteOnClose);
+    box->open();
+}
+
 void confirmReplacing(QWidget& parent, const std::filesystem::path& path,
                       const std::function<void()>& onConfirm) {
     confirm(parent, QString("“%1” already exists. Replace it?").arg(toText(path.filename())), "Replace",

@@ -48,6 +48,7 @@ std::filesystem::path proposedFile(const Document& document, const QString& suff
 /// Asks before something is lost. Cancel is the default, unless `onSave` offers to keep it.
 void confirm(QWidget& parent, const QString& question, const QString& goAhead,
              const std::function<void()>& onConfirm, const std::function<void()>& onSave = {});
+void warnOf(QWidget& parent, const QString& title, const std::string& message);
 void confirmReplacing(QWidget& parent, const std::filesystem::path& path,
                       const std::function<void()>& onConfirm);
 

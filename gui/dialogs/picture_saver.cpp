@@ -1,7 +1,7 @@
 #include "gui/dialogs/picture_saver.h"
 
-#include <QMessageBox>
 #include <QSaveFile>
+#include <QWidget>
 
 #include "core/base/files.h"
 #include "gui/dialogs/file_dialogs.h"
@@ -24,12 +24,7 @@ void writePicture(const QImage& image, const std::filesystem::path& path, bool r
 
 PictureSaver::PictureSaver(QWidget& parent, std::function<void(const QString&)> onSaved)
     : parent_(parent), onSaved_(std::move(onSaved)), writer_([&parent](const std::string& message) {
-          auto* box = new QMessageBox(QMessageBox::Warning, "Save Picture",
-                                      "Could not save the picture: " + QString::fromStdString(message),
-                                      QMessageBox::Ok, &parent);
-          box->setTextFormat(Qt::PlainText);
-          box->setAttribute(Qt::WA_DeleteOnClose);
-          box->open();
+          warnOf(parent, "Save Picture", "Could not save the picture: " + message);
       }) {}
 
 void PictureSaver::save(const QImage& image, const QString& title, const std::filesystem::path& proposal) {

@@ -5,6 +5,8 @@ namespace voxkiln {
 Workspace::Workspace(std::filesystem::path preferencesFile) : preferences(std::move(preferencesFile)) {
     QObject::connect(&projects, &Projects::opened, &history, &History::clear);
     QObject::connect(&previewer, &Previewer::answered, &document, &Document::takeAnswer);
+    QObject::connect(&tools, &Tools::changed, &livePreview,
+                     [this] { livePreview.setTeachingView(tools.teachingView()); });
     QObject::connect(&devices, &Devices::changed, &document, [this] {
         document.suitCropTo(devices.choice() ? std::optional(devices.choice()->device) : std::nullopt);
     });

@@ -333,10 +333,13 @@ public:
             });
         }
         QPushButton* browse = makeButton("File…", [this, onEdit] {
+            const FileFormat rows = parameter_.takes == ResultKind::Model
+                                        ? FileFormat{"Model", {kModelExtension}}
+                                        : FileFormat{"Table", {".csv", ".tsv"}};
             const bool isStack = parameter_.takes == ResultKind::Volume;
             chooseFileToOpen(
-                *this, isStack ? "Choose a Stack" : "Choose a Table",
-                isStack ? readableFormats() : std::vector<FileFormat>{{"Table", {".csv", ".tsv"}}}, {},
+                *this, QString::fromStdString("Choose a " + (isStack ? "Stack" : rows.name)),
+                isStack ? readableFormats() : std::vector{rows}, {},
                 [onEdit](const std::filesystem::path& file) { onEdit(toText(file).toStdString()); });
         });
         number_ = new NumberSlider(onEdit);

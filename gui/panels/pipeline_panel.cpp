@@ -37,7 +37,9 @@ PreviewStatus previewStatus(const StepModels& models) {
     const Previewer& previewer = models.previewer;
     const auto& preview = previewer.preview();
     if (const auto& problem = models.document.problem()) {
-        return {"Step " + std::to_string(problem->step + 1) + " needs attention.", Tone::Error};
+        return {"Step " + std::to_string(problem->step + 1) +
+                    (problem->isWaiting() ? " is waiting." : " needs attention."),
+                problem->isWaiting() ? Tone::Quiet : Tone::Error};
     }
     if (!previewer.problem().empty()) {
         const std::vector<Step>& steps = models.document.pipeline().steps;

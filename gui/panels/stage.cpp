@@ -11,6 +11,7 @@
 #include "gui/panels/playback_bar.h"
 #include "gui/panels/profile_panel.h"
 #include "gui/panels/table_panel.h"
+#include "gui/panels/teaching_row.h"
 #include "gui/panels/tool_row.h"
 #include "gui/panels/view_commands.h"
 #include "gui/panels/view_panes.h"
@@ -57,6 +58,7 @@ Stage::Stage(const ViewModels& models, LayerOpener& layerOpener)
 
     mainColumn_->addWidget(toolBar_);
     mainColumn_->addWidget(new ToolRow(models.tools));
+    mainColumn_->addWidget(new TeachingRow(models.document, models.tools));
     mainColumn_->addWidget(slices_, 1);
     mainColumn_->addWidget(new PlaybackBar(models.document, models.display));
     mainColumn_->addWidget(
@@ -113,7 +115,7 @@ QWidget* Stage::makeToolBar() {
     QHBoxLayout* row = makeRow({comparison, stretch, overlay, outlines, nullptr});
     outlines->hide();
     connect(&models_.tools, &Tools::changed, outlines, [outlines, &display, &tools = models_.tools] {
-        outlines->setVisible(tools.applies(Tool::Delete) ||
+        outlines->setVisible(tools.applies(Tool::Delete) || tools.applies(Tool::Teach) ||
                              std::ranges::any_of(display.shownChannels(), [&](std::int64_t channel) {
                                  return display.contentOf(channel) == Content::Labels;
                              }));

@@ -207,6 +207,7 @@ void StepCard::refresh() {
     refreshTime();
     setTextOrHide(*measured_, measuredValues());
     setTextOrHide(*error_, errorText());
+    setTone(*error_, document.problem() && document.problem()->isWaiting() ? Tone::Quiet : Tone::Error);
     update();
 }
 

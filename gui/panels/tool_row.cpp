@@ -8,10 +8,34 @@
 
 namespace voxkiln {
 
+QSpinBox* makeBrushWidthBox(Tools& tools) {
+    auto* box = new QSpinBox;
+    box->setAccessibleName("Brush width");
+    box->setToolTip("The width of the brush, in pixels of the stack");
+    box->setRange(1, Tools::kWidestBrush);
+    box->setSingleStep(2);
+    box->setSuffix(" px");
+    box->setKeyboardTracking(false);
+    box->setValue(tools.brushWidth());
+    QObject::connect(box, &QSpinBox::valueChanged, &tools, &Tools::setBrushWidth);
+    QObject::connect(&tools, &Tools::changed, box, [box, &tools] { box->setValue(tools.brushWidth()); });
+    return box;
+}
+
+QToolButton* makeToolButton(const QString& name, const QString& help, const std::function<void()>& onClick) {
+    auto* button = new QToolButton;
+    button->setText(name);
+    button->setToolTip(help + ". Click it again, or press Esc, to put the tool away.");
+    button->setCheckable(true);
+    button->setProperty("tool", true);
+    QObject::connect(button, &QToolButton::clicked, button, onClick);
+    return button;
+}
+
 ToolRow::ToolRow(Tools& tools)
     : tools_(tools),
       heading_(makeLabel({}, Tone::Heading)),
-      brushWidth_(new QSpinBox),
+      brushWidth_(makeBrushWidthBox(tools)),
       throughPlanes_(new QCheckBox) {
     setObjectName("tools");
     QHBoxLayout* row = makeRow({heading_});
@@ -25,28 +49,16 @@ ToolRow::ToolRow(Tools& tools)
           {Tool::Box, "Box", "Measure the intensity in a rectangle"},
           {Tool::Ellipse, "Ellipse", "Measure the intensity in an ellipse"},
           {Tool::Polygon, "Polygon", "Measure the intensity in any outline"}}) {
-        auto* button = buttons_[tool] = new QToolButton;
-        button->setText(name);
-        button->setToolTip(help + QString(". Click it again, or press Esc, to put the tool away."));
-        button->setCheckable(true);
-        button->setProperty("tool", true);
-        connect(button, &QToolButton::clicked, this,
-                [&tools, own = tool] { tools.choose(tools.tool() == own ? Tool::None : own); });
-        row->addWidget(button);
+        buttons_[tool] = makeToolButton(
+            name, help, [&tools, own = tool] { tools.choose(tools.tool() == own ? Tool::None : own); });
+        row->addWidget(buttons_[tool]);
     }
-    brushWidth_->setAccessibleName("Brush width");
-    brushWidth_->setToolTip("The width of the brush, in pixels of the stack");
-    brushWidth_->setRange(1, Tools::kWidestBrush);
-    brushWidth_->setSingleStep(2);
-    brushWidth_->setSuffix(" px");
-    brushWidth_->setKeyboardTracking(false);
     throughPlanes_->setAccessibleName("Through planes");
     row->addStretch(1);
     row->addWidget(brushWidth_);
     row->addWidget(throughPlanes_);
     setLayout(row);
     setFixedHeight(brushWidth_->sizeHint().height());
-    connect(brushWidth_, &QSpinBox::valueChanged, &tools, &Tools::setBrushWidth);
     connect(throughPlanes_, &QCheckBox::clicked, &tools, &Tools::setReachesThroughPlanes);
     connect(&tools, &Tools::changed, this, &ToolRow::refresh);
     refresh();
@@ -60,12 +72,11 @@ void ToolRow::refresh() {
         button->setVisible(tool < Tool::Box ? corrects : hasRegions);
         button->setChecked(tool == tools_.tool());
     }
-    brushWidth_->setValue(tools_.brushWidth());
     brushWidth_->setVisible(tools_.hasBrush());
     throughPlanes_->setText(tools_.hasBrush() ? "3D brush" : "All planes");
     throughPlanes_->setToolTip("Without it, only the slice that is shown counts");
     throughPlanes_->setChecked(tools_.reachesThroughPlanes());
-    throughPlanes_->setVisible(tools_.hasBrush() || tools_.drawsRegions());
+    throughPlanes_->setVisible(tools_.hasPlanes() && (tools_.hasBrush() || tools_.drawsRegions()));
     setVisible(corrects || hasRegions);
 }
 

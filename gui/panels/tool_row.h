@@ -11,6 +11,10 @@ class QToolButton;
 
 namespace voxkiln {
 
+QSpinBox* makeBrushWidthBox(Tools& tools);
+/// It stays down while its tool is in use.
+QToolButton* makeToolButton(const QString& name, const QString& help, const std::function<void()>& onClick);
+
 /// The tools that apply to what is shown. It is hidden while none does.
 class ToolRow : public QWidget {
 public:

@@ -18,6 +18,7 @@
 #include <cmath>
 
 #include "core/ops/render/colour_map.h"
+#include "core/ops/render/scale_bar.h"
 #include "gui/view/painter_device.h"
 
 namespace voxkiln {
@@ -58,6 +59,17 @@ Interval rangeOfChart(const Chart& chart, bool isAcross) {
                           : isAcross && kind != ChartSeries::Kind::Points ? 0
                                                                           : (range.high - range.low) / 16;
     return {hasBars && !isAcross ? 0 : range.low - margin, range.high + margin};
+}
+
+/// VTK's own would leave a short axis with one number, which gives no scale.
+void setTicks(vtkAxis& axis, const Interval& range, int parts, bool areWhole) {
+    const double step =
+        std::max(roundNumberBelow((range.high - range.low) / std::max(parts, 2)), areWhole ? 1.0 : 0.0);
+    const vtkNew<vtkDoubleArray> ticks;
+    for (int tick = 0; tick < 100 && (std::ceil(range.low / step) + tick) * step <= range.high; ++tick) {
+        ticks->InsertNextValue((std::ceil(range.low / step) + tick) * step);
+    }
+    axis.SetCustomTickPositions(ticks);
 }
 
 void setUpAxis(vtkAxis& axis, const std::string& title, const Interval& range, const QPalette& palette) {
@@ -146,12 +158,15 @@ ChartPicture::ChartPicture(const Chart& chart, const QSize& size, double pixelRa
     vtkAxis& bottom = *drawn->GetAxis(vtkAxis::BOTTOM);
     vtkAxis& left = *drawn->GetAxis(vtkAxis::LEFT);
     for (const ChartSeries& series : chart.series) {
-        if (!series.x.empty()) {
+        if (series.x.size() > (series.kind == ChartSeries::Kind::Line ? 1 : 0)) {
             addSeries(*drawn, series.kind == ChartSeries::Kind::Bars ? stepsOfBars(series) : series, palette);
         }
     }
     setUpAxis(bottom, chart.xTitle, across, palette);
     setUpAxis(left, chart.yTitle, up, palette);
+    const bool hasBars = !chart.series.empty() && chart.series.front().kind == ChartSeries::Kind::Bars;
+    setTicks(bottom, across, size.width() / 150, hasBars && chart.series.front().width >= 1);
+    setTicks(left, up, size.height() / 90, hasBars);
     drawn->SetAutoAxes(false);
     drawn->SetRenderEmpty(true);
     drawn->SetHiddenAxisBorder(QFontMetrics(font).height());

@@ -121,7 +121,7 @@ SliceImages::SliceImages(const SlicePair& pair, Axis normal, const Display& disp
                 unfiltered.push_back({own->second.volume, display.look(channel)});
             }
         }
-        if (images.empty()) {
+        if (images.empty() || preview->channels.begin()->second.isUncertainty) {
             // What else the stack shows is no rival to the objects, and may be what is counted in them.
             unfiltered = layersOf(*pair.picture(), display);
             std::erase_if(unfiltered,

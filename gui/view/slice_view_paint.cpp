@@ -194,7 +194,9 @@ QString SliceView::afterText() const {
     constexpr int kLongestLabel = 28;
     const Preview& preview = *pair_.preview();
     QString text = QString("After %1").arg(QString::fromStdString(preview.stepLabel).left(kLongestLabel));
-    if (showsOverlay(preview, display()) && leads()) {
+    if (preview.channels.begin()->second.isUncertainty) {
+        text = "Uncertainty";
+    } else if (showsOverlay(preview, display()) && leads()) {
         text = text.trimmed() + ": white where they match";
     } else if (leads() && display().options().comparison != Comparison::Difference &&
                std::ranges::any_of(preview.channels, [this](const auto& each) {

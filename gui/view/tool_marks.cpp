@@ -3,6 +3,7 @@
 #include <QPainterPath>
 
 #include "core/ops/engine/grids.h"
+#include "core/ops/render/colour_map.h"
 #include "gui/model/tables/chart.h"
 #include "gui/view/annotations.h"
 #include "gui/view/viewport.h"
@@ -51,12 +52,35 @@ void drawRegion(QPainter& painter, const Viewport& view, const Marking& region, 
     }
 }
 
-void drawBegunStroke(QPainter& painter, const Viewport& view, const Marking& stroke) {
-    const QColor colour = stroke.word == "erase" ? QColor(0, 0, 0, 170) : QColor(255, 255, 255, 130);
-    painter.setPen(
-        QPen(colour, 2 * stroke.radius * view.pixelsPerVoxel(), Qt::SolidLine, Qt::RoundCap, Qt::RoundJoin));
+void drawStroke(QPainter& painter, const Viewport& view, const Marking& stroke, const QColor& colour) {
+    painter.setPen(QPen(colour, std::max(2 * stroke.radius, 1.0) * view.pixelsPerVoxel(), Qt::SolidLine,
+                        Qt::RoundCap, Qt::RoundJoin));
     const QPolygonF path = pathOnScreen(view, stroke);
     path.size() == 1 ? painter.drawPoint(path.front()) : painter.drawPolyline(path);
+}
+
+/// On a sheet of their own, so that erasing clears only them.
+void drawTaughtStrokes(QPainter& painter, const Viewport& view, const Tools& tools,
+                       const MarkedSlice& slice) {
+    std::vector<Marking> strokes = tools.teaching().strokes();
+    strokes.resize(strokes.size() + (tools.sketch().points.empty() ? 0 : 1), tools.sketch());
+    const double ratio = painter.device()->devicePixelRatioF();
+    QImage sheet(view.size() * ratio, QImage::Format_ARGB32_Premultiplied);
+    sheet.setDevicePixelRatio(ratio);
+    sheet.fill(Qt::transparent);
+    QPainter brush(&sheet);
+    brush.setRenderHint(QPainter::Antialiasing);
+    for (const Marking& stroke : strokes) {
+        if (stroke.plane.value_or(slice.normal) == slice.normal &&
+            stroke.points.front()[slice.normal] == slice.index) {
+            const int label = classOfWord(stroke.word);
+            brush.setCompositionMode(label == 0 ? QPainter::CompositionMode_Clear
+                                                : QPainter::CompositionMode_SourceOver);
+            drawStroke(brush, view, stroke, QColor(ColourMap::colourOfHue(ColourMap::hueOfObject(label))));
+        }
+    }
+    brush.end();
+    painter.drawImage(0, 0, sheet);
 }
 
 void drawClicks(QPainter& painter, const Viewport& view, const Tools& tools,
@@ -91,13 +115,17 @@ void drawToolMarks(QPainter& painter, const Viewport& view, const Tools& tools,
         }
     }
     const Marking& sketch = tools.sketch();
-    if (sketch.points.empty() || tools.drawsRegions()) {
+    if (slice && tools.tool() == Tool::Teach) {
+        drawTaughtStrokes(painter, view, tools, *slice);
+    }
+    if (sketch.points.empty() || tools.drawsRegions() || tools.tool() == Tool::Teach) {
         return;
     }
     if (!tools.hasBrush()) {
         drawClicks(painter, view, tools, slice);
     } else if (slice && sketch.points.front()[slice->normal] == slice->index) {
-        drawBegunStroke(painter, view, sketch);
+        drawStroke(painter, view, sketch,
+                   sketch.word == "erase" ? QColor(0, 0, 0, 170) : QColor(255, 255, 255, 130));
     }
 }
 

@@ -87,7 +87,9 @@ void VolumeView::showScene() {
     VolumeScene scene{.rendering = options.rendering, .attenuation = options.attenuation};
     const auto resultOf = [&](std::int64_t channel) {
         const ChannelPreview& result = preview->channels.at(channel);
-        return Layer{result.volume, result.lookIn(display, channel)};
+        Layer layer{result.volume, result.lookIn(display, channel)};
+        layer.look.chosenObjects = result.foreground ? result.foreground : layer.look.chosenObjects;
+        return layer;
     };
     const bool findsOnlyObjects =
         preview != nullptr && std::ranges::all_of(preview->channels, [](const auto& each) {

@@ -11,6 +11,7 @@
 #include "core/device/device_choice.h"
 #include "core/device/memory_pool.h"
 #include "core/device/transfers.h"
+#include "core/ops/markings/marking.h"
 #include "core/ops/task.h"
 #include "core/pipeline/evaluator.h"
 #include "core/volume/memory_source.h"
@@ -120,6 +121,35 @@ public:
         }
     }
 
+    /// From one more stroke to the finished preview, with ten earlier ones, on noise.
+    void timeStroke(benchmark::State& state, const Index3& size) {
+        const auto source =
+            std::make_shared<MemorySource>(randomInput({.size = size, .dtype = DType::UInt16}));
+        Evaluator evaluator(context_, MemoryBudget::forDevice(context_.device()));
+        std::string strokes;
+        const auto previewWith = [&](std::int64_t number) {
+            const Index3 from{number * 7 % size[kZ], number * 53 % size[kY], number * 97 % size[kX]};
+            // Classes that nothing tells apart make for the deepest trees.
+            const std::string stroke = "class" + std::to_string(1 + number % 2) + " radius=3.5 plane=z " +
+                                       formatPoint(from) + " " +
+                                       formatPoint({from[kZ], from[kY] + 30, from[kX] + 40}) + ";";
+            strokes += number < 10 ? stroke : "";
+            if (number >= 9) {
+                const Graph graph(registry_,
+                                  {{parseStep(registry_, "classify strokes='" + strokes + stroke + "'")}},
+                                  source, {}, evaluator.finder());
+                evaluator.preview(graph.result(), Box::of(source->info().shape), Accuracy::QuickFirst);
+            }
+        };
+        std::int64_t number = 0;
+        while (number <= 10) {
+            previewWith(number++);
+        }
+        for ([[maybe_unused]] const auto iteration : state) {
+            previewWith(number++);
+        }
+    }
+
     Context& context() { return context_; }
     bool failed() const { return failed_; }
 
@@ -178,6 +208,9 @@ int run(int argc, char** argv) {
             [&timer, crop, cached](benchmark::State& state) { timer.timePreview(state, crop, cached); })
             ->Unit(benchmark::kMillisecond);
     }
+    benchmark::RegisterBenchmark("preview_stroke/host", [&timer, crop](benchmark::State& state) {
+        timer.timeStroke(state, {divideRoundingUp(crop[kZ], 2), crop[kY], crop[kX]});
+    })->Unit(benchmark::kMillisecond);
     bool hasJobFailed = false;
     registerJobs(timer.context(), shrink, hasJobFailed);
     benchmark::RunSpecifiedBenchmarks();

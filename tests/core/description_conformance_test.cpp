@@ -65,10 +65,10 @@ std::map<std::string, Expectation> expectations() {
           "gaussian_laplace gradient_magnitude unsharp tophat convolve convolve_separable convolve_low_rank "
           "convolve_varying time_gaussian time_mean subtract expression normalize integral custom complex "
           "paint_objects distance object_probability beam_propagation gaussian_noise poisson_noise");
-    enter({Labels}, "nuclei maxima fill_holes threshold_objects");
+    enter({Labels}, "nuclei maxima fill_holes threshold_objects correct_objects classify");
     enter({Labels}, "expand_labels outlines skeleton");
     enter({Intensities}, "rolling_ball ridges");
-    enter({Rows}, "compare_labels colocalize");
+    enter({Rows}, "compare_labels colocalize measure_regions");
     enter({Intensities, Apart}, "psf bead_psf power_spectrum perlin star_distances");
     enter({Rows},
           "measure spots statistics histogram reduce psnr ssim bead_widths scattering make_transform camera");

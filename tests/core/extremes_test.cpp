@@ -37,7 +37,7 @@ const Names kContainNonFinite{"median",
 /// A NaN shows in the result.
 const Names kSpreadNonFinite{"opening", "closing", "tophat", "beam_propagation", "scattering"};
 /// They leave a NaN out.
-const Names kSkipNan{"colocalize", "statistics", "reduce", "psnr", "ssim"};
+const Names kSkipNan{"colocalize", "statistics", "reduce", "psnr", "ssim", "measure_regions"};
 const Names kReferenceOfOneSize{"tv",
                                 "remove_background",
                                 "deskew",
@@ -60,6 +60,7 @@ const Names kReferenceOfOneSize{"tv",
                                 "resample",
                                 "fill_holes",
                                 "nuclei",
+                                "classify",
                                 "split",
                                 "filter_objects",
                                 "star_distances",

@@ -13,7 +13,8 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(voxkiln-gui-tests ${sources})
 target_link_libraries(voxkiln-gui-tests PRIVATE voxkiln_gui Qt6::Network Qt6::Test)
 target_compile_definitions(voxkiln-gui-tests PRIVATE
-    VOXKILN_PYTHON="${python}" VOXKILN_SCIPY_ORACLE="${CMAKE_CURRENT_SOURCE_DIR}/scipy_oracle.py")
+    VOXKILN_PYTHON="${python}" VOXKILN_SCIPY_ORACLE="${CMAKE_CURRENT_SOURCE_DIR}/scipy_oracle.py"
+    VOXKILN_JOB_SPECIMENS="${CMAKE_CURRENT_SOURCE_DIR}/job_specimens.py")
 
 file(GLOB suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
 list(TRANSFORM suites REPLACE "_test\\.cpp$" "")

@@ -8,6 +8,7 @@
 #include <QMimeData>
 #include <QProcess>
 
+#include <QSignalSpy>
 #include "gui/application.h"
 #include "gui/dialogs/file_dialogs.h"
 #include "gui/panels/step_list.h"
@@ -54,7 +55,12 @@ void waitUntil(const std::function<bool()>& condition) {
 void click(QWidget& button) {
     require(button.isEnabled(), "the button is disabled");
     // At the left, where a check box has its box.
+    std::optional<QSignalSpy> clicks;
+    if (button.inherits("QAbstractButton")) {
+        clicks.emplace(&button, SIGNAL(clicked(bool)));
+    }
     QTest::mouseClick(&button, Qt::LeftButton, {}, {8, button.height() / 2});
+    require(!clicks || !clicks->isEmpty(), "the click was lost");
     QCoreApplication::processEvents();
 }
 

@@ -42,6 +42,11 @@ private slots:
                     }
                 }
             }
+            if (name == "classify") {
+                app.workspace.editor.setSetting(0, operation.parameters.front(),
+                                                "class1 4,24,29 4,24,31; class2 4,5,5 4,5,9");
+                app.workspace.tools.choose(Tool::None);
+            }
             app.settle();
             QVERIFY2(app.workspace.previewer.preview(), qPrintable(name + ": " + textIn(card)));
             const Preview& preview = app.preview();

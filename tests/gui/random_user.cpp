@@ -17,6 +17,7 @@
 #include "gui/panels/histogram_view.h"
 #include "gui/panels/opacity_editor.h"
 #include "gui/panels/step_card.h"
+#include "gui/view/chart_view.h"
 #include "gui/view/viewport.h"
 #include "tests/gui/dialog_driver.h"
 
@@ -39,7 +40,7 @@ bool isA(const QWidget* widget) {
 
 bool isCanvas(const QWidget* widget) {
     return isA<Viewport>(widget) || isA<OpacityEditor>(widget) || isA<HistogramView>(widget) ||
-           isA<ContactSheet>(widget);
+           isA<ContactSheet>(widget) || isA<ChartView>(widget);
 }
 
 bool isWorkable(const QWidget* widget) {

@@ -31,27 +31,6 @@ void photographDialog(Driver& app, const QString& name) {
     QCoreApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
 }
 
-/// Six nuclei in channel 0, with one to six spots each in channel 1.
-std::shared_ptr<const Source> nucleiWithSpots() {
-    const auto voxelAt = [](Frame frame, std::int64_t z, std::int64_t y, std::int64_t x) {
-        double light = 0;
-        for (int nucleus = 0; nucleus < 6; ++nucleus) {
-            const auto depth = static_cast<double>(2 * (z - 12));
-            const auto down = static_cast<double>(y - 36 - std::int64_t{56} * (nucleus % 2));
-            const auto across = static_cast<double>(x - 30 - std::int64_t{22} * nucleus);
-            light += frame.c == 0 && std::hypot(depth, down, across) < 20 ? 30000 - 2000 * nucleus : 0;
-            for (int spot = 0; spot <= nucleus && frame.c == 1; ++spot) {
-                const double away = std::hypot(depth / 2, down - 11 * std::sin(spot + nucleus),
-                                               across - 11 * std::cos(spot + nucleus));
-                light += 40000 * std::exp(-away * away / 4);
-            }
-        }
-        return FormulaSource::speckle(frame, z, y, x) + std::llround(light);
-    };
-    return std::make_shared<FormulaSource>(Shape{.c = 2, .space = {25, 128, 170}}, Spacing{0.4, 0.2, 0.2},
-                                           voxelAt);
-}
-
 }  // namespace
 
 class Screenshots : public QObject {
@@ -78,17 +57,6 @@ private slots:
         app.workspace.document.setCrop(Box3::of(app.workspace.document.source()->info().shape.space));
         app.workspace.display.setOption(&ViewOptions::split, 0.25);
         photograph(app, app.window, "objects");
-
-        app.workspace.document.setPipeline({});
-        app.show(nucleiWithSpots());
-        Pipeline counting;
-        for (const char* step : {"nuclei channels=0 id=nuclei",
-                                 "spots input=source channels=1 within=nuclei table=counts id=spots"}) {
-            counting.steps.push_back(parseStep(app.workspace.registry, step));
-        }
-        app.workspace.document.setPipeline(counting);
-        app.workspace.document.setCrop(Box3::of(app.workspace.document.source()->info().shape.space));
-        photograph(app, app.window, "spots-in-nuclei");
     }
 
     /// Those in docs/aligning.md, whose commands must have run in the working folder.

@@ -50,6 +50,12 @@ bool Stroke::touches(const Index3& voxel, const Index3& from, const Index3& to) 
     return isOnLine || squaredDistance <= radius_ * radius_ * (1 + 1e-9);
 }
 
+bool Stroke::covers(const Index3& voxel) const {
+    bool isCovered = false;
+    forEachVoxel(Box3::at(voxel, {1, 1, 1}), [&](const Index3&) { isCovered = true; });
+    return isCovered;
+}
+
 void Stroke::forEachVoxel(const Box3& within, const std::function<void(const Index3&)>& visit) const {
     for (std::size_t end = std::min<std::size_t>(path_.size() - 1, 1); end < path_.size(); ++end) {
         const Index3& from = path_[end > 0 ? end - 1 : 0];

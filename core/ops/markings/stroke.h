@@ -18,6 +18,7 @@ public:
     Box3 bounds() const;
     /// Some are visited more than once. Even the thinnest brush leaves a line without gaps.
     void forEachVoxel(const Box3& within, const std::function<void(const Index3&)>& visit) const;
+    bool covers(const Index3& voxel) const;
 
 private:
     Box3 around(const Index3& voxel) const { return Box3::at(voxel, {1, 1, 1}).grown(reach_, reach_); }

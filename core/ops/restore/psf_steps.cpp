@@ -114,7 +114,8 @@ Task prepareBeadWidths(const Arguments& arguments) {
         const BeadField field(sweep, sweep.box, search);
         for (const Bead& bead : field.beads()) {
             std::vector<Table::Cell> row{std::int64_t{std::ssize(table.rows) + 1}};
-            std::ranges::copy(toUnits.apply(bead.centre), std::back_inserter(row));
+            const Vector3 centre = toUnits.apply(bead.centre);
+            row.insert(row.end(), centre.begin(), centre.end());
             for (const Axis axis : kAxes) {
                 row.emplace_back(bead.width[axis] * toUnits.steps()[axis]);
             }

@@ -334,6 +334,10 @@ Finder Document::knownAnswers() const {
 }
 
 void Document::takeAnswer(const std::string& key, const Found& found) {
+    constexpr std::size_t kMostAnswers = 32;
+    if (answers_.size() >= kMostAnswers) {
+        std::erase_if(answers_, [](const auto& entry) { return entry.second.rows.use_count() == 1; });
+    }
     answers_[key] = found;
     bindPipeline();
     emit pipelineChanged();
@@ -368,6 +372,15 @@ void Document::showStep(std::optional<std::size_t> index) {
     if (std::exchange(shownStep_, index) != index) {
         emit pipelineChanged();
     }
+}
+
+std::optional<std::size_t> Document::shownStepOf(std::string_view operation) const {
+    for (std::size_t index = shownStep_ ? *shownStep_ + 1 : pipeline_.steps.size(); index-- > 0;) {
+        if (pipeline_.steps[index].enabled) {
+            return pipeline_.steps[index].operation == operation ? std::optional(index) : std::nullopt;
+        }
+    }
+    return {};
 }
 
 const Node* Document::shownNode() const {

@@ -17,6 +17,9 @@ namespace voxkiln {
 struct StepProblem {
     std::size_t step = 0;
     std::string cause;
+
+    /// For a file or for the user, so that nothing has gone wrong.
+    bool isWaiting() const { return cause.starts_with("waiting for "); }
 };
 
 enum class SourceChange {
@@ -104,6 +107,8 @@ public:
     /// The step whose result is previewed, unless that is the last. An edit further down ends it.
     const std::optional<std::size_t>& shownStep() const { return shownStep_; }
     void showStep(std::optional<std::size_t> index);
+    /// The last of those that is on, if it has this operation. It need not be able to run.
+    std::optional<std::size_t> shownStepOf(std::string_view operation) const;
     /// What the preview is of, in workingSteps(). Null if it cannot be computed.
     const Node* shownNode() const;
     /// The steps before the problem. Null without a stack.

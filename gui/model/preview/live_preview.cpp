@@ -47,6 +47,12 @@ void LivePreview::setComponent(std::int64_t component) {
     refresh();
 }
 
+void LivePreview::setTeachingView(std::optional<TeachingView> view) {
+    if (std::exchange(teachingView_, view) != view) {
+        refresh();
+    }
+}
+
 std::optional<PreviewRequest> LivePreview::request() const {
     const Node* node = document_.shownNode();
     if (node == nullptr || !devices_.choice() || document_.workingSteps()->awaited()) {
@@ -67,6 +73,7 @@ std::optional<PreviewRequest> LivePreview::request() const {
     if (const auto step = std::ranges::find(steps, node->id, &Step::id); step != steps.end()) {
         request.measuresAll = step->operation == "measure_regions";
         request.scattersChannels = step->operation == "colocalize";
+        request.hasClasses = step->operation == "classify";
     }
     if (const std::optional<std::size_t>& shown = document_.shownStep()) {
         request.stepLabel =
@@ -87,10 +94,15 @@ void LivePreview::refresh() {
         previewer_.request({.graph = steps,
                             .device = devices_.choice()->device,
                             .settings = devices_.settings(),
+                            .frame = display_.frame(),
                             .inquiry = steps->awaited()});
         return;
     }
-    const std::optional<PreviewRequest> wanted = isEnabled_ ? request() : std::nullopt;
+    std::optional<PreviewRequest> wanted = isEnabled_ ? request() : std::nullopt;
+    if (wanted && teachingView_ && wanted->hasClasses && !wanted->node->overlay.empty()) {
+        wanted->node = wanted->node->overlay.at(static_cast<std::size_t>(*teachingView_)).get();
+        wanted->isUncertainty = teachingView_ == TeachingView::Uncertainty;
+    }
     if (wanted && wanted->node != &wanted->graph->source()) {
         previewer_.request(*wanted);
     } else {

@@ -2,6 +2,7 @@
 
 #include <QObject>
 
+#include "core/ops/classify/classify.h"
 #include "gui/model/devices/devices.h"
 #include "gui/model/document/document.h"
 #include "gui/model/layers/display.h"
@@ -22,6 +23,8 @@ public:
     /// Which to preview, where the steps make several channels of one.
     std::int64_t component() const { return component_; }
     void setComponent(std::int64_t component);
+    /// Takes the place of the result while a classifier is shown.
+    void setTeachingView(std::optional<TeachingView> view);
     bool lacksDevice() const { return !devices_.choice() && !devices_.isSearching(); }
     /// For what the document shows. Nothing if it has a problem, or there is no device.
     std::optional<PreviewRequest> request() const;
@@ -38,6 +41,7 @@ private:
     Previewer& previewer_;
     bool isEnabled_ = true;
     std::int64_t component_ = 0;
+    std::optional<TeachingView> teachingView_;
 };
 
 }  // namespace voxkiln

@@ -97,6 +97,19 @@ Levels levelsToOverlay(const Volume& voxels) {
     return levels;
 }
 
+ChosenObjects allButCommonest(const Levels& levels) {
+    std::array<std::int64_t, 256> counts{};
+    for (const double label : levels.samples ? std::span(*levels.samples) : std::span<const double>()) {
+        ++counts[static_cast<std::uint8_t>(label)];
+    }
+    std::unordered_set<double> labels;
+    for (std::size_t label = 1; label < counts.size(); ++label) {
+        labels.insert(static_cast<double>(label));
+    }
+    labels.erase(static_cast<double>(std::ranges::max_element(counts) - counts.begin()));
+    return std::make_shared<const std::unordered_set<double>>(std::move(labels));
+}
+
 }  // namespace
 
 bool PreviewRequest::operator==(const PreviewRequest& other) const {
@@ -176,7 +189,10 @@ Preview PreviewEngine::compute(const PreviewRequest& request, Accuracy accuracy,
             evaluator_->preview(shown, Box::in({preview.box.t.begin, inResult}, preview.box.space), accuracy,
                                 controlForPart(control, preview.channels.size(), parts));
         const Volume real = toReal(picture.volume);
-        preview.channels[channel] = {real, measureLevels(real), inResult};
+        preview.channels[channel] = {real, measureLevels(real), inResult, false, request.isUncertainty};
+        if (request.hasClasses && real.info().content[0] == Content::Labels) {
+            preview.channels[channel].foreground = allButCommonest(preview.channels[channel].levels);
+        }
         if (const Node& source = request.graph->source(); !isDiscrete(real.info().content[0])) {
             const Levels& before =
                 gauge(source, Box::in({request.frame.t, channel}, request.crop), accuracy, {control.stop});
@@ -280,7 +296,7 @@ void PreviewEngine::addScatter(const PreviewRequest& request, Accuracy accuracy,
 
 void PreviewEngine::addAlignment(const Node& shown, const PreviewRequest& request, Accuracy accuracy,
                                  const JobControl& control, Preview& preview) {
-    if (!request.node->found) {
+    if (!request.node->found || !request.node->found->findColumn("dx")) {
         return;
     }
     preview.table = request.node->found->table();

@@ -32,6 +32,8 @@ struct PreviewRequest {
     std::function<std::shared_ptr<const Graph>()> bindCountedPoints;
     bool measuresAll = false;       ///< the table is of the whole stack at all time points
     bool scattersChannels = false;  ///< the table compares the first two frames that it reads
+    bool hasClasses = false;        ///< its labels fill the stack
+    bool isUncertainty = false;     ///< `node` runs from 0 to 1, and is drawn over the stack
     /// If set, this is to be answered, and there is no preview yet.
     std::shared_ptr<const Inquiry> inquiry;
 
@@ -49,10 +51,13 @@ struct ChannelPreview {
     Levels levels;
     std::int64_t inResult = 0;   ///< which channel of the result it is
     bool hasOtherScale = false;  ///< the stack's contrast would burn it out, or leave it black
+    bool isUncertainty = false;  ///< as in PreviewRequest
+    ChosenObjects foreground;    ///< of classes: all but the commonest, which would hide the others in 3D
 
     /// `channel` is that of the source.
     ChannelLook lookIn(const Display& display, std::int64_t channel) const {
-        return display.lookOfResult(channel, volume.info().content[0], levels, hasOtherScale);
+        return isUncertainty ? ChannelLook{.colourMap = "fire", .autoContrast = AutoContrast::Off}
+                             : display.lookOfResult(channel, volume.info().content[0], levels, hasOtherScale);
     }
 };
 

@@ -11,8 +11,8 @@ void Previewer::request(const PreviewRequest& request) {
     }
     const PreviewRequest last = std::exchange(request_, request);
     const bool sameScene = last.graph && last.graph->source().source == request.graph->source().source &&
-                           last.frame.t == request.frame.t && !request.inquiry;
-    if (!sameScene) {
+                           last.frame.t == request.frame.t;
+    if (!sameScene || request.inquiry) {
         worker_.cancel();
         ranges_.clear();
     }

@@ -2,17 +2,6 @@
 
 namespace voxkiln {
 
-std::optional<std::size_t> Regions::step() const {
-    const std::vector<Step>& steps = document_.pipeline().steps;
-    for (std::size_t index = document_.shownStep() ? *document_.shownStep() + 1 : steps.size();
-         index-- > 0;) {
-        if (steps[index].enabled) {
-            return steps[index].operation == "measure_regions" ? std::optional(index) : std::nullopt;
-        }
-    }
-    return {};
-}
-
 bool Regions::apply() const {
     const Node* shown = document_.shownNode();
     return step() || (shown != nullptr && !document_.shownStep() && shown->kind == ResultKind::Volume &&

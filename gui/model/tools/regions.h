@@ -20,7 +20,7 @@ public:
     void replace(std::size_t number, const Marking& region);
 
 private:
-    std::optional<std::size_t> step() const;
+    std::optional<std::size_t> step() const { return document_.shownStepOf("measure_regions"); }
     void save(const std::vector<Marking>& regions);
 
     const Document& document_;

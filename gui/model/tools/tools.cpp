@@ -13,11 +13,19 @@ Tools::Tools(Document& document, PipelineEditor& editor, Display& display, const
       display_(display),
       pictures_(pictures),
       corrections_(document, editor, display, pictures, previewer),
-      regions_(document, editor) {
+      regions_(document, editor),
+      teaching_(document, editor, display) {
     const auto follow = [this] {
         if (!applies(tool_)) {
             choose(Tool::None);
         }
+        if (!std::exchange(couldTeach_, teaching_.applies()) && couldTeach_) {
+            showsUncertainty_ = false;
+            if (const std::optional<int> label = teaching_.unpaintedClass()) {
+                teach(*label);
+            }
+        }
+        paintedClass_ = std::min(paintedClass_, static_cast<int>(teaching_.classNames().size()));
         if (std::exchange(time_, display_.frame().t) != display_.frame().t && tool_ != Tool::Ruler &&
             !drawsRegions()) {
             startAgain();
@@ -46,6 +54,9 @@ bool Tools::applies(Tool tool) const {
     if (tool == Tool::None || tool == Tool::Ruler) {
         return tool == Tool::None || document_.source() != nullptr;
     }
+    if (tool == Tool::Teach || teaching_.applies()) {
+        return tool == Tool::Teach && teaching_.applies();
+    }
     return tool < Tool::Box ? corrections_.apply() : regions_.apply();
 }
 
@@ -73,11 +84,41 @@ std::string Tools::hint() const {
         case Tool::Box:
         case Tool::Ellipse: return "Drag to draw a region. Drag its dots to change it.";
         case Tool::Polygon: return "Click each corner, and then the first again.";
+        case Tool::Teach: return teachingHint();
         case Tool::Ruler:
             return isBegun ? "Now click the other end, in any slice or in 3D."
                            : "Click the two ends of a distance.";
     }
     return {};
+}
+
+std::string Tools::teachingHint() const {
+    const std::optional<int> wanted = teaching_.unpaintedClass();
+    if (paintedClass_ == 0 || !wanted) {
+        return paintedClass_ == 0  ? "Drag over strokes to take them back."
+               : showsUncertainty_ ? "Paint where it glows."
+                                   : "Paint where the colours are wrong.";
+    }
+    const std::string name = "“" + teaching_.classNames()[*wanted - 1] + "”";
+    return wanted == paintedClass_ ? "Paint a few strokes on what is " + name + "."
+                                   : "Now click " + name + " above, and paint some of that.";
+}
+
+void Tools::teach(int label) {
+    paintedClass_ = label;
+    choose(Tool::Teach);
+}
+
+void Tools::setShowsUncertainty(bool shows) {
+    showsUncertainty_ = shows;
+    emit changed();
+}
+
+std::optional<TeachingView> Tools::teachingView() const {
+    if (showsUncertainty_ && teaching_.applies()) {
+        return TeachingView::Uncertainty;
+    }
+    return tool_ == Tool::Teach ? std::optional(TeachingView::Classes) : std::nullopt;
 }
 
 void Tools::setBrushWidth(int width) {
@@ -104,6 +145,8 @@ void Tools::commit() {
         regions_.replace(hold->region, made);
     } else if (drawsRegions()) {
         regions_.add(made);
+    } else if (tool_ == Tool::Teach) {
+        teaching_.add(made);
     } else {
         corrections_.add(made);
     }
@@ -162,6 +205,13 @@ void Tools::clickObject(const Index3& voxel, std::optional<double> label) {
 }
 
 void Tools::pressWithBrush(const Pointer& pointer) {
+    if (tool_ == Tool::Teach) {
+        sketch_ = {.word = wordOfClass(paintedClass_),
+                   .radius = brushWidth_ / 2.0,
+                   .plane = pointer.normal,
+                   .points = {pointer.voxel}};
+        return;
+    }
     const std::optional<double> label = corrections_.labelAt(pointer.voxel, pointer.normal);
     if (!label) {
         clickObject(pointer.voxel, label);

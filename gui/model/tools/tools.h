@@ -1,11 +1,13 @@
 #pragma once
 
+#include "core/ops/classify/classify.h"
 #include "gui/model/tools/corrections.h"
 #include "gui/model/tools/regions.h"
+#include "gui/model/tools/teaching.h"
 
 namespace voxkiln {
 
-enum class Tool { None, Delete, Merge, Split, Paint, Erase, Box, Ellipse, Polygon, Ruler };
+enum class Tool { None, Delete, Merge, Split, Paint, Erase, Box, Ellipse, Polygon, Ruler, Teach };
 
 /// What the left button does in the views in place of moving the crop. Positions are in the source's voxels.
 class Tools : public QObject {
@@ -30,7 +32,7 @@ public:
     bool drawsRegions() const {
         return tool_ == Tool::Box || tool_ == Tool::Ellipse || tool_ == Tool::Polygon;
     }
-    bool hasBrush() const { return tool_ == Tool::Paint || tool_ == Tool::Erase; }
+    bool hasBrush() const { return tool_ == Tool::Paint || tool_ == Tool::Erase || tool_ == Tool::Teach; }
     /// In the view that looks along `normal`, or else in the 3D view.
     bool worksIn(std::optional<Axis> normal) const;
     /// What to do next. Empty without a tool.
@@ -41,7 +43,18 @@ public:
     void setBrushWidth(int width);
     /// Whether a brush is a ball and a region goes through all planes, rather than keeping to the slice.
     bool reachesThroughPlanes() const { return reachesThroughPlanes_; }
+    bool hasPlanes() const { return document_.source() && document_.source()->info().shape.space[kZ] > 1; }
     void setReachesThroughPlanes(bool reaches);
+
+    const Teaching& teaching() const { return teaching_; }
+    /// The class that Tool::Teach paints, or 0 while it erases.
+    int paintedClass() const { return paintedClass_; }
+    void teach(int label);
+    void teachNewClass() { teach(teaching_.addClass()); }
+    bool showsUncertainty() const { return showsUncertainty_; }
+    void setShowsUncertainty(bool shows);
+    /// What to preview in place of the classifier's own result.
+    std::optional<TeachingView> teachingView() const;
 
     void press(const Pointer& pointer);
     void drag(const Index3& voxel);
@@ -76,6 +89,7 @@ private:
     void pressForRegion(const Pointer& pointer);
     void clickRuler(const Index3& voxel);
     void dragRegion(Hold& hold, const Index3& voxel);
+    std::string teachingHint() const;
     void commit();
     void startAgain();
 
@@ -84,6 +98,10 @@ private:
     const Pictures& pictures_;
     Corrections corrections_;
     Regions regions_;
+    Teaching teaching_;
+    bool couldTeach_ = false;
+    int paintedClass_ = 1;
+    bool showsUncertainty_ = false;
     Tool tool_ = Tool::None;
     int brushWidth_ = 7;
     bool reachesThroughPlanes_ = true;

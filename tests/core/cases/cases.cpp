@@ -76,7 +76,7 @@ Cases conformanceCases(const std::string& operation) {
         fourierCaseMakers(), simulateCaseMakers(), segmentCaseMakers(), restoreCaseMakers(),
              frameCaseMakers(),
              objectCaseMakers(),
-             shapeCaseMakers(),
+             shapeCaseMakers(), markingCaseMakers(),
     }) {
         // clang-format on
         if (makers.contains(operation)) {

@@ -59,6 +59,7 @@ CaseMakers restoreCaseMakers();
 CaseMakers frameCaseMakers();
 CaseMakers objectCaseMakers();
 CaseMakers shapeCaseMakers();
+CaseMakers markingCaseMakers();
 
 inline constexpr Index3 kOdd{19, 23, 37};
 inline constexpr Index3 kLittle{5, 7, 11};
