@@ -182,6 +182,11 @@ void PipelinePanel::refreshResult() {
     if (const std::shared_ptr<const Graph> graph = document.graph()) {
         const Node& last = graph->result();
         notices = graph->notices();
+        // The cards show those.
+        std::erase_if(notices, [](const std::string& notice) {
+            return notice.find("the stack's optics give") != std::string::npos &&
+                   notice.find("assumes") == std::string::npos;
+        });
         result = "Result: " + (last.kind != ResultKind::Volume
                                    ? "a table"
                                    : describeVolume(last.info) + ", " + formatBytes(last.info.bytes()));

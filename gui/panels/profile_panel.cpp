@@ -85,7 +85,7 @@ void ProfilePanel::plot(Profile profile) {
             const std::optional<double> width = profile_.widthAtHalfMaximum(*curve);
             chart.series.push_back(
                 {.kind = ChartSeries::Kind::Line,
-                 .name = name + (width ? "\nFWHM " + formatNumber(*width, 3) + " " + unit : ""),
+                 .name = name + (width ? ", FWHM " + formatNumber(*width, 3) + " " + unit : ""),
                  .x = profile_.distances,
                  .y = *curve,
                  .width = 2});

@@ -71,6 +71,9 @@ public:
     void photograph(const QString& name) {
         const QString folder = qEnvironmentVariable("VOXKILN_PICTURES");
         if (!folder.isEmpty()) {
+            while (!workspace.exporter.jobs().empty()) {
+                workspace.exporter.dismiss(workspace.exporter.jobs().front().id);
+            }
             QTest::qWait(1500);
             QWidget* dialog = QApplication::activeModalWidget();
             (dialog != nullptr ? dialog : &window)->grab().save(folder + "/" + name + ".png");

@@ -201,7 +201,7 @@ assert (frames[:, 800:] == 255).sum(2).max(1).min() == round(10 / 41 * 1080))",
         ChartView& profile = app.plot("Profile plot");
         const auto widthOf = [&](int curve) {
             return QString::fromStdString(profile.chart().series.at(curve).name)
-                .section(' ', 1, 1)
+                .section(' ', 2, 2)
                 .toDouble();
         };
         QVERIFY2(std::abs(widthOf(0) - 2.3548 * 0.12) < 0.01, profile.chart().series.at(0).name.c_str());
@@ -210,6 +210,7 @@ assert (frames[:, 800:] == 255).sum(2).max(1).min() == round(10 / 41 * 1080))",
         QVERIFY2(textIn(app.window).contains(", before 18"), qPrintable(textIn(app.window)));
 
         app.run("Ruler");
+        choose(find(app.window, "Comparison"), "After only");
         app.clickVoxel({14, 20, 70});
         clickAt(app, app.volumeView(), app.volumeView().positionOf({8, 32, 24}));
         const double length =
@@ -257,6 +258,7 @@ assert (frames[:, 800:] == 255).sum(2).max(1).min() == round(10 / 41 * 1080))",
         choose(find(app.window, "Comparison"), "Layers side by side");
         app.settle();
         QCOMPARE(display.copies(), 2);
+        QCOMPARE(display.look(3).contrast.high, display.look(1).contrast.high);
         app.photograph("layers");
         app.runFileCommand("Save Project As…", app.file("work.voxkiln"));
         app.run("Close Layers");
@@ -309,8 +311,8 @@ assert sorted(spots.values()) == [6, 15, 33], spots)",
         type(find(app.addStep("filter_objects"), "min_size"), "20");
         app.run("measure");
         QCOMPARE(app.column("label").size(), 6U);
-        app.runFileCommand("Save Project As…", app.file("work.voxkiln"));
         app.photograph("classify-table");
+        app.runFileCommand("Save Project As…", app.file("work.voxkiln"));
         click(find(openDialog(app, "Batch…"), "Add a&ll in a folder…"));
         answerFileDialog(app.file("stacks"));
         app.finishDialog("Start");

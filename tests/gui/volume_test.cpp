@@ -251,10 +251,30 @@ private slots:
         QVERIFY(showsTheBrightEnd());
         QVERIFY(textIn(app.window).contains("2049 × 100 × 100"));
     }
+
+    void zoomingInBringsEveryVoxelOfWhatIsInSight() {
+        Driver app;
+        app.show(speckleStack({.space = {8, 16, 1000}}, {1, 1, 1}));
+        Pictures& pictures = app.workspace.pictures;
+        pictures.setTextureLimit(128);
+        app.settle();
+        QVERIFY(pictures.volumeInSight().picture()->isReduced());
+        for (int press = 0; press < 20; ++press) {
+            app.press(Qt::Key_Plus, &app.volumeView());
+        }
+        app.settle();
+        const Picture& close = *pictures.volumeInSight().picture();
+        QVERIFY(!close.isReduced() && !app.volumeView().notices().join(' ').contains("reduced"));
+        QCOMPARE(wrongVoxels(close.channels.at(0).volume, Box::in({}, close.request.box)), 0);
+        app.press({"Ctrl+R"}, &app.volumeView());
+        app.settle();
+        QCOMPARE(pictures.volumeInSight().picture()->request.box[kX].size(), 1000);
+    }
 };
 
 const bool kVolumeTestAdded = addSuite<VolumeTest>("volume");
 
 }  // namespace voxkiln
 
+#include "tests/gui/dialog_driver.h"
 #include "volume_test.moc"

@@ -52,6 +52,25 @@ class WindowTest : public QObject {
     Q_OBJECT
 
 private slots:
+    void sideViewsShowTheWholeDepthAlsoUnderABanner() {
+        Driver app;
+        const Shape shape{.space = {37, 118, 132}};
+        app.show(speckleStack(shape, {4, 0.83, 0.83}));
+        for (const bool hasBanner : {false, true}) {
+            if (hasBanner) {
+                app.exportTo(app.file("stack.tif"));
+                app.settle();
+            }
+            for (const SliceView* view : app.window.findChildren<SliceView*>()) {
+                for (const double side : {0.0, 1.0}) {
+                    const QPointF corner =
+                        view->positionOf(Viewport::pointIn(Box3::of(shape.space), {side, side, side}));
+                    QVERIFY2(QRectF(view->rect()).contains(corner), qPrintable(view->accessibleName()));
+                }
+            }
+        }
+    }
+
     void remembersRecentFilesAndItsLayout() {
         const QTemporaryDir folder;
         const QString preferences = folder.filePath("preferences.json");
@@ -261,4 +280,5 @@ const bool kWindowTestAdded = addSuite<WindowTest>("window");
 
 }  // namespace voxkiln
 
+#include "gui/view/slice_view.h"
 #include "window_test.moc"

@@ -170,6 +170,11 @@ Display::Channel& Display::channelIn(State& state, std::int64_t channel) const {
 ChannelLook Display::look(std::int64_t channel) const {
     const auto found = state_.channels.find(channel);
     ChannelLook own = found == state_.channels.end() ? firstLookOf(channel) : found->second.look;
+    // Two conditions that each had a contrast of their own would look equally bright.
+    if (const std::optional<std::int64_t> namesake = namesakeOf(channel);
+        namesake && own.autoContrast == AutoContrast::Stack) {
+        own.contrast = look(*namesake).contrast;
+    }
     own.outlinesObjects = state_.options.outlinesObjects;
     own.chosenObjects = chosenObjects_.contains(channel) ? chosenObjects_.at(channel) : nullptr;
     return own;

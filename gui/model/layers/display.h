@@ -179,6 +179,8 @@ private:
         ViewOptions options;
     };
 
+    /// The stack's channel of the same name and type as that of a layer.
+    std::optional<std::int64_t> namesakeOf(std::int64_t channel) const;
     ChannelLook firstLookOf(std::int64_t channel) const;
     Channel& channelIn(State& state, std::int64_t channel) const;
     void setOptions(ViewOptions options);

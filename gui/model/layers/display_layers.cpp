@@ -35,6 +35,19 @@ std::string Display::nameOf(std::int64_t channel) const {
     return (info.shape.c > 1 ? part + " of " : "") + layers_[*layer].name;
 }
 
+std::optional<std::int64_t> Display::namesakeOf(std::int64_t channel) const {
+    const std::optional<std::size_t> layer = layerOf(channel);
+    const VolumeInfo* info = layer ? &layers_[*layer].source->info() : nullptr;
+    if (!layer || info->channelNames.empty() || info->dtype != stack_.dtype) {
+        return {};
+    }
+    const std::string& name = info->channelNames[channel - channelsOfLayer(*layer).begin];
+    const auto found = std::ranges::find(stack_.channelNames, name);
+    return name.empty() || found == stack_.channelNames.end()
+               ? std::nullopt
+               : std::optional(found - stack_.channelNames.begin());
+}
+
 Content Display::contentOf(std::int64_t channel) const {
     const std::optional<std::size_t> layer = layerOf(channel);
     return layer ? layers_[*layer].source->info().content[channel - channelsOfLayer(*layer).begin]
