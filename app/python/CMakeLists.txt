@@ -1,6 +1,6 @@
 if(SKBUILD)
     if(NOT TARGET voxkiln_formats)
-        message(FATAL_ERROR "The module needs the file libraries; docs/python.md names the packages")
+        message(FATAL_ERROR "The module needs the file libraries; docs/how-to/python.md names the packages")
     endif()
     set(need REQUIRED)
 elseif(NOT TARGET voxkiln_formats OR VOXKILN_SANITIZE)

@@ -7,7 +7,7 @@
 
 #include "core/base/text.h"
 
-// The limits that several readers share. docs/limits.md states them all.
+// The limits that several readers share. docs/reference/limits.md states them all.
 
 namespace voxkiln {
 

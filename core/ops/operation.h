@@ -14,7 +14,7 @@ class Arguments;
 class Task;
 struct Finding;
 
-/// How a box of the result depends on the input; docs/architecture.md has the table.
+/// How a box of the result depends on the input; docs/internals/architecture.md has the table.
 enum class Footprint { Local, Mapped, Measured, Blocks, Whole };
 std::string footprintName(Footprint footprint);
 

@@ -1,4 +1,4 @@
-"""Times `drift` and `stitch` beside their peers, and prints the table of docs/performance.md.
+"""Times `drift` and `stitch` beside their peers, and prints the table of docs/reference/performance.md.
 
 drift goes from RAM to RAM, beside a script for CuPy, or for SciPy where there is no CuPy. It needs the Python
 module. stitch goes from file to file, beside multiview-stitcher. VOXKILN_DEVICE picks Voxkiln's device.

@@ -1,4 +1,4 @@
-"""Times the prediction of `classify` beside a peer, from RAM to RAM, for docs/performance.md.
+"""Times the prediction of `classify` beside a peer, from RAM to RAM, for docs/reference/performance.md.
 
 It needs the Python module. VOXKILN_DEVICE picks Voxkiln's device, and APOC takes the one of that name.
 """

@@ -1,4 +1,4 @@
-"""Times Voxkiln and its peers on one device, and writes the tables and the chart of docs/performance.md.
+"""Times Voxkiln and its peers on one device, and writes the tables and the chart of docs/reference/performance.md.
 
 VOXKILN_DEVICE picks the device. The exit status is 1 if Voxkiln failed or gave a wrong result, and does not
 depend on any time. Needs NumPy and tifffile; a peer that is missing is shown as such.
@@ -119,7 +119,7 @@ def measure(options: argparse.Namespace, folder: Path) -> Results:
 
 def write_docs(results: Results, docs: Path) -> None:
     kind = "cpu" if results.is_cpu else "gpu"
-    page = docs / "performance.md"
+    page = docs / "reference" / "performance.md"
     before, begin, rest = page.read_text().partition(f"<!-- {kind} -->\n")
     _, end, after = rest.partition(f"<!-- end of {kind} -->")
     if not end:

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Scores each restoring step and preset with its defaults, beside the input and scikit-image's defaults.
 
-It exits with 1 if a row is worse than either. docs/quality.md has the method.
+It exits with 1 if a row is worse than either. docs/reference/quality.md has the method.
 """
 
 import argparse
@@ -202,7 +202,7 @@ def main():
     )
     parser.add_argument("--tables", nargs="+", choices=TABLES, default=list(TABLES))
     parser.add_argument("--seed", type=int, default=0, help="for other specimens and other noise")
-    parser.add_argument("--docs", action="store_true", help="rewrite the tables of docs/quality.md")
+    parser.add_argument("--docs", action="store_true", help="rewrite the tables of docs/reference/quality.md")
     options = parser.parse_args()
     passes = True
     with tempfile.TemporaryDirectory() as folder:
@@ -212,7 +212,7 @@ def main():
             )
             passes &= is_good
             if options.docs:
-                page = ROOT / "docs" / "quality.md"
+                page = ROOT / "docs/reference/quality.md"
                 before, _, rest = page.read_text().partition(f"<!-- {name} -->\n")
                 page.write_text(
                     before

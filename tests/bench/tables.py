@@ -1,4 +1,4 @@
-"""The Markdown of docs/performance.md."""
+"""The Markdown of docs/reference/performance.md."""
 
 import statistics
 

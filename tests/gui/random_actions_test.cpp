@@ -1,4 +1,4 @@
-// Random actions in the real window. docs/app.md says how to run them for an hour, and how to replay a seed.
+// Random actions in the real window. docs/how-to/app.md says how to run them for an hour, and how to replay a seed.
 
 #include <QApplication>
 #include <QElapsedTimer>

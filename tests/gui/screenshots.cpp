@@ -59,7 +59,7 @@ private slots:
         photograph(app, app.window, "objects");
     }
 
-    /// Those in docs/aligning.md, whose commands must have run in the working folder.
+    /// Those in docs/how-to/aligning.md, whose commands must have run in the working folder.
     void aligning() {
         Driver app;
         Document& document = app.workspace.document;

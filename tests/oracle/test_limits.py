@@ -1,4 +1,4 @@
-"""What docs/limits.md says of stacks. Every run has 1 GiB of address space."""
+"""What docs/reference/limits.md says of stacks. Every run has 1 GiB of address space."""
 
 import gzip
 import json

@@ -53,7 +53,7 @@ def smoothed(tmp_path, monkeypatch):
 
 
 def test_the_manuals_example(prefix, smoothed):
-    blocks = dict(re.findall(r"```(\w+)\n(.*?)```", (ROOT / "docs/library.md").read_text(), re.DOTALL))
+    blocks = dict(re.findall(r"```(\w+)\n(.*?)```", (ROOT / "docs/how-to/library.md").read_text(), re.DOTALL))
     Path("CMakeLists.txt").write_text(blocks["cmake"])
     Path("smooth.cpp").write_text(blocks["cpp"])
     run(CMAKE, "-GNinja", "-B", "build", f"-DCMAKE_PREFIX_PATH={prefix}", "-DCMAKE_CXX_FLAGS=-Wall -Werror")

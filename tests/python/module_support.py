@@ -68,4 +68,4 @@ def contents(store):
 
 def documented(page, language):
     """The code blocks of a page of the manual."""
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / "how-to" / page).read_text(), re.DOTALL)

@@ -2,7 +2,7 @@
 
 #include "core/ops/align/fit.h"
 
-// The engine of all steps that line things up. docs/aligning.md describes the method.
+// The engine of all steps that line things up. docs/how-to/aligning.md describes the method.
 
 namespace voxkiln {
 

@@ -4,7 +4,7 @@
 
 namespace voxkiln {
 
-// Transforms as values: tables whose rows say where the points of a frame go. docs/geometry.md has the
+// Transforms as values: tables whose rows say where the points of a frame go. docs/reference/geometry.md has the
 // columns.
 
 Operation makeTransformOperation();
