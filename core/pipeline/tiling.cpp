@@ -165,7 +165,8 @@ Tiling chooseTiling(const NodeFrame& of, const Box3& box, const Plan::Shortcuts&
 
 void Tiling::requireFit(const NodeFrame& step, const DeviceInfo& device, std::uint64_t budget) const {
     if (!fits()) {
-        const bool isWhole = step.task() != nullptr && step.task()->isEstimable();
+        const bool isWhole =
+            step.node->needsWholeInput || (step.task() != nullptr && step.task()->isEstimable());
         std::string remedy = isWhole ? "put a crop step before it" : "use a smaller window or block=";
         if (const std::optional<std::string> block = blockThatFits(step, device, budget)) {
             remedy = "set " + *block;

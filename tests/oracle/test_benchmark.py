@@ -1,4 +1,4 @@
-"""The command behind docs/reference/performance.md: its arithmetic, its peers and its failures, but no time."""
+"""The command behind the figures on speed: its arithmetic, its peers and its failures, but no time."""
 
 import json
 import os

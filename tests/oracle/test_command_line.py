@@ -76,7 +76,9 @@ def test_ops(voxkiln):
 
 def test_the_reference_page_is_current(voxkiln):
     page = (ROOT / "docs/reference/operations.md").read_text(encoding="utf-8")
-    assert page == voxkiln("ops", "--markdown").stdout, "run: voxkiln ops --markdown > docs/reference/operations.md"
+    assert page == voxkiln("ops", "--markdown").stdout, (
+        "run: voxkiln ops --markdown > docs/reference/operations.md"
+    )
 
 
 def test_sample(voxkiln):

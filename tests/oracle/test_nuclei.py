@@ -99,6 +99,15 @@ def test_nuclei_that_fill_the_field(apply):
     assert apply(camera(np.tile(10 + 200.0 * discs, (8, 1, 1))), "nuclei", spacing=(0.5, 0.2, 0.2)).max() == 2
 
 
+def test_fibres_and_bright_rims_are_not_taken_for_small_nuclei(apply):
+    z, y, x = np.indices((16, 130, 130))
+    radius = np.sqrt(((z - 8) * 3.0) ** 2 + (y % 65 - 32) ** 2 + (x % 65 - 32) ** 2)
+    fibres = (abs(z - 8) < 3) & ((y % 65 == 2) | (x % 65 == 2))
+    light = 150.0 * (radius < 20) + 350 * (abs(radius - 19) < 1) + 600 * fibres
+    found = apply(camera(10 + ndimage.gaussian_filter(light, 0.8)), "nuclei", spacing=(0.75, 0.25, 0.25))
+    assert f1_score(found, ndimage.label(radius < 20)[0]) == 1
+
+
 def test_dim_nuclei_among_bright_ones(apply):
     y, x = np.indices((400, 400))
     photons = np.random.default_rng(0).choice([400.0, 400, 2000], (8, 8))[y // 50, x // 50]

@@ -188,7 +188,9 @@ def test_channels_with_nothing_in_common_need_beads(voxkiln):
 
 
 def test_the_guides_examples_undo_what_they_did(voxkiln):
-    commands = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/how-to/aligning.md").read_text("utf-8"), re.DOTALL)
+    commands = re.findall(
+        r"```sh\n(.*?)```", (ROOT / "docs/how-to/aligning.md").read_text("utf-8"), re.DOTALL
+    )
     for line in "".join(commands).replace("\\\n", "").splitlines():
         program, *words = shlex.split(line)
         os.mkdir(*words) if program == "mkdir" else voxkiln(*words)
