@@ -2,7 +2,6 @@
 
 #include <QCloseEvent>
 #include <QMenuBar>
-#include <QMessageBox>
 #include <QScreen>
 #include <QSplitter>
 #include <QStackedWidget>
@@ -15,6 +14,7 @@
 #include "gui/commands/steps_menu.h"
 #include "gui/dialogs/diagnostics_dialog.h"
 #include "gui/dialogs/file_dialogs.h"
+#include "gui/dialogs/help.h"
 #include "gui/dialogs/preferences_dialog.h"
 #include "gui/dialogs/shortcuts_dialog.h"
 #include "gui/model/devices/diagnostics.h"
@@ -33,17 +33,6 @@ namespace {
 StepModels stepModelsOf(Workspace& workspace) {
     return {workspace.document,  workspace.display,     workspace.editor,
             workspace.previewer, workspace.livePreview, workspace.sweep};
-}
-
-void showAbout(QWidget& window) {
-    auto* box = new QMessageBox(QMessageBox::NoIcon, "About Voxkiln", "Voxkiln " VOXKILN_VERSION,
-                                QMessageBox::Close, &window);
-    box->setAttribute(Qt::WA_DeleteOnClose);
-    box->setInformativeText(
-        "Filters, lines up and measures 3D microscopy stacks on any GPU.\n\nIt is free software under the "
-        "BSD "
-        "3-Clause licence, and is built with Qt, VTK, ITK and OpenCL.");
-    box->open();
 }
 
 }  // namespace
@@ -147,6 +136,7 @@ void MainWindow::makeMenus() {
     stage_->fillViewMenu(*menuBar()->addMenu("&View"));
 
     menu = menuBar()->addMenu("&Help");
+    add("&Manual", {"Shift+F1"}, [this] { showManual(*this); });
     add("&Keyboard Shortcuts", {"F1"}, [this] { showShortcuts(*this, *menuBar()); });
     add("&Diagnostics…", {}, [this] { showDiagnostics(*this, *diagnostics_); });
     add("&About Voxkiln", {}, [this] { showAbout(*this); });
@@ -155,7 +145,7 @@ void MainWindow::makeMenus() {
 QWidget* MainWindow::makeWelcomePage() {
     const QList<QAction*> all = findChildren<QAction*>();
     QList<QAction*> firstToLearn;
-    for (const char* keys : {"Ctrl+O", "Ctrl+K", "Ctrl+Z", "Ctrl+S", "Ctrl+E", "Ctrl+,", "F1"}) {
+    for (const char* keys : {"Ctrl+O", "Ctrl+K", "Ctrl+Z", "Ctrl+S", "Ctrl+E", "Ctrl+,", "Shift+F1", "F1"}) {
         const auto found = std::find_if(all.begin(), all.end(), [&](const QAction* action) {
             return action->shortcut() == QKeySequence(keys);
         });

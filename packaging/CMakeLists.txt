@@ -14,9 +14,8 @@ write_basic_package_version_file(VoxkilnConfigVersion.cmake COMPATIBILITY AnyNew
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/VoxkilnConfigVersion.cmake DESTINATION ${package_folder})
 
 set(data ${CMAKE_INSTALL_DATADIR})
-install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/CHANGELOG.md ${PROJECT_SOURCE_DIR}/LICENSE
+install(FILES ${PROJECT_SOURCE_DIR}/CHANGELOG.md ${PROJECT_SOURCE_DIR}/LICENSE
         DESTINATION ${data}/doc/voxkiln)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION ${data}/doc/voxkiln)
 
 install(TARGETS voxkiln-helper)
 if(TARGET voxkiln)

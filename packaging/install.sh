@@ -8,6 +8,7 @@ build_packages=(
     libcsv-dev libnanoflann-dev pkg-config libcurl4-openssl-dev libzip-dev libics-dev libgsf-1-dev libjxr-dev
     libopenjp2-7-dev libnifti2-dev libopenh264-dev libgif-dev libstb-dev
     qt6-base-dev qt6-svg-dev libqt6opengl6-dev qt6-qpa-plugins libvtk9-dev libgl1-mesa-dri fonts-dejavu-core
+    python3-sphinx python3-myst-parser furo
 )
 packaging_packages=(dpkg-dev file)
 test_packages=(

@@ -4,6 +4,7 @@
 #   quickstart.sh FILE     opens the app on that stack
 #   quickstart.sh test     runs all tests
 #   quickstart.sh build    stops there
+#   quickstart.sh manual   builds only the manual's site
 #   quickstart.sh package  makes a .deb to install
 # Without a display, the first two filter the stack on the command line instead.
 set -euo pipefail
@@ -43,7 +44,7 @@ build() {
         tail -n 40 "$log" >&2
         fail "CMake could not set up the build; all of its output is in $log"
     fi
-    cmake --build "$root/build" --parallel "$(job_count)"
+    cmake --build "$root/build" --parallel "$(job_count)" --target "${2:-all}"
 }
 
 run_tests() {
@@ -69,14 +70,19 @@ filter_without_display() {
     echo "The result is in $output"
 }
 
-(($# <= 1)) || fail "expected one file, 'test', 'build' or 'package'; put a name with spaces in quotes" 2
+(($# <= 1)) || fail "expected one file, 'test', 'build', 'manual' or 'package'; put a name with spaces in quotes" 2
 case ${1:-} in
     -h | --help)
-        sed -n '2,8s/^# \?//p' "${BASH_SOURCE[0]}"
+        sed -n '2,9s/^# \?//p' "${BASH_SOURCE[0]}"
         ;;
     build)
         install_missing "${build_packages[@]}"
         build OFF
+        ;;
+    manual)
+        install_missing "${build_packages[@]}"
+        build OFF voxkiln_manual
+        echo "The manual is in $root/build/share/doc/voxkiln/manual"
         ;;
     package)
         install_missing "${build_packages[@]}" "${packaging_packages[@]}"

@@ -46,7 +46,7 @@ void addInputOptions(CLI::App& app, InputOptions& input) {
 
 void addDeviceOption(CLI::App& app, std::optional<std::string>& device) {
     addOption(app, "--device", device, "N[,N...]",
-              "The device's number, as `voxkiln devices` lists it; several share the tiles of an export");
+              "The device's number, as `voxkiln devices` lists it; `run` and `batch` can use several");
 }
 
 void declare(CLI::App& app, InfoCommand& command) {

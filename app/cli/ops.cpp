@@ -83,7 +83,8 @@ std::string markdownRow(const std::vector<std::string>& cells) {
 std::string markdown(const Operations& operations) {
     std::string page =
         "# Operations\n\n"
-        "`voxkiln ops --markdown` writes this page. [The command line](../how-to/command-line.md#steps) explains how "
+        "`voxkiln ops --markdown` writes this page. [The command line](../how-to/command-line.md#steps) "
+        "explains how "
         "a\n"
         "step is written, and the keys `id=` and `input=`, which every step takes.\n";
     for (const Operation* operation : operations) {

@@ -4,10 +4,21 @@
 #include "core/base/error.h"
 #include "core/base/platform_guest.h"
 #include "core/base/text.h"
+#include "core/device/bundled_driver.h"
 #include "core/device/opencl.h"
 
 namespace voxkiln {
 namespace {
+
+std::vector<cl::Device> devicesOf(const cl::Platform& platform) {
+    std::vector<cl::Device> devices;
+    try {
+        platform.getDevices(CL_DEVICE_TYPE_ALL, &devices);
+    } catch (const cl::Error&) {
+        devices.clear();  // a driver whose hardware is gone must not hide the others
+    }
+    return devices;
+}
 
 std::vector<cl::Platform> allPlatforms() {
     // Some loaders and drivers fail when two threads make the first call at once.
@@ -21,23 +32,22 @@ std::vector<cl::Platform> allPlatforms() {
         } catch (const cl::Error&) {
             found.clear();  // the loader reports "no driver" as an error
         }
-        for (const cl::Platform& platform : found) {
-            cl_uint count = 0;
-            clGetDeviceIDs(platform(), CL_DEVICE_TYPE_ALL, 0, nullptr, &count);
+        const auto add = [&](const std::vector<cl_platform_id>& more) {
+            for (cl_platform_id id : more) {
+                if (std::ranges::none_of(found, [&](const cl::Platform& known) { return known() == id; })) {
+                    found.emplace_back(id);
+                }
+            }
+            // Asks every driver, and not just up to the first device, while no other thread can.
+            return std::ranges::count_if(
+                found, [](const cl::Platform& platform) { return !devicesOf(platform).empty(); });
+        };
+        if (add(platformsThatTheBundledLoaderMisses()) == 0) {
+            add(bundledPlatforms());
         }
         return found;
     }();
     return platforms;
-}
-
-std::vector<cl::Device> devicesOf(const cl::Platform& platform) {
-    std::vector<cl::Device> devices;
-    try {
-        platform.getDevices(CL_DEVICE_TYPE_ALL, &devices);
-    } catch (const cl::Error&) {
-        devices.clear();  // a driver whose hardware is gone must not hide the others
-    }
-    return devices;
 }
 
 std::string cleaned(const std::string& driverText) {

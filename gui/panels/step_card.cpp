@@ -9,6 +9,7 @@
 #include <QToolButton>
 
 #include "core/base/text.h"
+#include "gui/dialogs/help.h"
 #include "gui/dialogs/sweep_dialog.h"
 #include "gui/model/preview/sweep_values.h"
 #include "gui/model/support/app_terms.h"
@@ -62,11 +63,13 @@ QLayout* StepCard::makeHeader() {
                        "<p>Click to see the result of this step. Drag to move it.</p>");
     title_->setCursor(Qt::OpenHandCursor);
     title_->setWordWrap(true);
-    QHBoxLayout* row =
-        makeRow({enabled_, title_,
-                 makeIconButton("duplicate", "Duplicate", [this] { models_.editor.duplicate(index_); }),
-                 makeIconButton("reset", "Reset", [this] { models_.editor.reset(index_); }),
-                 makeIconButton("remove", "Remove", [this] { models_.editor.remove(index_); })});
+    QHBoxLayout* row = makeRow(
+        {enabled_, title_,
+         makeIconButton("info", "Read about this step",
+                        [this] { showManual(*this, "steps/" + QString::fromStdString(operation_.name)); }),
+         makeIconButton("duplicate", "Duplicate", [this] { models_.editor.duplicate(index_); }),
+         makeIconButton("reset", "Reset", [this] { models_.editor.reset(index_); }),
+         makeIconButton("remove", "Remove", [this] { models_.editor.remove(index_); })});
     row->setSpacing(0);
     row->insertSpacing(1, 4);
     row->setStretchFactor(title_, 1);

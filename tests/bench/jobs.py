@@ -1,4 +1,4 @@
-"""Times whole jobs beside their peers, from RAM to RAM, and prints the table of docs/reference/performance.md.
+"""Times whole jobs beside their peers, from RAM to RAM, for docs/reference/performance.md.
 
 A GPU gets whole jobs beside pyclesperanto, CuPy and cuCIM, and a CPU single steps beside edt, cc3d and
 DIPlib. VOXKILN_DEVICE picks Voxkiln's device.

@@ -1,4 +1,4 @@
-"""Times Voxkiln and its peers on one device, and writes the tables and the chart of docs/reference/performance.md.
+"""Times Voxkiln and its peers on one device, for the tables and the chart of docs/reference/performance.md.
 
 VOXKILN_DEVICE picks the device. The exit status is 1 if Voxkiln failed or gave a wrong result, and does not
 depend on any time. Needs NumPy and tifffile; a peer that is missing is shown as such.

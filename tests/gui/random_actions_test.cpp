@@ -1,4 +1,5 @@
-// Random actions in the real window. docs/how-to/app.md says how to run them for an hour, and how to replay a seed.
+// Random actions in the real window. docs/internals/app.md says how to run them for an hour, and how to
+// replay a seed.
 
 #include <QApplication>
 #include <QElapsedTimer>

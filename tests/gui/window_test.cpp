@@ -1,9 +1,11 @@
 // The empty window, preferences, themes, and what is remembered between runs.
 
 #include <QComboBox>
+#include <QDesktopServices>
 #include <QDirIterator>
 #include <QMenuBar>
 #include <QPushButton>
+#include <QScopeGuard>
 #include <QSplitter>
 
 #include "core/base/files.h"
@@ -50,6 +52,11 @@ void setPreference(Driver& app, const QString& name, const QString& item) {
 
 class WindowTest : public QObject {
     Q_OBJECT
+
+    QString browsed_;
+
+public slots:
+    void browse(const QUrl& page) { browsed_ = page.toLocalFile(); }
 
 private slots:
     void sideViewsShowTheWholeDepthAlsoUnderABanner() {
@@ -245,6 +252,21 @@ private slots:
         QVERIFY2(textIn(dialog).contains("3 KiB on disk"), qPrintable(textIn(dialog)));
         click(find(dialog, "Clear"));
         QVERIFY(std::filesystem::is_empty(programs) && textIn(dialog).contains("none on disk"));
+    }
+
+    void helpOpensTheManualAndACardItsPage() {
+        if (!QDir(QCoreApplication::applicationDirPath()).exists("../share/doc/voxkiln/manual")) {
+            QSKIP("The manual was not built; it needs Sphinx");
+        }
+        QDesktopServices::setUrlHandler("file", this, "browse");
+        const auto restore = qScopeGuard([] { QDesktopServices::unsetUrlHandler("file"); });
+        const auto shown = [this] { return readTextFile(browsed_.toStdString(), 1U << 24U); };
+        Driver app;
+        app.show(speckleStack());
+        app.press({"Shift+F1"});
+        QVERIFY(shown().find("How-to guides") != std::string::npos);
+        click(find<QAbstractButton>(app.addStep("median"), "Read about this step"));
+        QVERIFY(shown().find("Before and after median") != std::string::npos);
     }
 
     void canBeWorkedFromTheKeyboard() {

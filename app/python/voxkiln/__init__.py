@@ -4,7 +4,15 @@ Every operation is a function here, such as ``voxkiln.median(array, size=3)``. `
 SciPy's signatures, and ``voxkiln.dask`` shares a job between machines.
 """
 
-from voxkiln import _core
+try:
+    from voxkiln import _core
+except ImportError as error:
+    if "libOpenCL" not in str(error):
+        raise
+    raise ImportError(
+        "Voxkiln needs OpenCL. Install your graphics card's OpenCL driver, or pocl-opencl-icd to run on the "
+        "CPU (with conda: pocl)."
+    ) from error
 from voxkiln import ndimage as ndimage
 from voxkiln import operations as operations
 from voxkiln._device import Device as Device
