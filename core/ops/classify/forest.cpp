@@ -1,6 +1,7 @@
 #include "core/ops/classify/forest.h"
 
 #include "core/device/memory_pool.h"
+#include "core/ops/engine/padded_floats.h"
 #include "core/ops/engine/rows.h"
 #include "core/ops/engine/specimen.h"
 
@@ -35,21 +36,20 @@ DeviceArray askForest(Context& context, const Forest& forest, const FeatureArray
     MemoryPool& memory = context.memory();
     DeviceArray result = memory.allocate(output.dtype.value_or(DType::Float32), features.box.size());
     const auto toInt = KernelArgument::toInt;
-    const std::int64_t run = context.prefersVectors() ? 64 : 1;
+    const std::int64_t run = floatLanes(context);
     const auto [depth, height, width] = result.size;
-    context.kernels().run(
-        {"classify/forest.cl",
-         "forest_votes",
-         rowGroup(context),
-         {{"IN", "float32"}, {"OUT", dtypeName(result.dtype)}, {"ROW_RUN", std::to_string(run)}},
-         tryForest},
-        {{depth, height, divideRoundingUp(width, run)},
-         static_cast<double>(200 * run * std::ssize(forest.roots))},
-        {features.values, features.stride, toInt(ballot.channels),
-         toInt(features.values.size[kZ] / ballot.channels), memory.tableOf(forest.nodes),
-         memory.tableOf(forest.roots), toInt(std::ssize(forest.roots)), memory.tableOf(forest.labels),
-         static_cast<std::int32_t>(ballot.reading), toInt(ballot.chosen), result, result.size,
-         output.clipFlag});
+    context.kernels().run({"classify/forest.cl",
+                           "forest_votes",
+                           rowGroup(context),
+                           {{"IN", "float32"}, {"OUT", dtypeName(result.dtype)}},
+                           tryForest},
+                          {{depth, height, divideRoundingUp(width, run)},
+                           static_cast<double>(200 * run * std::ssize(forest.roots))},
+                          {features.values, features.stride, toInt(ballot.channels),
+                           toInt(features.values.size[kZ] / ballot.channels), memory.tableOf(forest.nodes),
+                           memory.tableOf(forest.roots), toInt(std::ssize(forest.roots)),
+                           memory.tableOf(forest.labels), static_cast<std::int32_t>(ballot.reading),
+                           toInt(ballot.chosen), result, result.size, output.clipFlag});
     return result;
 }
 
