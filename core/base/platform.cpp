@@ -138,6 +138,10 @@ std::optional<std::string> environmentVariable(const std::string& name) {
     return value != nullptr && *value != 0 ? std::optional(pathToUtf8(value)) : std::nullopt;
 }
 
+void setEnvironmentVariable(const std::string& name, const std::string& value) {
+    _wputenv_s(pathFromUtf8(name).c_str(), pathFromUtf8(value).c_str());
+}
+
 std::vector<std::string> commandLineArguments(int /*argc*/, char** /*argv*/) {
     // argv is in the ANSI code page, which cannot spell every file name.
     int count = 0;
@@ -177,6 +181,10 @@ std::uint64_t usableMemory() {
 std::optional<std::string> environmentVariable(const std::string& name) {
     const char* value = std::getenv(name.c_str());
     return value != nullptr && *value != 0 ? std::optional<std::string>(value) : std::nullopt;
+}
+
+void setEnvironmentVariable(const std::string& name, const std::string& value) {
+    setenv(name.c_str(), value.c_str(), 1);
 }
 
 std::vector<std::string> commandLineArguments(int argc, char** argv) {

@@ -14,6 +14,8 @@ namespace voxkiln {
 
 /// The variable's value, or nothing if it is unset or empty.
 std::optional<std::string> environmentVariable(const std::string& name);
+/// No other thread may be running.
+void setEnvironmentVariable(const std::string& name, const std::string& value);
 /// The arguments after the program's name, as UTF-8.
 std::vector<std::string> commandLineArguments(int argc, char** argv);
 bool standardErrorIsTerminal();

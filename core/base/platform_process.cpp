@@ -161,6 +161,11 @@ std::filesystem::path codeFolder() {
     return std::filesystem::path(name).parent_path();
 }
 
+void* functionOfLibrary(const std::filesystem::path& library, const char* name) {
+    const HMODULE module = LoadLibraryW(library.c_str());
+    return module != nullptr ? reinterpret_cast<void*>(GetProcAddress(module, name)) : nullptr;
+}
+
 double processorSeconds() {
     std::array<FILETIME, 4> times{};
     GetProcessTimes(GetCurrentProcess(), &times[0], &times[1], &times[2], &times[3]);
@@ -251,6 +256,11 @@ std::filesystem::path codeFolder() {
     std::error_code ignored;
     const char* file = own.dli_fbase == program.dli_fbase ? "/proc/self/exe" : own.dli_fname;
     return std::filesystem::weakly_canonical(file, ignored).parent_path();
+}
+
+void* functionOfLibrary(const std::filesystem::path& library, const char* name) {
+    void* loaded = dlopen(library.c_str(), RTLD_LAZY | RTLD_LOCAL);
+    return loaded != nullptr ? dlsym(loaded, name) : nullptr;
 }
 
 double processorSeconds() {

@@ -43,6 +43,8 @@ private:
 
 /// The folder of the program or library that holds this code.
 std::filesystem::path codeFolder();
+/// Loads the library, which then stays loaded. Null if it or the function is missing.
+void* functionOfLibrary(const std::filesystem::path& library, const char* name);
 /// The time for which this process has kept a processor busy.
 double processorSeconds();
 /// Leaves the processors to other programs, whenever they want them.

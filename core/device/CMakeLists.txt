@@ -10,4 +10,4 @@ add_custom_command(
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 voxkiln_layer(device SOURCES ${sources} ${CMAKE_CURRENT_BINARY_DIR}/kernel_files.cpp USES volume)
-target_link_libraries(voxkiln_device PRIVATE OpenCL::OpenCL ${CMAKE_DL_LIBS})
+target_link_libraries(voxkiln_device PRIVATE OpenCL::OpenCL)

@@ -1,19 +1,12 @@
 #include "core/device/bundled_driver.h"
 
-#include <cstdlib>
-
-#ifdef __linux__
-#include <dlfcn.h>
-#endif
-
+#include "core/base/files.h"
 #include "core/base/platform.h"
 #include "core/base/platform_process.h"
 #include "core/base/text.h"
 #include "core/device/opencl.h"
 
 namespace voxkiln {
-
-#ifdef __linux__
 
 namespace {
 
@@ -25,9 +18,8 @@ std::filesystem::path bundledDriverFolder() {
 
 /// Asks as a loader would. Every object of a driver points to its functions, so any loader can then use it.
 std::vector<cl_platform_id> platformsOfDriver(const std::filesystem::path& driver) {
-    void* library = dlopen(driver.c_str(), RTLD_LAZY | RTLD_LOCAL);
-    const auto functionNamed = reinterpret_cast<void* (*)(const char*)>(
-        library != nullptr ? dlsym(library, "clGetExtensionFunctionAddress") : nullptr);
+    const auto functionNamed =
+        reinterpret_cast<void* (*)(const char*)>(functionOfLibrary(driver, "clGetExtensionFunctionAddress"));
     const auto list = reinterpret_cast<clIcdGetPlatformIDsKHR_fn>(
         functionNamed != nullptr ? functionNamed("clIcdGetPlatformIDsKHR") : nullptr);
     cl_uint count = 0;
@@ -42,7 +34,7 @@ std::vector<cl_platform_id> platformsOfDriver(const std::filesystem::path& drive
 
 void prepareBundledDriver() {
     if (const std::filesystem::path folder = bundledDriverFolder(); !folder.empty()) {
-        setenv("COMPILER_PATH", folder.c_str(), 1);
+        setEnvironmentVariable("COMPILER_PATH", pathToUtf8(folder));
     }
 }
 
@@ -62,19 +54,5 @@ std::vector<cl_platform_id> bundledPlatforms() {
     const std::filesystem::path folder = bundledDriverFolder();
     return folder.empty() ? std::vector<cl_platform_id>{} : platformsOfDriver(folder / "libpocl.so.2");
 }
-
-#else
-
-void prepareBundledDriver() {}
-
-std::vector<cl_platform_id> platformsThatTheBundledLoaderMisses() {
-    return {};
-}
-
-std::vector<cl_platform_id> bundledPlatforms() {
-    return {};
-}
-
-#endif
 
 }  // namespace voxkiln

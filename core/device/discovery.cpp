@@ -3,6 +3,7 @@
 
 #include "core/base/error.h"
 #include "core/base/platform_guest.h"
+#include "core/base/platform_process.h"
 #include "core/base/text.h"
 #include "core/device/bundled_driver.h"
 #include "core/device/opencl.h"
@@ -27,6 +28,12 @@ std::vector<cl::Platform> allPlatforms() {
         const KeptVariable drivers("OCL_ICD_FILENAMES");
         const KeptVariable layers("OPENCL_LAYERS");
         std::vector<cl::Platform> found;
+#ifdef _WIN32
+        // The loader comes with a driver there, and a call without it would end the program.
+        if (functionOfLibrary("OpenCL.dll", "clGetPlatformIDs") == nullptr) {
+            return found;
+        }
+#endif
         try {
             cl::Platform::get(&found);
         } catch (const cl::Error&) {

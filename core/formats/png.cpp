@@ -20,6 +20,10 @@ void writePng(const std::filesystem::path& path, std::span<const Colour> pixels,
         throw FileError("cannot write " + quotePath(path) + ": " + image.message);
     }
     bytes.resize(size);
+    // libpng's simple writer has no setting for it. It follows the header: 11811 pixels a metre, and a CRC.
+    constexpr std::size_t kEndOfHeader = 33;
+    using namespace std::string_view_literals;
+    bytes.insert(kEndOfHeader, "\0\0\0\x09pHYs\0\0\x2e\x23\0\0\x2e\x23\x01\x78\xa5\x3f\x76"sv);
     writeFileAtomically(path, bytes);
 }
 

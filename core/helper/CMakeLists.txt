@@ -5,13 +5,17 @@ find_package(HDF5 REQUIRED COMPONENTS C)
 find_package(nlohmann_json REQUIRED)
 find_package(TIFF REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(parsers REQUIRED IMPORTED_TARGET libgsf-1 libopenjp2 libjxr)
+if(NOT WIN32)
+    set(compound_files libgsf-1)
+endif()
+pkg_check_modules(parsers REQUIRED IMPORTED_TARGET ${compound_files} libopenjp2 libjxr)
 find_library(VOXKILN_ICS ics REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS hdf5/*.cpp)
-add_executable(voxkiln-helper main.cpp compound_file.cpp ics.cpp jpeg_xr.cpp picture_codecs.cpp ${sources})
-# jxrlib's macros would spoil the sources after it.
-set_source_files_properties(jpeg_xr.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+add_executable(voxkiln-helper main.cpp compound_file.cpp compound_stream.cpp ics.cpp jpeg_xr.cpp picture_codecs.cpp
+               ${sources})
+# The macros of jxrlib and of Windows would spoil the sources after them.
+set_source_files_properties(compound_stream.cpp jpeg_xr.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(voxkiln-helper SYSTEM PRIVATE ${HDF5_INCLUDE_DIRS})
 target_link_libraries(voxkiln-helper PRIVATE voxkiln_formats voxkiln_pipeline nlohmann_json::nlohmann_json ${HDF5_C_LIBRARIES}
                       PkgConfig::parsers TIFF::TIFF ${VOXKILN_ICS})

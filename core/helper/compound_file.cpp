@@ -1,77 +1,90 @@
-// Microsoft's compound files, such as OIB, through libgsf.
+// The text and the planes in an OIB.
 
-#include <gsf/gsf.h>
 #include <tiffio.h>
 
 #include "core/base/text.h"
 #include "core/formats/limits.h"
 #include "core/formats/olympus/files.h"
+#include "core/helper/compound_stream.h"
 #include "core/helper/services.h"
 #include "core/store/paths.h"
 
 namespace voxkiln {
 namespace {
 
+/// A stream, which is readable only while the folders above it are open.
+struct OpenStream {
+    std::vector<std::unique_ptr<CompoundEntry>> way;
+    std::uint64_t position = 0;
+
+    const CompoundEntry& entry() const { return *way.back(); }
+};
+
 class CompoundFile {
 public:
-    using Input = std::shared_ptr<GsfInput>;
-
     explicit CompoundFile(std::filesystem::path path) : path_(std::move(path)) {
         fileSize(path_);  // names the cause if it cannot be opened
-        const Input file = owning(gsf_input_stdio_new(pathToUtf8(path_).c_str(), nullptr));
-        root_ = owning(GSF_INPUT(gsf_infile_msole_new(file.get(), nullptr)));
+        root_ = checked(CompoundEntry::open(path_));
     }
 
-    Input open(const std::string& place) const {
-        Input input = root_;
+    OpenStream open(const std::string& place) const {
+        OpenStream stream;
         for (const std::string& name : split(place, '/')) {
-            input = owning(gsf_infile_child_by_name(GSF_INFILE(input.get()), name.c_str()));
+            stream.way.push_back(checked((stream.way.empty() ? *root_ : stream.entry()).child(name)));
         }
-        return input;
+        if (stream.way.empty()) {
+            throw damaged();
+        }
+        return stream;
     }
 
     FileError damaged() const { return cannotRead(path_, "it is cut short or damaged, or not an OIB"); }
 
 private:
-    Input owning(GsfInput* input) const {
-        if (input == nullptr) {
+    std::unique_ptr<CompoundEntry> checked(std::unique_ptr<CompoundEntry> entry) const {
+        if (!entry) {
             throw damaged();
         }
-        return {input, g_object_unref};
+        return entry;
     }
 
     std::filesystem::path path_;
-    Input root_;
+    std::unique_ptr<CompoundEntry> root_;
 };
 
 std::string readOleStream(const JsonValue& question) {
     const CompoundFile file(question.at("file"));
-    const CompoundFile::Input stream = file.open(question.at("stream"));
-    const auto size = static_cast<std::uint64_t>(gsf_input_size(stream.get()));
+    const OpenStream stream = file.open(question.at("stream"));
+    const std::uint64_t size = stream.entry().size();
     std::string bytes(std::min(size, kLargestMetadataBlock), 0);
-    if (size != bytes.size() ||
-        gsf_input_read(stream.get(), size, reinterpret_cast<guint8*>(bytes.data())) == nullptr) {
+    if (size != bytes.size() || !stream.entry().read(0, std::as_writable_bytes(std::span(bytes)))) {
         throw file.damaged();
     }
     return bytes;
 }
 
-TIFF* openTiffInStream(GsfInput* stream) {
+TIFF* openTiffInStream(OpenStream& opened) {
     const auto read = [](thandle_t self, void* out, tmsize_t wanted) -> tmsize_t {
-        const tmsize_t count = std::min<tmsize_t>(wanted, gsf_input_remaining(GSF_INPUT(self)));
-        return gsf_input_read(GSF_INPUT(self), count, static_cast<guint8*>(out)) == nullptr ? 0 : count;
+        auto& stream = *static_cast<OpenStream*>(self);
+        const std::uint64_t end = stream.entry().size();
+        const auto count = std::min<std::uint64_t>(wanted, end - std::min(stream.position, end));
+        if (!stream.entry().read(stream.position, {static_cast<std::byte*>(out), count})) {
+            return 0;
+        }
+        stream.position += count;
+        return static_cast<tmsize_t>(count);
     };
     const auto seek = [](thandle_t self, toff_t offset, int origin) -> toff_t {
-        gsf_input_seek(GSF_INPUT(self), static_cast<gsf_off_t>(offset),
-                       origin == SEEK_SET   ? G_SEEK_SET
-                       : origin == SEEK_CUR ? G_SEEK_CUR
-                                            : G_SEEK_END);
-        return gsf_input_tell(GSF_INPUT(self));
+        auto& stream = *static_cast<OpenStream*>(self);
+        stream.position = offset + (origin == SEEK_SET   ? 0
+                                    : origin == SEEK_CUR ? stream.position
+                                                         : stream.entry().size());
+        return stream.position;
     };
     const auto write = [](thandle_t, void*, tmsize_t) -> tmsize_t { return -1; };
     const auto close = [](thandle_t) { return 0; };
-    const auto size = [](thandle_t self) -> toff_t { return gsf_input_size(GSF_INPUT(self)); };
-    return TIFFClientOpen("plane", "rm", stream, read, write, seek, close, size, nullptr, nullptr);
+    const auto size = [](thandle_t self) -> toff_t { return static_cast<OpenStream*>(self)->entry().size(); };
+    return TIFFClientOpen("plane", "rm", &opened, read, write, seek, close, size, nullptr, nullptr);
 }
 
 std::string decodeOleTiffs(const JsonValue& question) {
@@ -80,8 +93,8 @@ std::string decodeOleTiffs(const JsonValue& question) {
     const std::size_t planeBytes = question.at("bytes").get<std::size_t>() / places.size();
     std::string pixels;
     for (const std::string& place : places) {
-        const CompoundFile::Input stream = file.open(place);
-        const std::unique_ptr<TIFF, decltype(&TIFFClose)> tiff(openTiffInStream(stream.get()), TIFFClose);
+        OpenStream stream = file.open(place);
+        const std::unique_ptr<TIFF, decltype(&TIFFClose)> tiff(openTiffInStream(stream), TIFFClose);
         std::uint32_t width = 0;
         std::uint32_t height = 0;
         if (!tiff || TIFFGetField(tiff.get(), TIFFTAG_IMAGEWIDTH, &width) == 0 ||

@@ -133,9 +133,12 @@ SeriesOfInput seriesToDo(const BatchRequest& request, const fs::path& input) {
     }
     if (request.everySeries) {
         series.end = std::max(static_cast<int>(series.names.size()), 1);
-        // The labels in an OME-Zarr come last. They are results, and not further stacks.
-        while (series.end > 1 && isZarr(input) &&
-               ("/" + series.names[series.end - 1]).find("/labels/") != std::string::npos) {
+        // The labels in an OME-Zarr or HDF5 file come last. They are results, and not further stacks.
+        const auto holdsLabels = [&](const std::string& name) {
+            return isZarr(input) ? ("/" + name).find("/labels/") != std::string::npos
+                                 : name.ends_with("/label") || name.ends_with("/labels");
+        };
+        while (series.end > 1 && holdsLabels(series.names[series.end - 1])) {
             --series.end;
         }
     }

@@ -88,7 +88,7 @@ void FurtherResults::addRow() {
     QHBoxLayout* cells =
         makeRow({row.step, row.file,
                  makeIconButton("remove", "Do not write this", [this, row] { removeRow(row.widget); })});
-    cells->setStretch(0, 2);
+    cells->setStretch(0, 4);
     cells->setStretch(1, 3);
     row.widget->setLayout(cells);
     row.widget->setObjectName(QString("further %1").arg(rows_.size()));

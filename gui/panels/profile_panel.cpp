@@ -57,7 +57,7 @@ ProfilePanel::ProfilePanel(const Document& document, Display& display, const Pic
 
 void ProfilePanel::refresh() {
     const std::optional<ProfileLine>& line = display_.options().profile;
-    setVisible(line && display_.showsSlice(display_.normal()));
+    setVisible(line && !display_.options().isDrawingProfile && display_.showsSlice(display_.normal()));
     if (!line) {
         return;
     }

@@ -36,6 +36,15 @@ QString tallyOfMarks(const std::vector<TableMark>& marks) {
                                .arg(parts.size() > 1 ? " (" + parts.join(", ") + ")" : "");
 }
 
+/// Whether a column in micrometres is empty throughout.
+bool lacksVoxelSize(const ColumnTable& table, std::size_t column) {
+    bool isEmpty = table.rowCount() > 0 && table.names()[column].find("_um") != std::string::npos;
+    for (std::size_t row = 0; isEmpty && row < table.rowCount(); ++row) {
+        isEmpty = !table.numberAt(row, column);
+    }
+    return isEmpty;
+}
+
 }  // namespace
 
 class TableModel : public QAbstractTableModel {
@@ -180,7 +189,8 @@ void TablePanel::takeTable(const Preview& preview, const Preview* last) {
         view_->setColumnHidden(column, preview.tableHasShifts
                                            ? (isTime || isChannel) && !preview.table->numberAt(0, column)
                                            : (isTime && !preview.tableIsOfAll) ||
-                                                 (isChannel && preview.tableChannels.count() == 1));
+                                                 (isChannel && preview.tableChannels.count() == 1) ||
+                                                 lacksVoxelSize(*preview.table, column));
     }
 }
 

@@ -130,6 +130,7 @@ void SliceView::mousePressEvent(QMouseEvent* event) {
         dragHeld(position);
     } else if (event->modifiers().testFlag(Qt::ControlModifier) && leads()) {
         held_ = Held::ProfileEnd;
+        display().setOption(&ViewOptions::isDrawingProfile, !display().options().profile);
         display().setOption(&ViewOptions::profile, ProfileLine{heldVoxel_, heldVoxel_});
     } else if (usesTool()) {
         held_ = Held::Tool;
@@ -167,6 +168,7 @@ void SliceView::mouseReleaseEvent(QMouseEvent* event) {
     if (std::exchange(held_, Held::Nothing) == Held::Tool) {
         models().tools.release();
     }
+    display().setOption(&ViewOptions::isDrawingProfile, false);
     Viewport::mouseReleaseEvent(event);
 }
 

@@ -99,12 +99,11 @@ void SliceView::drawResult(QPainter& painter) {
     }
     images_.after.draw(painter, camera(), sceneSize());
     painter.setCompositionMode(QPainter::CompositionMode_SourceOver);
-    if (display().options().outlinesObjects) {
-        painter.setCompositionMode(QPainter::CompositionMode_Screen);
-    } else if (!images_.objects.isEmpty() && !(images_.underObjects.isEmpty() && images_.after.isEmpty())) {
+    if (!images_.objects.isEmpty() && !(images_.underObjects.isEmpty() && images_.after.isEmpty())) {
+        // Colours would vanish on white.
         painter.fillRect(scene, QColor(0, 0, 0, 100));
         painter.setCompositionMode(QPainter::CompositionMode_Screen);
-        painter.setOpacity(0.6);
+        painter.setOpacity(display().options().outlinesObjects ? 1 : 0.6);
     }
     images_.objects.draw(painter, camera(), sceneSize());
     painter.restore();

@@ -375,7 +375,7 @@ private slots:
         click(find(dialog, "Start"));
         finishExports(app);
         QCOMPARE(QDir(app.file("results")).entryList(QDir::Files),
-                 QStringList({"wells.csv", "wells_series1.csv"}));
+                 QStringList({"all-stacks.csv", "wells.csv", "wells_series1.csv"}));
         click(find(jobRow(app, app.workspace.exporter.jobs().back().id), "Files…"));
         auto& outcomes = find<QTreeWidget>(app.window, "Outcomes");
         QCOMPARE(outcomes.topLevelItemCount(), 2);

@@ -191,11 +191,13 @@ assert (frames[:, 800:] == 255).sum(2).max(1).min() == round(10 / 41 * 1080))",
         const auto inWindow = [&](const Vector3& voxel) {
             return view.mapTo(&app.window, view.positionOf(voxel)).toPoint();
         };
+        const QPoint end = inWindow({8, 32, 39});
         QTest::mousePress(app.window.windowHandle(), Qt::LeftButton, Qt::ControlModifier,
                           inWindow({8, 32, 9}));
-        QTest::mouseMove(app.window.windowHandle(), inWindow({8, 32, 39}));
-        QTest::mouseRelease(app.window.windowHandle(), Qt::LeftButton, Qt::ControlModifier,
-                            inWindow({8, 32, 39}));
+        // A hand aims at what it saw before it pressed.
+        app.settle();
+        QTest::mouseMove(app.window.windowHandle(), end);
+        QTest::mouseRelease(app.window.windowHandle(), Qt::LeftButton, Qt::ControlModifier, end);
         app.settle();
         type(find(app.window, "Profile width"), "3");
         ChartView& profile = app.plot("Profile plot");

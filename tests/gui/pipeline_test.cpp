@@ -113,8 +113,9 @@ private slots:
         for (const Operation& operation : app.workspace.registry.operations()) {
             app.addStepsBefore(operation);
             QWidget& card = app.addStep(QString::fromStdString(operation.name));
-            const bool needsFile = std::ranges::any_of(operation.parameters, &Parameter::expectsFile);
-            QVERIFY2(app.workspace.document.problem().has_value() == needsFile, qPrintable(textIn(card)));
+            const bool needsMore = operation.name == "classify" ||
+                                   std::ranges::any_of(operation.parameters, &Parameter::expectsFile);
+            QVERIFY2(app.workspace.document.problem().has_value() == needsMore, qPrintable(textIn(card)));
             click(find(card, "More settings"));
             for (const Parameter& parameter : operation.parameters) {
                 const auto* control = card.findChild<QWidget*>(QString::fromStdString(parameter.name));

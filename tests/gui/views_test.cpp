@@ -606,6 +606,7 @@ private slots:
             "           'auto_contrast': 'stack', 'gamma': 0.5, 'opacity': [[0, 0], [0.25, 1]]}],"
             "'filling_view': 'xz', 'comparison': 'difference', 'split': 0.25, 'rendering': 'attenuated',"
             "'attenuation': 1, 'frames_per_second': 3, 'profile': [[0, 1, 2], [3, 1, 5]],"
+            "'profile_width': 3, 'outlines': true,"
             "'side_views': false, 'crosshair': false, 'scale_bar': false,"
             "'own_contrast_for_preview': true, 'preview_in_3d': false, 'clip_to_crop': true}");
         Display display;

@@ -122,7 +122,8 @@ TEST(Presets, BindToAnyStackOrAskForItsVoxelSize) {
         for (const Spacing& spacing :
              {Spacing{}, Spacing{std::nullopt, 0.2, 0.2}, Spacing{7, 0.2, 0.2}, Spacing{0.1, 0.3, 0.3}}) {
             for (const std::int64_t planes : {1, 6}) {
-                const auto info = VolumeInfo::of({.c = 2, .space = {planes, 9, 11}}, DType::UInt8, spacing);
+                const auto info =
+                    VolumeInfo::of({.t = 3, .c = 2, .space = {planes, 9, 11}}, DType::UInt8, spacing);
                 try {
                     const Graph graph(registry, presetPipeline(registry, preset, info),
                                       std::make_shared<MemorySource>(randomVolume(info)));

@@ -4,6 +4,7 @@ import csv
 import os
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
 from czi_writer import planes, write_czi
@@ -142,3 +143,11 @@ def test_a_wrong_request_is_refused_once(voxkiln, options, words):
 def test_a_table_is_no_stack(voxkiln):
     Path("x.csv").write_text("a,b\n1,2\n")
     voxkiln.fails(FAILED, "info", "x.csv", saying="it is a table, not a stack")
+
+
+def test_the_labels_beside_a_raw_data_set_are_no_further_stack(voxkiln):
+    with h5py.File("a.h5", "w") as file:
+        file["raw"] = np.full((4, 5, 6), 70, "uint16")
+        file["label"] = np.ones((4, 5, 6), "uint16")
+    voxkiln("batch", "*.h5", "out", "--step", "statistics", "--table", "all.csv")
+    assert [row["mean"] for row in rows_of("all.csv")] == ["70"]

@@ -98,6 +98,22 @@ def test_bleaching_by_an_exponential_fit(voxkiln, fading):
     assert_close(result, 100 + (fading - 100.0) * factors, fading)
 
 
+@pytest.mark.parametrize("field", ["first", "all", "common"])
+@pytest.mark.parametrize("fading", [1, 0.9])
+def test_a_field_that_drifts_is_not_taken_to_fade(voxkiln, field, fading):
+    # All that is bright lies on the side that stays in view, so the mean of what is left rises.
+    glow = ndimage.gaussian_filter(np.random.default_rng(0).random((3, 64, 120)), 1) ** 6 * 1e5
+    glow[..., :35] *= 0.02
+    movie = np.stack([100 + fading**t * glow[None, ..., 8 * t : 8 * t + 80] for t in range(4)])
+    write_stack("in.tif", movie.astype("float32"))
+    steady = voxkiln.result("in.tif", steps=[f"drift field={field} interpolation=nearest"])
+    result = voxkiln.result(
+        "in.tif", steps=[f"drift field={field} interpolation=nearest", "bleach_correction background=100"]
+    )
+    unfaded = 100 + (steady - 100) / fading ** np.arange(4)[:, None, None, None, None]
+    np.testing.assert_allclose(result, np.where(steady == 0, 0, unfaded), rtol=0.01)
+
+
 def test_bleaching_leaves_a_blank_time_point_alone(voxkiln):
     write_stack("in.tif", np.tile(np.uint16([0, 80, 0, 20]).reshape(4, 1, 1, 1, 1), (4, 5)))
     for method in ("ratio", "exponential"):

@@ -53,6 +53,16 @@ def test_a_movie_has_a_clock_and_a_true_scale_bar(voxkiln):
     assert (frames[0][500:] == 255).sum(axis=1).max() == 200
 
 
+def test_a_figure_prints_at_300_dpi_with_the_shorter_wavelength_in_green(voxkiln):
+    write_stack("in.tif", np.uint8([255, 0]).reshape(1, 2, 1, 1, 1) * np.ones((2, 8, 8), "uint8"), (1, 1, 1))
+    for emissions, colour in [((525, 632), (0, 255, 0)), ((632, 525), (255, 0, 255))]:
+        optics = [f"--set=emission@{c}={each}nm" for c, each in enumerate(emissions)]
+        voxkiln("render", "in.tif", "out.png", "--overwrite", *optics, *PLAIN)
+        figure = Image.open("out.png")
+        assert figure.info["dpi"] == pytest.approx((300, 300), abs=0.01)
+        assert figure.getpixel((4, 4)) == colour
+
+
 def test_a_montage_has_each_channel_and_then_all(voxkiln):
     magenta, green = write_stack("in.tif", noise((2, 3, 20, 30), "uint8"), (1, 1, 1))[0].max(1)
     voxkiln("render", "in.tif", "out.png", "--montage", "--no-names", *PLAIN)

@@ -7,6 +7,7 @@
 #include "core/ops/arithmetic/convert.h"
 #include "core/ops/declare.h"
 #include "core/ops/engine/formula_map.h"
+#include "core/ops/engine/region.h"
 #include "core/ops/noise/sample.h"
 #include "core/ops/restore/float_stack.h"
 #include "core/ops/sweep.h"
@@ -28,9 +29,37 @@ DeviceArray scaledPlanes(Context& context, const Patch& input, const Box3& box,
                         output);
 }
 
+/// A time point that has drifted shows another part of the specimen than the first, so the two are compared
+/// where both were recorded. The rows for that follow the `count` of the series, in two blocks.
+struct BleachRows {
+    std::int64_t count = 0;
+
+    std::int64_t ownInShared(std::int64_t t) const { return count + t; }
+    std::int64_t firstInShared(std::int64_t t) const { return 2 * count + t; }
+
+    /// The mean that each would have in the field of the first.
+    std::vector<double> comparableMeans(const Table& measured, double background) const {
+        // The estimate for a preview has measured only some.
+        std::vector<double> means(firstInShared(count), std::nan(""));
+        for (const auto& row : measured.rows) {
+            means[std::get<std::int64_t>(row[0])] = std::get<double>(row[1]);
+        }
+        for (std::int64_t t = 1; t < count; ++t) {
+            const double first = means[firstInShared(t)] - background;
+            if (first > 0 && means[0] > background && std::isfinite(first)) {
+                means[t] =
+                    background + (means[0] - background) * (means[ownInShared(t)] - background) / first;
+            }
+        }
+        means.resize(count);
+        return means;
+    }
+};
+
 /// A row for the frame, or one for each of its planes: the place in the series, the mean, and the background.
 /// That of the first row counts.
-Table surveyMeans(const Sweep& sweep, bool overTime, std::optional<double> background) {
+Table surveyMeans(const Sweep& sweep, bool overTime, const BleachRows& rows,
+                  std::optional<double> background) {
     if (!background) {
         const auto read = [&](std::size_t, const Box3& box) { return sweep.inputs.front().read(box); };
         background = overTime && sweep.frame.t > 0
@@ -39,13 +68,30 @@ Table surveyMeans(const Sweep& sweep, bool overTime, std::optional<double> backg
     }
     Table table{{"index", "starting_brightness", "background"}};
     Sweep part = sweep;
-    const Range series = overTime ? Range{sweep.frame.t, sweep.frame.t + 1} : sweep.box[kZ];
-    for (std::int64_t index = series.begin; index < series.end; ++index) {
-        part.box = overTime ? sweep.box : onePlaneOf(sweep.box, index);
+    const auto addMean = [&](std::int64_t index) {
         table.rows.push_back(
             {index, summarise(sweep.context, sweep.inputs[0].dtype(), part.scan(part.inputs.front())).mean,
              *background});
+    };
+    const std::int64_t own = sweep.frame.t;
+    const Range series = overTime ? Range{own, own + 1} : sweep.box[kZ];
+    for (std::int64_t index = series.begin; index < series.end; ++index) {
+        part.box = overTime ? sweep.box : onePlaneOf(sweep.box, index);
+        addMean(index);
         sweep.advanceBy(part.box);
+    }
+    const auto fieldAt = [&](std::int64_t t) {
+        return sweep.recorded->around({t, sweep.frame.c}, sweep.box);
+    };
+    const Range others = !overTime ? Range{} : own == 0 ? Range{1, rows.count} : series;
+    const Recorded firstField = fieldAt(0);
+    for (std::int64_t t = others.begin; t < others.end; ++t) {
+        if (const Recorded field = fieldAt(t); field != firstField) {
+            const Recorded shared = field.sharedWith(firstField);
+            part.recorded = &shared;
+            addMean(own == 0 ? rows.firstInShared(t) : rows.ownInShared(t));
+            sweep.advance(0);
+        }
     }
     return table;
 }
@@ -65,22 +111,22 @@ Task prepareBleach(const Arguments& arguments) {
     if (along == "auto" && !overTime && shape.space[kZ] > 1) {
         arguments.tell("the stack has one time point, so its planes are taken as the series.");
     }
-    task.measurement = {[=](Sweep& sweep) { return surveyMeans(sweep, overTime, background); },
+    const BleachRows rows{overTime ? shape.t : shape.space[kZ]};
+    task.measurement = {[=](Sweep& sweep) { return surveyMeans(sweep, overTime, rows, background); },
                         overTime ? Scope::Channel : Scope::Frame};
     task.scratch = [](const Box3& box) { return Scratch{box[kZ].size() * sizeof(float)}; };
-    task.run = [=, count = overTime ? shape.t : shape.space[kZ]](Context& context, const Tile& tile) {
+    task.run = [=, recorded = arguments.input().recorded](Context& context, const Tile& tile) {
         const BleachCorrection correction{method, tile.measuredValue(2)};
-        // The estimate for a preview has measured only some.
-        std::vector<double> means(count, std::nan(""));
-        for (const auto& row : tile.measured->rows) {
-            means[std::get<std::int64_t>(row[0])] = std::get<double>(row[1]);
-        }
-        const std::vector<double> factors = correction.factors(means);
+        const std::vector<double> factors =
+            correction.factors(rows.comparableMeans(*tile.measured, correction.background));
         std::vector<double> own;
         for (std::int64_t z = tile.box[kZ].begin; z < tile.box[kZ].end; ++z) {
             own.push_back(factors[overTime ? tile.frame.t : z]);
         }
-        return scaledPlanes(context, tile.inputs[0], tile.box, own, correction.background, tile.output());
+        DeviceArray scaled =
+            scaledPlanes(context, tile.inputs[0], tile.box, own, correction.background, tile.output());
+        clearUnrecorded(context, {scaled, tile.box}, {recorded, tile.frame});
+        return scaled;
     };
     return task;
 }

@@ -38,6 +38,7 @@ struct ViewOptions {
     bool showsOverlay = true;  ///< in place of the result, for a step that lines things up
     bool outlinesObjects = false;
     std::optional<ProfileLine> profile;
+    bool isDrawingProfile = false;        ///< its plot waits, or the slice would shrink under the pointer
     int profileWidth = 1;                 ///< in voxels across the line
     std::optional<double> profileCursor;  ///< the part of the line at which the pointer rests in its plot
     Rendering rendering = Rendering::Maximum;
