@@ -1,10 +1,10 @@
 #pragma once
 
+#include <vtkContextDevice2D.h>
 #include <vtkSmartPointer.h>
 
 class QPainter;
 class QSize;
-class vtkContextDevice2D;
 
 namespace voxkiln {
 

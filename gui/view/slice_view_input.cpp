@@ -147,13 +147,12 @@ void SliceView::mouseMoveEvent(QMouseEvent* event) {
     const QPointF position = positionInScene(*event);
     pointer_ = position;
     const Held below = event->buttons() == Qt::NoButton && !isPanning() ? heldAt(position) : Held::Nothing;
+    const bool aimsTool = usesTool() && event->buttons() == Qt::NoButton && !isPanning();
     if (held_ != Held::Nothing) {
         dragHeld(position);
-    } else if (usesTool() && event->buttons() == Qt::NoButton && !isPanning()) {
-        setCursor(Qt::CrossCursor);
-    } else if (below == Held::Split) {
+    } else if (below == Held::Split && !aimsTool) {
         setCursor(splitLine()->dx() == 0 ? Qt::SplitHCursor : Qt::SplitVCursor);
-    } else if (below != Held::Nothing) {
+    } else if (below != Held::Nothing || aimsTool) {
         setCursor(Qt::CrossCursor);
     } else {
         Viewport::mouseMoveEvent(event);

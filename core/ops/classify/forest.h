@@ -30,8 +30,8 @@ struct Forest {
         std::uint32_t feature() const { return link % kMostFeatures; }
         /// 0 for a leaf.
         std::uint32_t way() const { return link >> kFeatureBits; }
-        void setWay(std::size_t nodes) {
-            link = feature() | static_cast<std::uint32_t>(nodes) << kFeatureBits;
+        void setWay(std::size_t ahead) {
+            link = feature() | static_cast<std::uint32_t>(ahead) << kFeatureBits;
         }
     };
 

@@ -64,8 +64,8 @@ ChannelScatter ChannelScatter::of(const Volume& first, const Volume& second, con
     forEachPair(first, second, mask, [&](const std::array<double, 2>& pair) {
         const auto binOf = [&](std::size_t side) {
             const auto [low, high] = scatter.ranges[side];
-            const auto bins = static_cast<double>(scatter.bins[side]);
-            return static_cast<std::int64_t>(std::fmin((pair[side] - low) / (high - low) * bins, bins - 1));
+            const auto count = static_cast<double>(scatter.bins[side]);
+            return static_cast<std::int64_t>(std::fmin((pair[side] - low) / (high - low) * count, count - 1));
         };
         ++scatter.counts[binOf(1) * scatter.bins[0] + binOf(0)];
     });
