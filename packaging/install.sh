@@ -7,7 +7,7 @@ build_packages=(
     zlib1g-dev libpng-dev libhdf5-dev libblosc-dev libzstd-dev libdeflate-dev liblz4-dev liblzf-dev libboost-dev
     libcsv-dev libnanoflann-dev pkg-config libcurl4-openssl-dev libzip-dev libics-dev libgsf-1-dev libjxr-dev
     libopenjp2-7-dev libnifti2-dev libopenh264-dev libgif-dev libstb-dev
-    qt6-base-dev qt6-svg-dev libqt6opengl6-dev qt6-qpa-plugins libvtk9-dev libgl1-mesa-dri fonts-dejavu-core
+    qt6-base-dev librsvg2-bin libqt6opengl6-dev qt6-qpa-plugins libvtk9-dev libgl1-mesa-dri fonts-dejavu-core
     python3-sphinx python3-myst-parser furo
 )
 packaging_packages=(dpkg-dev file)

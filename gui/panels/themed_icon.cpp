@@ -2,14 +2,13 @@
 #include <QIconEngine>
 #include <QPainter>
 #include <QPixmapCache>
-#include <QSvgRenderer>
 
 #include "gui/panels/widgets.h"
 
 namespace voxkiln {
 namespace {
 
-/// Draws the outline afresh for each size and colour, so that it follows the screen and the theme.
+/// Scales and tints the outline afresh for each size and colour, so that it follows the screen and the theme.
 class TintingIconEngine : public QIconEngine {
 public:
     explicit TintingIconEngine(QString name) : name_(std::move(name)) {}
@@ -34,9 +33,10 @@ public:
         picture = QPixmap(size);
         picture.fill(Qt::transparent);
         QPainter painter(&picture);
-        QSvgRenderer outline(":/icons/" + name_ + ".svg");
-        outline.setAspectRatioMode(Qt::KeepAspectRatio);
-        outline.render(&painter);
+        const QImage outline =
+            QImage(":/icons/" + name_ + ".png").scaled(size, Qt::KeepAspectRatio, Qt::SmoothTransformation);
+        painter.drawImage((size.width() - outline.width()) / 2, (size.height() - outline.height()) / 2,
+                          outline);
         painter.setCompositionMode(QPainter::CompositionMode_SourceIn);
         painter.fillRect(picture.rect(), colour);
         painter.end();
