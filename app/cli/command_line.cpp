@@ -273,6 +273,7 @@ ExitStatus failWith(ExitStatus status, const char* message) noexcept {
 
 int runCommandLine(int argc, char** argv) noexcept {
     try {
+        printAsUtf8();
         const std::jthread watcher = watchInterruptions();
         parseAndExecute(commandLineArguments(argc, argv));
         return kDone;

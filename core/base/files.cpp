@@ -6,6 +6,7 @@
 #include "core/base/error.h"
 #include "core/base/missing_file.h"
 #include "core/base/platform.h"
+#include "core/base/platform_disk.h"
 #include "core/base/staged_file.h"
 #include "core/base/text.h"
 #include "core/base/utf16.h"
@@ -98,9 +99,7 @@ TemporaryFile::~TemporaryFile() {
 }
 
 void TemporaryFile::moveTo(const fs::path& target) {
-    std::error_code failure;
-    fs::rename(path_, target, failure);
-    if (failure) {
+    if (const std::error_code failure = renameOver(path_, target)) {
         throw FileError("cannot write " + quotePath(target) + ": " + failure.message());
     }
 }

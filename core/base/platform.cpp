@@ -158,6 +158,12 @@ bool standardErrorIsTerminal() {
     return _isatty(2) != 0;
 }
 
+void printAsUtf8() {
+    static const UINT kBefore = GetConsoleOutputCP();
+    SetConsoleOutputCP(CP_UTF8);
+    std::atexit([] { SetConsoleOutputCP(kBefore); });
+}
+
 fs::path homeDirectory() {
     return folderFrom("USERPROFILE", "");
 }
@@ -194,6 +200,8 @@ std::vector<std::string> commandLineArguments(int argc, char** argv) {
 bool standardErrorIsTerminal() {
     return isatty(STDERR_FILENO) != 0;
 }
+
+void printAsUtf8() {}
 
 fs::path homeDirectory() {
     return folderFrom("HOME", "");

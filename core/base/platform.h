@@ -19,6 +19,8 @@ void setEnvironmentVariable(const std::string& name, const std::string& value);
 /// The arguments after the program's name, as UTF-8.
 std::vector<std::string> commandLineArguments(int argc, char** argv);
 bool standardErrorIsTerminal();
+/// Makes the terminal read what is printed as UTF-8, until the program ends.
+void printAsUtf8();
 
 // These three are empty if the system names no such folder.
 std::filesystem::path homeDirectory();

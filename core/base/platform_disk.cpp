@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cerrno>
+#include <chrono>
 #include <cstdio>
 
 #ifdef _WIN32
@@ -31,6 +32,42 @@ std::error_code flushToDisk(const std::filesystem::path& path) {
     return {static_cast<int>(cause), std::system_category()};
 }
 
+std::error_code renameOver(const std::filesystem::path& file, const std::filesystem::path& target) {
+    const auto move = [](const std::filesystem::path& from, const std::filesystem::path& to) {
+        const bool moved = MoveFileExW(from.c_str(), to.c_str(), MOVEFILE_REPLACE_EXISTING) != 0;
+        return std::error_code(moved ? 0 : static_cast<int>(GetLastError()), std::system_category());
+    };
+    std::error_code failure = move(file, target);
+    if (std::error_code ignored; !failure || !std::filesystem::is_regular_file(target, ignored)) {
+        return failure;
+    }
+    // An open file cannot be replaced, but it can be renamed if its reader allows that, as ours do.
+    const std::filesystem::path aside = std::filesystem::path(file) += ".old";
+    if (failure = move(target, aside); failure) {
+        return failure;
+    }
+    if (failure = move(file, target); failure) {
+        move(aside, target);
+    } else {
+        DeleteFileW(aside.c_str());
+    }
+    return failure;
+}
+
+std::filesystem::file_time_type dateOfWriting(const std::filesystem::path& path, std::error_code& failure) {
+    WIN32_FILE_ATTRIBUTE_DATA found{};
+    if (!GetFileAttributesExW(path.c_str(), GetFileExInfoStandard, &found)) {
+        failure.assign(static_cast<int>(GetLastError()), std::system_category());
+        return std::filesystem::file_time_type::min();
+    }
+    failure.clear();
+    using Ticks = std::chrono::duration<std::int64_t, std::ratio<1, 10'000'000>>;
+    const Ticks since1601(std::int64_t{found.ftLastWriteTime.dwHighDateTime} << 32 |
+                          found.ftLastWriteTime.dwLowDateTime);
+    return std::chrono::file_clock::from_sys(std::chrono::sys_days(std::chrono::year(1601) / 1 / 1) +
+                                             since1601);
+}
+
 std::string machineName() {
     return environmentVariable("COMPUTERNAME").value_or("");
 }
@@ -45,6 +82,16 @@ std::error_code flushToDisk(const std::filesystem::path& path) {
     }
     const bool driveCannot = cause == EINVAL || cause == ENOTSUP || cause == ENOSYS;
     return {driveCannot ? 0 : cause, std::generic_category()};
+}
+
+std::error_code renameOver(const std::filesystem::path& file, const std::filesystem::path& target) {
+    std::error_code failure;
+    std::filesystem::rename(file, target, failure);
+    return failure;
+}
+
+std::filesystem::file_time_type dateOfWriting(const std::filesystem::path& path, std::error_code& failure) {
+    return std::filesystem::last_write_time(path, failure);
 }
 
 std::string machineName() {

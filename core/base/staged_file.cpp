@@ -104,7 +104,7 @@ void StagedFile::commit() const {
         fs::permissions(path_, earlier.permissions() & fs::perms::all, ignored);
     }
     if (!failure) {
-        fs::rename(path_, target_, failure);
+        failure = renameOver(path_, target_);
     }
     if (failure) {
         fail(failure.message());

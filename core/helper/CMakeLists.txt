@@ -9,7 +9,7 @@ if(NOT WIN32)
     set(compound_files libgsf-1)
 endif()
 pkg_check_modules(parsers REQUIRED IMPORTED_TARGET ${compound_files} libopenjp2 libjxr)
-find_library(VOXKILN_ICS ics REQUIRED)
+find_library(VOXKILN_ICS NAMES ics libics REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS hdf5/*.cpp)
 add_executable(voxkiln-helper main.cpp compound_file.cpp compound_stream.cpp ics.cpp jpeg_xr.cpp picture_codecs.cpp

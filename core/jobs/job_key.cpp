@@ -4,6 +4,7 @@
 #include <set>
 
 #include "core/base/files.h"
+#include "core/base/platform_disk.h"
 #include "core/base/text.h"
 #include "core/formats/json.h"
 #include "core/formats/open.h"
@@ -31,7 +32,7 @@ std::vector<const Source*> sourcesBehind(const Node& last) {
 std::string sizeAndDate(const fs::path& file) {
     std::error_code ignored;
     return std::to_string(fs::file_size(file, ignored)) + " " +
-           std::to_string(fs::last_write_time(file, ignored).time_since_epoch().count());
+           std::to_string(dateOfWriting(file, ignored).time_since_epoch().count());
 }
 
 /// A sum, because a folder lists its files in any order. A link to a folder is followed once, and only if its

@@ -1,6 +1,7 @@
 #include "core/store/file_stamps.h"
 
 #include "core/base/files.h"
+#include "core/base/platform_disk.h"
 #include "core/base/text.h"
 #include "core/store/paths.h"
 
@@ -11,7 +12,7 @@ namespace fs = std::filesystem;
 std::optional<FileStamp> FileStamp::of(const fs::path& file) {
     std::error_code noSize;
     std::error_code noDate;
-    const FileStamp stamp{fs::file_size(file, noSize), fs::last_write_time(file, noDate)};
+    const FileStamp stamp{fs::file_size(file, noSize), dateOfWriting(file, noDate)};
     return noSize || noDate ? std::nullopt : std::optional(stamp);
 }
 
@@ -35,8 +36,7 @@ std::string FileStamps::identityOf(const fs::path& file) const {
     std::error_code ignored;
     const fs::path canonical = fs::weakly_canonical(noted.absolute, ignored);
     // A folder has no stamp, but its date tells when an entry came or went.
-    const FileStamp stamp =
-        noted.stamp ? *noted.stamp : FileStamp{0, fs::last_write_time(canonical, ignored)};
+    const FileStamp stamp = noted.stamp ? *noted.stamp : FileStamp{0, dateOfWriting(canonical, ignored)};
     return join({pathToUtf8(canonical.empty() ? noted.absolute : canonical), std::to_string(stamp.size),
                  std::to_string(stamp.date.time_since_epoch().count())},
                 "|");

@@ -2,8 +2,10 @@
 
 #include <gtest/gtest.h>
 
+#include <random>
 #include <thread>
 
+#include "core/base/files.h"
 #include "core/base/platform.h"
 #include "core/device/device_choice.h"
 #include "core/device/program_folder.h"
@@ -19,10 +21,15 @@ std::ptrdiff_t programsAndVerdicts() {
 
 TEST(Rehearsals, LeaveNothingToPrepareButTheFirstStep) {
     const DeviceInfo device = chooseDevice(discoverDevices(), DeviceWishes::fromSystem()).device;
-    const std::optional<std::string> before = environmentVariable("XDG_CACHE_HOME");
-    const std::filesystem::path cache =
-        std::filesystem::path(::testing::TempDir()) / ("rehearsals-" + std::to_string(getpid()));
-    setenv("XDG_CACHE_HOME", cache.c_str(), 1);
+#ifdef _WIN32
+    const std::string variable = "LOCALAPPDATA";
+#else
+    const std::string variable = "XDG_CACHE_HOME";
+#endif
+    const std::string before = environmentVariable(variable).value_or("");
+    const std::filesystem::path cache = std::filesystem::path(::testing::TempDir()) /
+                                        ("rehearsals-" + std::to_string(std::random_device()()));
+    setEnvironmentVariable(variable, pathToUtf8(cache));
 
     const Registry registry = Registry::builtIn();
     Volume stack(VolumeInfo::of({.space = {9, 40, 50}}, DType::UInt16));
@@ -47,7 +54,7 @@ TEST(Rehearsals, LeaveNothingToPrepareButTheFirstStep) {
     Rehearsals later(registry, device);
     later.addSteps(pipeline, Graph(registry, pipeline, source));
     EXPECT_FALSE(later.isBusy());
-    before ? setenv("XDG_CACHE_HOME", before->c_str(), 1) : unsetenv("XDG_CACHE_HOME");
+    setEnvironmentVariable(variable, before);
     std::filesystem::remove_all(cache);
 }
 

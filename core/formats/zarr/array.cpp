@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "core/base/files.h"
+#include "core/base/platform_disk.h"
 #include "core/formats/companions.h"
 #include "core/formats/file_source.h"
 #include "core/store/bytes.h"
@@ -39,8 +40,7 @@ FileError missingChunk(const fs::path& file) {
 fs::file_time_type momentOfOpening(const StoreNode& node) {
     std::error_code ignored;
     const fs::file_time_type now = fs::file_time_type::clock::now();
-    const bool ahead =
-        std::max(fs::last_write_time(node.file, ignored), fs::last_write_time(node.folder, ignored)) > now;
+    const bool ahead = std::max(dateOfWriting(node.file, ignored), dateOfWriting(node.folder, ignored)) > now;
     return ahead ? fs::file_time_type::max() : now;
 }
 
@@ -180,7 +180,7 @@ bool StoredArray::isAbsent(const fs::path& file) const {
 void StoredArray::requireAsOpened(const fs::path& fileOrFolder) const {
     std::error_code ignored;
     // A date that is still to come is from another clock.
-    if (const auto date = fs::last_write_time(fileOrFolder, ignored);
+    if (const auto date = dateOfWriting(fileOrFolder, ignored);
         date > opened_ && date <= fs::file_time_type::clock::now()) {
         throw changedWhileOpen(fileOrFolder);
     }

@@ -1,0 +1,41 @@
+#!/usr/bin/env bash
+# Tests the build for Windows under Wine, after packaging/windows/make_downloads.sh.
+#   under_wine.sh [core] [files] [downloads]   all three if none is named
+# Wine hands OpenCL on to this system's driver.
+set -euo pipefail
+# shellcheck source=packaging/windows/settings.sh
+source "$(dirname "${BASH_SOURCE[0]}")/../../packaging/windows/settings.sh"
+bin=$work/voxkiln/bin
+
+run_pytest() {
+    /usr/bin/python3 -B -m pytest -q -p no:cacheprovider "$@"
+}
+
+test_core() {
+    build_programs voxkiln voxkiln-core-tests
+    wine "$bin/voxkiln.exe" selftest
+    VOXKILN_TEST_SMALL=1 wine "$bin/voxkiln-core-tests.exe" --gtest_brief=1
+}
+
+test_files() {
+    build_programs voxkiln voxkiln-io-tests voxkiln-hold-open
+    wine "$bin/voxkiln-io-tests.exe" --gtest_brief=1
+    for program in voxkiln voxkiln-hold-open; do
+        # shellcheck disable=SC2016 # for the script that is written
+        printf '#!/bin/sh\nexec wine "$0.exe" "$@"\n' >"$bin/$program"
+        chmod +x "$bin/$program"
+    done
+    VOXKILN_BINARY=$bin/voxkiln run_pytest "$root/tests/oracle/test_real_files.py"
+}
+
+test_downloads() {
+    # Without our libraries on the path, so that a missing DLL shows.
+    WINEPATH='' run_pytest "$root/tests/package/windows_downloads.py"
+}
+
+install_missing "${test_packages[@]}" xdotool
+(($# > 0)) || set -- core files downloads
+wineserver --persistent=10 || true # it may be running already
+for part; do
+    "test_$part"
+done
