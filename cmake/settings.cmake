@@ -35,6 +35,8 @@ endif()
 
 if(MINGW)
     add_compile_options(-Wa,-mbig-obj)
+    # GCC 12's own semaphore can miss its wake-up there, and stopping a thread then hangs.
+    add_compile_definitions(_GLIBCXX_USE_POSIX_SEMAPHORE=1)
     # The limits on nesting in files and formulas allow for a stack as large as Linux gives.
     add_link_options(LINKER:--stack,8388608)
 endif()

@@ -3,6 +3,7 @@
 #include "app/cli/remedies.h"
 #include "app/cli/steps.h"
 #include "core/base/files.h"
+#include "core/base/path_forms.h"
 #include "core/base/text.h"
 #include "core/formats/open.h"
 #include "core/jobs/destination.h"
@@ -31,8 +32,7 @@ void checkPipelineDestination(const fs::path& path, ExportRequest request) {
     if (path.empty()) {
         throw UsageError("--save-pipeline needs the name of a file");
     }
-    if (fs::weakly_canonical(fs::absolute(path)) ==
-        fs::weakly_canonical(fs::absolute(withoutTrailingSlash(request.path)))) {
+    if (realForm(path) == realForm(withoutTrailingSlash(request.path))) {
         throw UsageError("--save-pipeline names the output file; choose another name");
     }
     request.path = path;

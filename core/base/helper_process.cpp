@@ -74,7 +74,13 @@ private:
 
 }  // namespace
 
-HelperProcess::HelperProcess() : child_(helperProgram()) {}
+HelperProcess::HelperProcess() : child_(helperProgram()) {
+    // Or else the file that it is asked about would be blamed.
+    if (bool ready = false; !receiveNumber(child_.connection(), ready)) {
+        throw Error("the program " VOXKILN_HELPER " in " + quotePath(codeFolder()) +
+                    " does not start; install Voxkiln again");
+    }
+}
 
 std::optional<std::string> HelperProcess::ask(const HelperRequest& request) const {
     const Connection& helper = child_.connection();
@@ -87,6 +93,7 @@ std::optional<std::string> HelperProcess::ask(const HelperRequest& request) cons
 void serveHelperRequests(const std::function<std::string(const HelperRequest&)>& answer) {
     holdInterruptions();  // Ctrl+C reaches all of a terminal's programs, and is for the parent to act on
     const Connection parent = Connection::toParent();
+    sendNumber(parent, true);
     Watchdog watchdog(parent);
     HelperRequest request;
     while (receiveText(parent, request.service) && receiveText(parent, request.argument) &&

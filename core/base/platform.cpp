@@ -7,7 +7,6 @@
 #include <system_error>
 
 #ifdef _WIN32
-#include <io.h>
 #include <windows.h>
 
 #include <shellapi.h>
@@ -155,7 +154,8 @@ std::vector<std::string> commandLineArguments(int /*argc*/, char** /*argv*/) {
 }
 
 bool standardErrorIsTerminal() {
-    return _isatty(2) != 0;
+    DWORD mode = 0;
+    return GetConsoleMode(GetStdHandle(STD_ERROR_HANDLE), &mode) != 0;  // _isatty takes NUL for one
 }
 
 void printAsUtf8() {

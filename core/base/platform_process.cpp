@@ -104,8 +104,9 @@ bool Connection::isOpen() const {
 
 ChildProcess::ChildProcess(const std::filesystem::path& program) {
     SECURITY_ATTRIBUTES inherited{sizeof inherited, nullptr, TRUE};
-    std::array<HANDLE, 2> ours{};  // to read and to write, as are theirs
-    std::array<HANDLE, 2> theirs{};
+    std::array<HANDLE, 2> ours{};    // to read and to write
+    std::array<HANDLE, 3> theirs{};  // the same, and for errors
+    theirs[2] = CreateFileW(L"NUL", GENERIC_WRITE, FILE_SHARE_WRITE, &inherited, OPEN_EXISTING, 0, nullptr);
     CreatePipe(&theirs[0], &ours[1], &inherited, kLargestPacket);
     CreatePipe(&ours[0], &theirs[1], &inherited, kLargestPacket);
     for (const HANDLE handle : ours) {
@@ -125,6 +126,7 @@ ChildProcess::ChildProcess(const std::filesystem::path& program) {
     start.StartupInfo.dwFlags = STARTF_USESTDHANDLES;
     start.StartupInfo.hStdInput = theirs[0];
     start.StartupInfo.hStdOutput = theirs[1];
+    start.StartupInfo.hStdError = theirs[2];
     PROCESS_INFORMATION started{};
     const bool runs = CreateProcessW(program.c_str(), nullptr, nullptr, nullptr, TRUE,
                                      CREATE_NO_WINDOW | EXTENDED_STARTUPINFO_PRESENT, nullptr, nullptr,

@@ -19,15 +19,14 @@ namespace {
 
 /// VkFFT neither asks how a launch ends nor tells why one fails, so its launches pass through here.
 struct VkFftLaunches {
-    static inline thread_local std::vector<cl::Event> events;
-    static inline thread_local bool keepsEvents = false;
+    static inline thread_local std::vector<cl::Event>* events = nullptr;  ///< if they are wanted
     static inline thread_local cl_int failure = CL_SUCCESS;
 
     static cl_int enqueue(cl_command_queue queue, cl_kernel kernel, cl_uint axes, const size_t* offset,
                           const size_t* items, const size_t* group, cl_uint waits, const cl_event* after,
                           cl_event* /*none*/) {
         return failure = clEnqueueNDRangeKernel(queue, kernel, axes, offset, items, group, waits, after,
-                                                keepsEvents ? &events.emplace_back()() : nullptr);
+                                                events != nullptr ? &events->emplace_back()() : nullptr);
     }
 };
 
@@ -114,7 +113,6 @@ public:
         // After a failure VkFFT has cleaned up by itself.
         VkFftLaunches::failure = CL_SUCCESS;
         const VkFFTResult result = initializeVkFFT(&application_, configuration);
-        VkFftLaunches::events.clear();
         if (result != VKFFT_SUCCESS) {
             // Not a reason to take the other library, which rounds differently.
             if (result == VKFFT_ERROR_FAILED_TO_ALLOCATE || result == VKFFT_ERROR_MALLOC_FAILED ||
@@ -138,9 +136,10 @@ public:
         VkFFTLaunchParams launch{};
         launch.commandQueue = &queue_;
         VkFftLaunches::failure = CL_SUCCESS;
-        VkFftLaunches::keepsEvents = context.openDevice().launches->isKept();
+        std::vector<cl::Event> launched;
+        VkFftLaunches::events = context.openDevice().launches->isKept() ? &launched : nullptr;
         const VkFFTResult result = VkFFTAppend(&application_, inverse_ ? 1 : -1, &launch);
-        const std::vector<cl::Event> launched = std::exchange(VkFftLaunches::events, {});
+        VkFftLaunches::events = nullptr;
         if (VkFftLaunches::failure != CL_SUCCESS) {
             throwTranslated(cl::Error(VkFftLaunches::failure, "starting VkFFT's kernels"));
         }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/files.h"
+#include "core/base/path_forms.h"
 #include "core/base/text.h"
 #include "core/formats/file_source.h"
 #include "core/store/paths.h"
@@ -24,7 +25,7 @@ bool leavesByLink(const fs::path& referrer, const fs::path& relative) {
     // Workflow managers link each file of a set into a folder for the job, so the set's real folder counts
     // too.
     return linked && fs::exists(file, ignored) && !isInside(file, folder) &&
-           !isInside(file, fs::weakly_canonical(fs::absolute(referrer, ignored), ignored).parent_path());
+           !isInside(file, realForm(referrer).parent_path());
 }
 
 }  // namespace

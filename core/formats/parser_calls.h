@@ -6,6 +6,7 @@
 
 #include "core/base/files.h"
 #include "core/base/helper_process.h"
+#include "core/base/path_forms.h"
 #include "core/formats/json.h"
 #include "core/volume/volume.h"
 
@@ -49,7 +50,9 @@ public:
     Answer ask(const std::string& service, const JsonValue& question) const {
         return JsonValue::from_cbor(askForBytes(service, question)).get<Answer>();
     }
-    std::filesystem::path absolute(const std::filesystem::path& path) const { return folder_ / path; }
+    std::filesystem::path absolute(const std::filesystem::path& path) const {
+        return foundFrom(folder_, path);
+    }
 
 private:
     std::string library_;

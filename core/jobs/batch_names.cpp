@@ -5,6 +5,7 @@
 #include <set>
 
 #include "core/base/files.h"
+#include "core/base/path_forms.h"
 #include "core/base/text.h"
 #include "core/formats/formats.h"
 #include "core/formats/open.h"
@@ -75,8 +76,7 @@ std::vector<std::string> outputStems(const std::vector<fs::path>& inputs) {
     std::vector<std::string> stems;
     std::vector<std::string> endings;
     for (const fs::path& input : inputs) {
-        std::error_code ignored;
-        paths.push_back(withoutTrailingSlash(fs::absolute(input, ignored).lexically_normal()));
+        paths.push_back(withoutTrailingSlash(normalForm(absoluteForm(input))));
         const std::string name = pathToUtf8(paths.back().filename());
         endings.push_back(extensionAmong(formats, paths.back()));
         stems.push_back(name.substr(0, name.size() - endings.back().size()));

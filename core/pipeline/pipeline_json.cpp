@@ -5,6 +5,7 @@
 
 #include "core/base/error.h"
 #include "core/base/files.h"
+#include "core/base/path_forms.h"
 #include "core/base/text.h"
 #include "core/pipeline/strict_json.h"
 
@@ -168,8 +169,7 @@ Pipeline withFilesChanged(const Registry& registry, Pipeline pipeline,
                           const std::function<fs::path(const fs::path&)>& change) {
     const auto update = [&](std::string& reference) {
         if (namesFile(reference) && !parseNumber(reference)) {
-            const std::u8string changed = change(pathFromUtf8(reference)).generic_u8string();
-            reference.assign(changed.begin(), changed.end());
+            reference = withForwardSlashes(change(pathFromUtf8(reference)));
             reference.insert(0, namesFile(reference) && !parseNumber(reference) ? "" : "./");
         }
     };
@@ -194,10 +194,7 @@ Pipeline withAbsoluteFiles(const Registry& registry, const Pipeline& pipeline) {
 }
 
 fs::path realFolderOf(const fs::path& file) {
-    std::error_code failure;
-    const fs::path folder = fs::absolute(file, failure).parent_path();
-    const fs::path real = fs::weakly_canonical(folder, failure);
-    return failure ? folder : real;
+    return realForm(absoluteForm(file).parent_path());
 }
 
 fs::path pathSeenFrom(const fs::path& document, const fs::path& file) {
@@ -211,7 +208,7 @@ Pipeline withFilesSeenFrom(const Registry& registry, const Pipeline& pipeline, c
 
 Pipeline withFilesFoundFrom(const Registry& registry, const Pipeline& pipeline, const fs::path& document) {
     return withFilesChanged(registry, pipeline, [&](const fs::path& file) {
-        return inAnyEncoding((realFolderOf(document) / file).lexically_normal());
+        return inAnyEncoding(normalForm(foundFrom(realFolderOf(document), file)));
     });
 }
 

@@ -6,6 +6,7 @@
 
 #include "core/base/error.h"
 #include "core/base/files.h"
+#include "core/base/path_forms.h"
 #include "core/base/text.h"
 #include "core/formats/web.h"
 #include "core/pipeline/pipeline_json.h"
@@ -17,11 +18,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::uint64_t kLargestProject = 8 << 20;
-
-std::string withForwardSlashes(const fs::path& path) {
-    const std::u8string text = path.generic_u8string();
-    return {text.begin(), text.end()};
-}
 
 StrictJson stackReferenceToJson(const StackReference& stack, const fs::path& project) {
     if (stack.kind != StackReference::Kind::File) {
@@ -138,9 +134,9 @@ Project projectFromJson(const Registry& registry, const StrictJson& document, co
                       {"format", "version", "saved_in", "source", "pipeline", "crop", "display", "layers"});
     const auto locate =
         [&, savedIn = pathFromUtf8(trim(jsonTextField(document, "saved_in")))](const fs::path& file) {
-            const fs::path here = inAnyEncoding((folder / file).lexically_normal());
-            const fs::path there = (savedIn / file).lexically_normal();
-            return !leadsToFile(here) && there.is_absolute() && leadsToFile(there) ? there : here;
+            const fs::path here = inAnyEncoding(normalForm(foundFrom(folder, file)));
+            const fs::path there = normalForm(foundFrom(savedIn, file));
+            return !leadsToFile(here) && isAbsolute(there) && leadsToFile(there) ? there : here;
         };
     const auto readField = [&](const std::string& name, const std::function<void(const StrictJson&)>& read) {
         try {

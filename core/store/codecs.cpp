@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <array>
 #include <memory>
+#include <mutex>
 #include <optional>
 
 #include "core/store/paths.h"
@@ -119,20 +120,46 @@ std::vector<std::byte> deflateBlock(std::span<const std::byte> data, int level, 
     return packed;
 }
 
+using ZstdEncoder = std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)>;
+
+/// They are kept, because a new one first has to allocate and clear its tables.
+class IdleZstdEncoders {
+public:
+    ZstdEncoder take() {
+        const std::lock_guard lock(mutex_);
+        if (idle_.empty()) {
+            return {ZSTD_createCCtx(), ZSTD_freeCCtx};
+        }
+        ZstdEncoder encoder = std::move(idle_.back());
+        idle_.pop_back();
+        return encoder;
+    }
+
+    void keep(ZstdEncoder encoder) {
+        const std::lock_guard lock(mutex_);
+        idle_.push_back(std::move(encoder));
+    }
+
+private:
+    std::mutex mutex_;
+    std::vector<ZstdEncoder> idle_;
+};
+
 std::vector<std::byte> encodeZstd(std::span<const std::byte> data, int level) {
-    thread_local const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> kEncoder(ZSTD_createCCtx(),
-                                                                                     ZSTD_freeCCtx);
-    if (!kEncoder) {
+    static IdleZstdEncoders idle;
+    ZstdEncoder encoder = idle.take();
+    if (!encoder) {
         throw noRoomForCodec();
     }
-    ZSTD_CCtx_setParameter(kEncoder.get(), ZSTD_c_compressionLevel, level);
-    ZSTD_CCtx_setParameter(kEncoder.get(), ZSTD_c_checksumFlag, 1);
+    ZSTD_CCtx_setParameter(encoder.get(), ZSTD_c_compressionLevel, level);
+    ZSTD_CCtx_setParameter(encoder.get(), ZSTD_c_checksumFlag, 1);
     std::vector<std::byte> packed(ZSTD_compressBound(data.size()));
     const std::size_t size =
-        ZSTD_compress2(kEncoder.get(), packed.data(), packed.size(), data.data(), data.size());
+        ZSTD_compress2(encoder.get(), packed.data(), packed.size(), data.data(), data.size());
     if (ZSTD_isError(size) != 0) {
         throw noRoomForCodec();
     }
+    idle.keep(std::move(encoder));
     packed.resize(size);
     return packed;
 }

@@ -1,6 +1,7 @@
 #include "core/store/file_stamps.h"
 
 #include "core/base/files.h"
+#include "core/base/path_forms.h"
 #include "core/base/platform_disk.h"
 #include "core/base/text.h"
 #include "core/store/paths.h"
@@ -17,8 +18,8 @@ std::optional<FileStamp> FileStamp::of(const fs::path& file) {
 }
 
 void FileStamps::note(const fs::path& file) {
-    if (std::error_code ignored; !files_.contains(file.native())) {
-        files_.emplace(file.native(), Noted{fs::absolute(file, ignored), FileStamp::of(file)});
+    if (!files_.contains(file.native())) {
+        files_.emplace(file.native(), Noted{absoluteForm(file), FileStamp::of(file)});
     }
 }
 
@@ -34,10 +35,10 @@ FileStamps::State FileStamps::stateOf(const fs::path& file) const {
 std::string FileStamps::identityOf(const fs::path& file) const {
     const Noted& noted = files_.at(file.native());
     std::error_code ignored;
-    const fs::path canonical = fs::weakly_canonical(noted.absolute, ignored);
+    const fs::path canonical = realForm(noted.absolute);
     // A folder has no stamp, but its date tells when an entry came or went.
     const FileStamp stamp = noted.stamp ? *noted.stamp : FileStamp{0, dateOfWriting(canonical, ignored)};
-    return join({pathToUtf8(canonical.empty() ? noted.absolute : canonical), std::to_string(stamp.size),
+    return join({pathToUtf8(canonical), std::to_string(stamp.size),
                  std::to_string(stamp.date.time_since_epoch().count())},
                 "|");
 }

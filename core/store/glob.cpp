@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/base/files.h"
+#include "core/base/path_forms.h"
 #include "core/base/text.h"
 
 namespace voxkiln {
@@ -125,7 +126,7 @@ std::vector<fs::path> listFolder(const fs::path& folder) {
 bool isPattern(const fs::path& path) {
     // A folder may have brackets in its name, and a missing file within it is not a pattern.
     std::error_code ignored;
-    fs::path start = path.root_path();
+    fs::path start = rootOf(path);
     for (const fs::path& part : path.relative_path()) {
         start /= part;
         if (hasWildcard(part) && !fs::exists(start, ignored)) {
@@ -136,7 +137,7 @@ bool isPattern(const fs::path& path) {
 }
 
 std::vector<fs::path> expandGlob(const fs::path& pattern) {
-    std::vector<fs::path> found{pattern.root_path()};
+    std::vector<fs::path> found{rootOf(pattern)};
     for (const fs::path& part : pattern.relative_path()) {
         if (!part.empty()) {
             for (const fs::path& folder : std::exchange(found, {})) {

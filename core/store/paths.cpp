@@ -2,6 +2,7 @@
 
 #include "core/base/files.h"
 #include "core/base/missing_file.h"
+#include "core/base/path_forms.h"
 
 namespace voxkiln {
 
@@ -12,8 +13,7 @@ fs::path withoutTrailingSlash(const fs::path& path) {
 }
 
 fs::path trueNameOf(const fs::path& path) {
-    std::error_code ignored;
-    return withoutTrailingSlash(fs::weakly_canonical(fs::absolute(path, ignored), ignored));
+    return withoutTrailingSlash(realForm(path));
 }
 
 bool isInside(const fs::path& path, const fs::path& folder) {

@@ -37,7 +37,7 @@ build_one() {
 
 install_missing "${build_packages[@]}" g++-mingw-w64-x86-64-posix libz-mingw-w64-dev wine wine64 dpkg-dev make nasm libeigen3-dev
 mkdir -p "$prefix"/{bin,built,include,lib/pkgconfig,share/cmake}
-[[ -d $WINEPREFIX ]] || wineboot --init 2>/dev/null
+[[ -d $WINEPREFIX ]] || wine winecfg -v win10 2>/dev/null
 list_sources
 borrow_headers
 (($# > 0)) || set -- "${libraries[@]}"

@@ -139,6 +139,10 @@ recipe_insighttoolkit5() {
 
 # As DLLs, so that users can replace them, as Qt's licence asks. Debian's own Qt gives moc and the other tools.
 recipe_qt6_base() {
+    # Debian has removed the header for drawing tablets. A pen then works as a mouse. The list of fonts
+    # from DirectWrite, which is not the default, goes with Direct2D.
+    sed -i -E 's/QT_CONFIG\((tabletevent|directwrite3)\)/0/; s/QT_FEATURE_tabletevent/FALSE/' \
+        src/plugins/platforms/windows/{*.cpp,*.h,CMakeLists.txt}
     with_cmake . -DQT_HOST_PATH=/usr -DQT_HOST_PATH_CMAKE_DIR=/usr/lib/x86_64-linux-gnu/cmake -DINPUT_opengl=desktop \
         -DFEATURE_{network,sql,xml,dbus,testlib,concurrent,printsupport,vulkan,direct2d,zstd,pdf,jpeg,gif,ico,tuiotouch}=OFF \
         -DFEATURE_{textmarkdownreader,textmarkdownwriter,textodfwriter,mdiarea,wizard,calendarwidget,datetimeedit}=OFF \
@@ -162,5 +166,6 @@ recipe_vtk9() {
     with_cmake . -DBUILD_SHARED_LIBS=OFF -DVTK_GROUP_ENABLE_{StandAlone,Rendering}=DONT_WANT \
         -DVTK_MODULE_ENABLE_VTK_{RenderingVolumeOpenGL2,ChartsCore}=YES -DVTK_ENABLE_{WRAPPING,LOGGING,REMOTE_MODULES}=OFF \
         -DVTK_MODULE_USE_EXTERNAL_VTK_{glew,freetype,zlib,utf8,pugixml}=ON -DVTK_DISPATCH_AOS_ARRAYS=OFF \
+        -DvtkArrayDispatch_extra_arrays=vtkFloatArray -DvtkArrayDispatch_extra_headers=vtkFloatArray.h \
         -DVTK_SMP_ENABLE_STDTHREAD=OFF -DCMAKE_{C,CXX}_FLAGS_RELEASE='-O0 -DNDEBUG -w -Wa,-mbig-obj'
 }

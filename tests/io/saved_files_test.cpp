@@ -1,3 +1,4 @@
+#include "core/base/path_forms.h"
 #include "core/base/text.h"
 #include "core/pipeline/graph.h"
 #include "core/pipeline/pipeline_json.h"
@@ -93,7 +94,7 @@ TEST_F(SavedFiles, APipelineOfVersion1OpensWholeHoweverItWasSaved) {
          "corrected",
          "",
          true,
-         {{"other", pathToUtf8(at("dark/Größe.tif"))}, {"dtype", "float32"}}},
+         {{"other", withForwardSlashes(at("dark/Größe.tif"))}, {"dtype", "float32"}}},
         {"gaussian",
          "background",
          "",

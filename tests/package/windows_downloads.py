@@ -83,6 +83,30 @@ def test_a_path_of_400_letters(program, tmp_path, extension):
     np.testing.assert_array_equal(tifffile.imread("back.tif"), VOXELS)
 
 
+@pytest.mark.parametrize("extension", [".tif", ".ome.zarr", ".h5", ".nrrd"])
+def test_a_network_path(program, tmp_path, extension):
+    share = Path(os.environ["WINEPREFIX"], "dosdevices/unc/server/share")
+    share.parent.mkdir(parents=True, exist_ok=True)
+    share.unlink(missing_ok=True)
+    share.symlink_to(tmp_path)
+    Path("lab").mkdir()
+    lab = "\\\\server\\share\\lab"
+    wine(program, "run", "in.tif", f"{lab}\\stack{extension}")
+    step = f"add other={lab}\\stack{extension} dtype=float32"
+    wine(program, "run", "in.tif", "unused.tif", "--step", step, "--save-pipeline", "twice.json")
+    wine(
+        program,
+        "batch",
+        f"{lab}\\*{extension}",
+        f"{lab}\\out",
+        "--pipeline",
+        "twice.json",
+        "--format",
+        ".tif",
+    )
+    np.testing.assert_array_equal(tifffile.imread("lab/out/stack.tif"), 2 * VOXELS)
+
+
 def test_a_file_above_4_gib(program):
     large = tifffile.memmap("large.tif", shape=(540, 2048, 2048), dtype="uint16", bigtiff=True)
     large[-5:, -30:, -40:] = VOXELS

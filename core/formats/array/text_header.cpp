@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "core/base/files.h"
+#include "core/base/path_forms.h"
 #include "core/base/platform.h"
 #include "core/base/text.h"
 #include "core/formats/companions.h"
@@ -136,7 +137,7 @@ std::vector<std::filesystem::path> TextHeader::dataFiles(const std::string& key,
         // ITK follows a full path as it stands, so it cannot count by its last part.
         const std::filesystem::path named = pathFromUtf8(validUtf8(name));
         if (isFullPath(name) && reach == Reach::OwnFolder &&
-            !(named.is_absolute() && isInside(named, folder))) {
+            !(isAbsolute(named) && isInside(named, folder))) {
             throw outsideFolder(path_, name);
         }
         if (!name.empty()) {

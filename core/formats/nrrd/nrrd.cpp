@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "core/base/files.h"
+#include "core/base/path_forms.h"
 #include "core/base/text.h"
 #include "core/formats/array/array_sink.h"
 #include "core/formats/array/array_source.h"
@@ -70,12 +71,11 @@ public:
             kinds[components] =
                 text.value("kinds").find("complex") == std::string::npos ? "vector" : "complex";
         }
-        std::error_code ignored;
         tidy_ += "kinds: " + join(kinds, " ") + "\nline skip: " +
                  std::to_string(std::min(text.wholeNumber("lineskip"), kLongestAxis) +
                                 (dataFiles.empty() ? std::ssize(lines) - 1 : 0)) +
-                 "\ndata file: " +
-                 pathToUtf8(fs::absolute(dataFiles.empty() ? path_ : dataFiles.front(), ignored)) + "\n";
+                 "\ndata file: " + pathToUtf8(absoluteForm(dataFiles.empty() ? path_ : dataFiles.front())) +
+                 "\n";
         withTidyCopy([&](const fs::path& copy) { readHeader(copy); });
     }
 

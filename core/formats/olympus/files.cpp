@@ -60,7 +60,7 @@ OlympusFiles::OlympusFiles(const fs::path& path, Reach reach) : path_(path) {
         }
         return;
     }
-    packed_.emplace("libgsf", path);
+    packed_.emplace("the reader of OIB files", path);
     const OlympusSettings index(readStream("OibInfo.txt"));
     for (const auto& [stream, name] : index.section("OibSaveInfo")) {
         if (stream.starts_with("Stream")) {

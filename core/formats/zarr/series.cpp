@@ -5,6 +5,7 @@
 #include <set>
 
 #include "core/base/files.h"
+#include "core/base/path_forms.h"
 #include "core/base/text.h"
 #include "core/store/paths.h"
 
@@ -69,8 +70,7 @@ private:
     }
 
     void visit(const StoreNode& node) {
-        std::error_code ignored;
-        if (!seen_.insert(fs::weakly_canonical(node.folder, ignored)).second) {
+        if (!seen_.insert(realForm(node.folder)).second) {
             return;  // a link may lead in a circle
         }
         if (!node.array.is_null()) {

@@ -2,6 +2,7 @@
 
 #include "core/base/files.h"
 #include "core/base/missing_file.h"
+#include "core/base/path_forms.h"
 #include "core/base/text.h"
 #include "core/formats/colours.h"
 #include "core/formats/formats.h"
@@ -62,8 +63,7 @@ public:
 private:
     /// An array that is opened by its own folder keeps the axes and voxel size of the image around it.
     bool readAsLevelOfImage(const StoreNode& array) {
-        std::error_code ignored;
-        const fs::path folder = fs::weakly_canonical(array.folder, ignored);
+        const fs::path folder = realForm(array.folder);
         const std::optional<StoreNode> parent = StoreNode::find(folder.parent_path(), nullptr);
         if (!parent) {
             return false;

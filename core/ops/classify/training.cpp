@@ -3,6 +3,7 @@
 #include <bit>
 #include <numeric>
 #include <random>
+#include <utility>
 
 #include "core/base/error.h"
 #include "core/base/worker_pool.h"

@@ -5,6 +5,7 @@
 #include <QOperatingSystemVersion>
 #include "core/base/error.h"
 #include "core/base/files.h"
+#include "core/base/path_forms.h"
 #include "core/base/text.h"
 #include "core/formats/web.h"
 
@@ -151,7 +152,7 @@ std::string shellCommand(const Registry& registry, const StackReference& stack, 
                          const ShellOutputs& outputs, Shell shell) {
     // Absolute, so that it works in any folder and no name is taken for an option.
     const auto word = [](const std::filesystem::path& path) {
-        return pathToUtf8(isAddress(path) ? path : std::filesystem::absolute(path));
+        return pathToUtf8(isAddress(path) ? path : absoluteForm(path));
     };
     const std::vector<Step> steps = enabledStepsOf(registry, pipeline, !outputs.further.empty());
     const std::filesystem::path& output = outputs.path;
