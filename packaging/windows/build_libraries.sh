@@ -35,7 +35,7 @@ build_one() {
     echo "$1=$(sed -n '0,/^Version: /s///p' ../*.dsc)" >"$prefix/built/$1"
 }
 
-install_missing "${build_packages[@]}" g++-mingw-w64-x86-64-posix libz-mingw-w64-dev wine wine64 dpkg-dev make nasm libeigen3-dev
+install_missing "${build_packages[@]}" g++-mingw-w64-x86-64-posix libz-mingw-w64-dev wine wine64 dpkg-dev make nasm llvm libeigen3-dev
 mkdir -p "$prefix"/{bin,built,include,lib/pkgconfig,share/cmake}
 [[ -d $WINEPREFIX ]] || wine winecfg -v win10 2>/dev/null
 list_sources

@@ -163,7 +163,10 @@ recipe_vtk9() {
     # One chart that we do not use would bring a quarter more code.
     sed -i /ParallelCoordinates/d Charts/Core/CMakeLists.txt
     sed -i /InfovisCore/d Charts/Core/vtk.module
-    with_cmake . -DBUILD_SHARED_LIBS=OFF -DVTK_GROUP_ENABLE_{StandAlone,Rendering}=DONT_WANT \
+    # These, and MinGW's own ar, would take many minutes.
+    sed -i '/^  vtk\(ExprTkFunctionParser\|ArrayCalculator\)$/d' {Common/Misc,Filters/Core}/CMakeLists.txt
+    with_cmake . -DCMAKE_{C,CXX}_CREATE_STATIC_LIBRARY='llvm-ar rcs <TARGET> <OBJECTS>' \
+        -DBUILD_SHARED_LIBS=OFF -DVTK_GROUP_ENABLE_{StandAlone,Rendering}=DONT_WANT \
         -DVTK_MODULE_ENABLE_VTK_{RenderingVolumeOpenGL2,ChartsCore}=YES -DVTK_ENABLE_{WRAPPING,LOGGING,REMOTE_MODULES}=OFF \
         -DVTK_MODULE_USE_EXTERNAL_VTK_{glew,freetype,zlib,utf8,pugixml}=ON -DVTK_DISPATCH_AOS_ARRAYS=OFF \
         -DvtkArrayDispatch_extra_arrays=vtkFloatArray -DvtkArrayDispatch_extra_headers=vtkFloatArray.h \

@@ -125,7 +125,7 @@ TEST_F(SavedFiles, APipelineOfVersion2OpensWhole) {
          "",
          "",
          true,
-         {{"table", pathToUtf8(at("objects.csv"))}, {"where", "mean > 100"}}}};
+         {{"table", withForwardSlashes(at("objects.csv"))}, {"where", "mean > 100"}}}};
     EXPECT_TRUE(loadPipeline(registry, saved(fixtureText("v2.pipeline.json"))).steps == expected);
 }
 
@@ -154,7 +154,7 @@ TEST_F(SavedFiles, AProjectOfVersion2OpensWhole) {
 TEST_F(SavedFiles, AProjectOfVersion1OpensWholeHoweverItWasSaved) {
     const std::vector<Step> expected{
         {"median", "step1", "", true, {{"size", "1,3,3"}}},
-        {"subtract", "step2", "", false, {{"other", pathToUtf8(at("dark.tif"))}}}};
+        {"subtract", "step2", "", false, {{"other", withForwardSlashes(at("dark.tif"))}}}};
     const std::string fixture = fixtureText("v1.voxkiln");
     std::string display = fixture.substr(fixture.find("{\n    \"attenuation\""));
     std::erase_if(display, [](char letter) { return letter == ' ' || letter == '\n'; });

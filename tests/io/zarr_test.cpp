@@ -143,8 +143,11 @@ TEST_F(ZarrExport, ChunksAreWholeWhateverTheBoxesAndTheMemory) {
         assembler.flush();
         EXPECT_TRUE(std::ranges::all_of(right, [](const std::atomic<int>& times) { return times == 1; }))
             << memory;
+#ifndef _WIN32  // there, a deleted file keeps its name until it is closed
         EXPECT_EQ(fileCount(), 0);
+#endif
     }
+    EXPECT_EQ(fileCount(), 0);
     // What does not fit in memory does go to a file, though that has no name.
     ChunkAssembler homeless(chunking, DType::UInt16, 0, folder() / "absent",
                             [](std::int64_t, std::span<const std::byte>) {});
