@@ -1,5 +1,6 @@
 #include "core/pipeline/sweeps.h"
 
+#include <utility>
 #include "core/base/text.h"
 #include "core/device/memory_pool.h"
 #include "core/ops/noise/sample.h"

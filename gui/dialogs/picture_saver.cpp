@@ -1,5 +1,6 @@
 #include "gui/dialogs/picture_saver.h"
 
+#include <QFile>
 #include <QSaveFile>
 #include <QWidget>
 

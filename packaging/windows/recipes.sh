@@ -163,7 +163,11 @@ recipe_vtk9() {
     # One chart that we do not use would bring a quarter more code.
     sed -i /ParallelCoordinates/d Charts/Core/CMakeLists.txt
     sed -i /InfovisCore/d Charts/Core/vtk.module
-    # These, and MinGW's own ar, would take many minutes.
+    # It dispatches on one type of array only, and lacks the range functions for that one.
+    grep -q vtkFloatArray Common/Core/vtkGenericDataArray.cxx || printf '%s\n' '#include "vtkFloatArray.h"' \
+        'namespace vtkDataArrayPrivate { VTK_INSTANTIATE_VALUERANGE_ARRAYTYPE(vtkFloatArray, double) }' >>Common/Core/vtkGenericDataArray.cxx
+    # These classes, its two programs, and MinGW's own ar would take many minutes.
+    sed -i 's/^if (NOT ANDROID AND$/if (FALSE AND/; s/^if (WIN32 AND (NOT CMAKE_CROSS/if (FALSE AND (NOT CMAKE_CROSS/' Rendering/OpenGL2/CMakeLists.txt
     sed -i '/^  vtk\(ExprTkFunctionParser\|ArrayCalculator\)$/d' {Common/Misc,Filters/Core}/CMakeLists.txt
     with_cmake . -DCMAKE_{C,CXX}_CREATE_STATIC_LIBRARY='llvm-ar rcs <TARGET> <OBJECTS>' \
         -DBUILD_SHARED_LIBS=OFF -DVTK_GROUP_ENABLE_{StandAlone,Rendering}=DONT_WANT \

@@ -1,6 +1,7 @@
 // The pipeline panel, undo and the parameter sweep.
 
 #include <QApplication>
+#include <QComboBox>
 #include <QLabel>
 #include <QLineEdit>
 #include <QListWidget>

@@ -11,7 +11,7 @@ native=/usr/include/$(g++ -dumpmachine)
 flags=(-std=c++20 -fsyntax-only -Wall -Wextra -Werror -Wno-missing-field-initializers -Wno-subobject-linkage
     -I. -DNOMINMAX '-DVOXKILN_VERSION="0"' '-DVOXKILN_HELPER="0"' '-DVOXKILN_LIBRARY_TO_PROGRAMS="0"'
     -DCL_TARGET_OPENCL_VERSION=120)
-for folder in /usr/include /usr/include/hdf5/serial "$native" "$native"/qt6{,/Qt{Core,Gui,Widgets,Svg,OpenGL}}; do
+for folder in /usr/include /usr/include/hdf5/serial "$native" "$native"/qt6{,/Qt{Core,Gui,Widgets,OpenGL}}; do
     flags+=(-idirafter "$folder")
 done
 

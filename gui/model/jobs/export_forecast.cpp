@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/files.h"
+#include "core/base/text.h"
 #include "core/formats/formats.h"
 #include "core/formats/tiff/tiff.h"
 #include "gui/model/support/app_terms.h"

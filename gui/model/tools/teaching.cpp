@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 #include "core/ops/classify/classify.h"
 #include "core/ops/classify/forest.h"
+#include "gui/model/document/document.h"
 
 namespace voxkiln {
 
