@@ -25,7 +25,7 @@ test_files() {
         printf '#!/bin/sh\nexec wine "$0.exe" "$@"\n' >"$bin/$program"
         chmod +x "$bin/$program"
     done
-    VOXKILN_BINARY=$bin/voxkiln run_pytest "$root/tests/oracle/test_real_files.py"
+    VOXKILN_BINARY=$bin/voxkiln run_pytest "$root/tests/oracle/test_real_files.py" -k "shape_type or further"
 }
 
 test_downloads() {

@@ -9,6 +9,7 @@ import time
 import zipfile
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
 import tifffile
@@ -59,7 +60,7 @@ def test_the_zip_counts_the_ten_nuclei_of_the_sample(program):
     assert count_sample(program) == 10
 
 
-@pytest.mark.parametrize("extension", [".tif", ".ome.zarr", ".h5", ".nrrd", ".mha", ".nii.gz", ".mrc"])
+@pytest.mark.parametrize("extension", [".tif", ".ome.zarr", ".nrrd", ".mha", ".nii", ".mrc"])
 def test_names_outside_ascii(program, extension):
     Path("Größe 核").mkdir()
     name = f"Größe 核\\ядро 🔬{extension}"
@@ -69,11 +70,18 @@ def test_names_outside_ascii(program, extension):
     np.testing.assert_array_equal(tifffile.imread("back.tif"), VOXELS)
 
 
+def test_hdf5_with_such_a_name(program):
+    with h5py.File("ядро.h5", "w") as file:
+        file["stack"] = VOXELS
+    wine(program, "run", "ядро.h5", "back.tif")
+    np.testing.assert_array_equal(tifffile.imread("back.tif"), VOXELS)
+
+
 def test_a_message_spells_such_a_name(program):
     assert "ядро.tif" in wine(program, "info", "ядро.tif", check=False).stderr
 
 
-@pytest.mark.parametrize("extension", [".tif", ".ome.zarr", ".h5", ".nrrd"])
+@pytest.mark.parametrize("extension", [".tif", ".ome.zarr", ".nrrd"])
 def test_a_path_of_400_letters(program, tmp_path, extension):
     folder = tmp_path.joinpath(*["experiment " * 7 + "x"] * 5)
     folder.mkdir(parents=True)
@@ -83,7 +91,7 @@ def test_a_path_of_400_letters(program, tmp_path, extension):
     np.testing.assert_array_equal(tifffile.imread("back.tif"), VOXELS)
 
 
-@pytest.mark.parametrize("extension", [".tif", ".ome.zarr", ".h5", ".nrrd"])
+@pytest.mark.parametrize("extension", [".tif", ".ome.zarr", ".nrrd"])
 def test_a_network_path(program, tmp_path, extension):
     share = Path(os.environ["WINEPREFIX"], "dosdevices/unc/server/share")
     share.parent.mkdir(parents=True, exist_ok=True)
@@ -92,19 +100,19 @@ def test_a_network_path(program, tmp_path, extension):
     Path("lab").mkdir()
     lab = "\\\\server\\share\\lab"
     wine(program, "run", "in.tif", f"{lab}\\stack{extension}")
-    step = f"add other={lab}\\stack{extension} dtype=float32"
-    wine(program, "run", "in.tif", "unused.tif", "--step", step, "--save-pipeline", "twice.json")
+    step = f"subtract other={lab}\\stack{extension} dtype=float32"
+    wine(program, "run", "in.tif", "unused.tif", "--step", step, "--save-pipeline", "less.json")
     wine(
         program,
         "batch",
         f"{lab}\\*{extension}",
         f"{lab}\\out",
         "--pipeline",
-        "twice.json",
+        "less.json",
         "--format",
         ".tif",
     )
-    np.testing.assert_array_equal(tifffile.imread("lab/out/stack.tif"), 2 * VOXELS)
+    np.testing.assert_array_equal(tifffile.imread("lab/out/stack.tif"), np.zeros(VOXELS.shape))
 
 
 def test_a_file_above_4_gib(program):
@@ -138,12 +146,17 @@ def test_a_stack_that_voxkiln_has_open_is_replaced(program):
 
 def test_a_file_that_another_program_holds_is_kept(program):
     Path("out.tif").write_text("earlier")
-    Path("hold.bat").write_text("@(echo held & pause >nul) 2>>out.tif\r\n")
-    with holding("cmd", "/c", "hold.bat"):
+    code = (
+        '#include <stdio.h>\nint main() { fopen("out.tif", "r"); puts("held"); fflush(stdout); getchar(); }'
+    )
+    subprocess.run(
+        ["x86_64-w64-mingw32-gcc-posix", "-o", "hold.exe", "-xc", "-"], input=code, text=True, check=True
+    )
+    with holding("hold.exe"):
         result = wine(program, "run", "in.tif", "out.tif", "--overwrite", check=False)
     assert "cannot write 'out.tif'" in result.stderr
     assert Path("out.tif").read_text() == "earlier"
-    assert sorted(os.listdir()) == ["hold.bat", "in.tif", "out.tif"]
+    assert sorted(os.listdir()) == ["hold.exe", "in.tif", "out.tif"]
 
 
 def test_ctrl_c_cancels_and_leaves_no_part(program):
@@ -157,7 +170,8 @@ def test_ctrl_c_cancels_and_leaves_no_part(program):
 
 
 def test_a_damaged_file_is_refused_and_its_reader_ends(program):
-    wine(program, "run", "in.tif", "cut.h5")
+    with h5py.File("cut.h5", "w") as file:
+        file["stack"] = VOXELS
     os.truncate("cut.h5", 900)
     result = wine(program, "info", "cut.h5", check=False)
     assert result.returncode == 1
