@@ -4,11 +4,11 @@
 
 # Debian's source packages, each after those that it needs.
 libraries=(
-    clfft googletest libdeflate libzstd lz4 liblzf c-blosc libcsv pugixml libpng1.6 libjpeg-turbo xz-utils libwebp lerc tiff
+    mingw-w64 clfft googletest libdeflate libzstd lz4 liblzf c-blosc libcsv pugixml libpng1.6 libjpeg-turbo xz-utils libwebp lerc tiff
     giflib openh264 curl libzip libics jxrlib openjpeg2 libaec hdf5 insighttoolkit5 qt6-base glew freetype vtk9
 )
 # Not every mirror has the sources of Debian 12's version of these.
-declare -A releases=([liblzf]=trixie [libics]=trixie [jxrlib]=trixie [libaec]=trixie)
+declare -A releases=([liblzf]=trixie [libics]=trixie [jxrlib]=trixie [libaec]=trixie [mingw-w64]=trixie)
 cc=$host-gcc-posix
 
 # with_cmake SOURCE_FOLDER OPTION...
@@ -44,6 +44,12 @@ borrow_headers() {
         { echo EXPORTS && grep -ohP '^cl\w+(?=\()' /usr/include/CL/cl.h | sort -u; } >"$work/OpenCL.def"
         "$host-dlltool" --input-def "$work/OpenCL.def" --dllname OpenCL.dll --output-delaylib "$prefix/lib/libOpenCL.a"
     }
+}
+
+# MinGW's own opendir takes no path of more than 260 letters. settings.sh links this one in its place.
+recipe_mingw_w64() {
+    sed -i 's/szFullPath\[MAX_PATH\]/szFullPath[32768]/; s/szPath, MAX_PATH/szPath, 32768/' mingw-w64-crt/misc/dirent.c
+    "$cc" -O2 -c mingw-w64-crt/misc/wdirent.c -o "$prefix/lib/long_opendir.o"
 }
 
 recipe_clfft() {
