@@ -130,10 +130,11 @@ recipe_libaec() {
 recipe_hdf5() {
     sed -i '\|<sys/wait.h>|d' src/H5private.h
     # It looks for the output of its probes there, and they write into the current folder.
-    mkdir -p ../objects && cd ../objects
+    mkdir -p ../objects
+    cd ../objects || return
     with_cmake ../tree -DONLY_SHARED_LIBS=ON -DHDF5_BUILD_{TOOLS,UTILS,EXAMPLES,HL_LIB,CPP_LIB}=OFF -DHDF5_DISABLE_COMPILER_WARNINGS=ON \
         -DHDF5_ENABLE_{Z_LIB,SZIP}_SUPPORT=ON -DCMAKE_C_FLAGS_RELEASE='-O1 -DNDEBUG'
-    cd ../tree
+    cd ../tree || return
 }
 
 # Only its readers are used, and those mostly read headers, so little is lost by optimising less.
