@@ -10,8 +10,8 @@ except ImportError as error:
     if "libOpenCL" not in str(error):
         raise
     raise ImportError(
-        "Voxkiln needs OpenCL. Install your graphics card's OpenCL driver, or pocl-opencl-icd to run on the "
-        "CPU (with conda: pocl)."
+        "Voxkiln needs OpenCL. Install ocl-icd-libopencl1 and your graphics card's OpenCL driver, or "
+        "pocl-opencl-icd to run on the CPU (with conda: pocl)."
     ) from error
 from voxkiln import ndimage as ndimage
 from voxkiln import operations as operations
