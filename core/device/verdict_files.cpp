@@ -4,6 +4,7 @@
 #include <array>
 #include <chrono>
 
+#include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/base/text.h"
 #include "core/device/kernel_files.h"

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "core/ops/align/detail.h"
 #include "core/ops/align/moments.h"

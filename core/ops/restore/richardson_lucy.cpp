@@ -5,6 +5,7 @@
 
 #include "core/base/error.h"
 #include "core/ops/arithmetic/convert.h"
+#include "core/ops/declare.h"
 #include "core/ops/engine/gaps.h"
 #include "core/ops/engine/reduce.h"
 #include "core/ops/engine/region.h"

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/device/context.h"
 #include "core/ops/tile.h"
 
 namespace voxkiln {
