@@ -40,7 +40,7 @@ case ${1:-} in
         exit
         ;;
     --inside-wheel)
-        apt-get install -qq --no-install-recommends python3-venv pocl-opencl-icd ocl-icd-libopencl1 >/dev/null
+        apt-get install -qq --no-install-recommends python3-venv pocl-opencl-icd ocl-icd-libopencl1 libglib2.0-0 >/dev/null
         python3 -m venv /env
         /env/bin/pip install --quiet --no-index /wheels/*.whl
         /env/bin/python -c 'if True:
