@@ -1,6 +1,7 @@
 // The tutorials in docs/tutorials, from a file to a table or a figure. job_specimens.py says what is true.
 
 #include <QCheckBox>
+#include <QComboBox>
 #include <QLabel>
 #include <QSpinBox>
 #include <QTableView>
@@ -340,5 +341,4 @@ const bool kJobsTestAdded = addSuite<JobsTest>("jobs");
 
 }  // namespace voxkiln
 
-#include <QComboBox>
 #include "jobs_test.moc"

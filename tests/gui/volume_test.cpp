@@ -9,6 +9,7 @@
 #include "gui/view/slice_view.h"
 #include "gui/view/volume_canvas.h"
 #include "gui/view/volume_view.h"
+#include "tests/gui/dialog_driver.h"
 #include "tests/gui/formula_source.h"
 #include "tests/gui/view_driver.h"
 
@@ -276,5 +277,4 @@ const bool kVolumeTestAdded = addSuite<VolumeTest>("volume");
 
 }  // namespace voxkiln
 
-#include "tests/gui/dialog_driver.h"
 #include "volume_test.moc"

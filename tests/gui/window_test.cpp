@@ -12,6 +12,7 @@
 #include "core/device/program_folder.h"
 #include "gui/dialogs/file_dialogs.h"
 #include "gui/panels/widgets.h"
+#include "gui/view/slice_view.h"
 #include "tests/gui/dialog_driver.h"
 
 namespace voxkiln {
@@ -302,5 +303,4 @@ const bool kWindowTestAdded = addSuite<WindowTest>("window");
 
 }  // namespace voxkiln
 
-#include "gui/view/slice_view.h"
 #include "window_test.moc"
