@@ -18,17 +18,16 @@ test_core() {
 }
 
 test_files() {
-    build_programs voxkiln voxkiln-io-tests voxkiln-hold-open
+    build_programs voxkiln voxkiln-io-tests
     wine "$bin/voxkiln-io-tests.exe" --gtest_brief=1
-    for program in voxkiln voxkiln-hold-open; do
-        # shellcheck disable=SC2016 # for the script that is written
-        printf '#!/bin/sh\nexec wine "$0.exe" "$@"\n' >"$bin/$program"
-        chmod +x "$bin/$program"
-    done
+    # shellcheck disable=SC2016 # for the script that is written
+    printf '#!/bin/sh\nexec wine "$0.exe" "$@"\n' >"$bin/voxkiln"
+    chmod +x "$bin/voxkiln"
     VOXKILN_BINARY=$bin/voxkiln run_pytest "$root/tests/oracle/test_real_files.py" -k "shape_type or further"
 }
 
 test_downloads() {
+    build_programs voxkiln-hold-open
     # Without our libraries on the path, so that a missing DLL shows.
     WINEPATH='' run_pytest "$root/tests/package/windows_downloads.py"
 }
