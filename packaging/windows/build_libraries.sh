@@ -25,6 +25,7 @@ build_one() {
     cd "$work/sources/$1"
     [[ -e unpacked ]] || {
         rm -rf ./*
+        list_sources
         apt-get "${apt_options[@]}" source --only-source "$1/${releases[$1]:-bookworm}"
         mv ./*/ tree
         touch unpacked
@@ -38,7 +39,6 @@ build_one() {
 install_missing "${build_packages[@]}" g++-mingw-w64-x86-64-posix libz-mingw-w64-dev wine wine64 dpkg-dev make nasm llvm libeigen3-dev
 mkdir -p "$prefix"/{bin,built,include,lib/pkgconfig,share/cmake}
 [[ -d $WINEPREFIX ]] || wine winecfg -v win10 2>/dev/null
-list_sources
 borrow_headers
 (($# > 0)) || set -- "${libraries[@]}"
 for library; do
