@@ -81,6 +81,12 @@ class Voxkiln:
         return read_tiff(self.folder / "result.ome.tif")
 
 
+def offer_two_devices(voxkiln):
+    """PoCL can pose as two. Its CPU device was renamed in version 4."""
+    kind = "pthread" if "pthread" in voxkiln("devices").stdout else "cpu"
+    voxkiln.env["POCL_DEVICES"] = f"{kind} {kind}"
+
+
 def from_pypi(code):
     """Runs Python that leaves an array in `result`, with the packages of requirements.txt."""
     if PYPI_PYTHON is None:

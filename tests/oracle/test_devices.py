@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from scipy import ndimage
-from support import BAD_USAGE, FAILED, assert_same, noise, read_tiff, write_stack
+from support import BAD_USAGE, FAILED, assert_same, noise, offer_two_devices, read_tiff, write_stack
 
 
 def devices(voxkiln, *options):
@@ -37,7 +37,7 @@ def test_selftest_covers_every_operation(voxkiln):
 
 @pytest.fixture
 def twins(voxkiln):
-    voxkiln.env["POCL_DEVICES"] = "pthread pthread" if pocl_is_old(voxkiln) else "cpu cpu"
+    offer_two_devices(voxkiln)
     listed = devices(voxkiln)
     pocl = [d for d in listed["devices"] if "Portable" in listed["platforms"][d["platform"]]["name"]]
     if len(pocl) != 2:
@@ -94,11 +94,6 @@ def test_the_gputools_file_as_notepad_saves_it(voxkiln, twins, encoding):
     text = f"ID_Platform = {twins[1]['platform']} \r\n  id_device=1\r\nUse_GPU = False\r\n"
     (voxkiln.home / ".gputools").write_bytes(text.encode(encoding))
     assert devices(voxkiln)["chosen"] == twins[1]["number"]
-
-
-def pocl_is_old(voxkiln):
-    """PoCL 4 renamed its driver."""
-    return any(device["name"].startswith("pthread") for device in devices(voxkiln)["devices"])
 
 
 @pytest.mark.parametrize("device", ["99", "-1", "fastest"])

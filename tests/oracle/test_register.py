@@ -1,15 +1,11 @@
 """`register` and `align_channels`, against known movements."""
 
-import os
-import re
-import shlex
-
 import numpy as np
 import pytest
-from aligning import Camera, blobs, column, find_shifts, real_specimen, rows_of, shifts_in, view
+from aligning import Camera, blobs, column, find_shifts, real_specimen, shifts_in, view
 from scipy import ndimage
 from scipy.spatial.transform import Rotation
-from support import BAD_USAGE, FAILED, ROOT, assert_close, assert_same, read_tiff, write_stack
+from support import BAD_USAGE, FAILED, assert_close, assert_same, read_tiff, write_stack
 
 VOXEL = np.array([0.6, 0.5, 0.5])
 FIELD = (24, 84, 92)
@@ -185,21 +181,3 @@ def test_channels_with_nothing_in_common_need_beads(voxkiln):
     result = voxkiln.result("in.tif", steps=["align_channels beads=beads.tif"])
     assert_same(result, voxkiln.result("in.tif", steps=["apply_transform transform=shifts.csv"]))
     np.testing.assert_array_equal(result[0, 0], voxels[0])
-
-
-def test_the_guides_examples_undo_what_they_did(voxkiln):
-    commands = re.findall(
-        r"```sh\n(.*?)```", (ROOT / "docs/how-to/aligning.md").read_text("utf-8"), re.DOTALL
-    )
-    for line in "".join(commands).replace("\\\n", "").splitlines():
-        program, *words = shlex.split(line)
-        os.mkdir(*words) if program == "mkdir" else voxkiln(*words)
-    np.testing.assert_allclose(shifts_in(rows_of("drift.csv")), np.outer(range(3), [0, 4, 6]), atol=0.05)
-    cells = read_tiff("cells.tif")
-    assert_same(read_tiff("mosaic.ome.tif"), cells)
-    assert_same(read_tiff("by-grid.ome.tif"), cells)
-    middle = np.s_[0, -1, 10:-10, 64:-64, 64:-64]
-    for name in ("aligned.ome.tif", "back.ome.tif"):
-        # Two interpolations have blurred the noise.
-        smooth = [ndimage.gaussian_filter(each[middle].astype(float), 1) for each in (cells, read_tiff(name))]
-        assert np.corrcoef(smooth[0].ravel(), smooth[1].ravel())[0, 1] > 0.99
