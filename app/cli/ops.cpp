@@ -84,8 +84,7 @@ std::string markdown(const Operations& operations) {
     std::string page =
         "# Operations\n\n"
         "`voxkiln ops --markdown` writes this page. [The command line](../how-to/command-line.md#steps) "
-        "explains how "
-        "a\n"
+        "explains how a\n"
         "step is written, and the keys `id=` and `input=`, which every step takes.\n";
     for (const Operation* operation : operations) {
         page += "\n## " + operation->name + "\n\n" + operation->help + "\n\n";

@@ -32,7 +32,7 @@ void checkPipelineDestination(const fs::path& path, ExportRequest request) {
     if (path.empty()) {
         throw UsageError("--save-pipeline needs the name of a file");
     }
-    if (realForm(path) == realForm(withoutTrailingSlash(request.path))) {
+    if (trueNameOf(path) == trueNameOf(request.path)) {
         throw UsageError("--save-pipeline names the output file; choose another name");
     }
     request.path = path;

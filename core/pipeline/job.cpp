@@ -4,7 +4,8 @@
 #include <cmath>
 #include <utility>
 
-#include "core/ops/noise/sample.h"
+#include "core/pipeline/barrier_costs.h"
+#include "core/pipeline/job_report.h"
 #include "core/pipeline/progress.h"
 #include "core/pipeline/sweeps.h"
 
@@ -14,13 +15,6 @@ namespace {
 /// A measurement visits its scope up to three times: to stage it, and in two passes.
 constexpr double kVisitsToMeasure = 3;
 constexpr std::size_t kMostClipFlags = 4096;
-
-Box scopeBox(const NodeFrame& of, Box whole) {
-    const Box own = Box::in(of.frame, whole.space);
-    whole.t = of.task()->measurement()->scope == Scope::Frame ? own.t : whole.t;
-    whole.c = of.task()->measurement()->scope == Scope::All ? whole.c : own.c;
-    return whole;
-}
 
 class Job {
 public:
@@ -169,48 +163,6 @@ private:
         return frames;
     }
 
-    /// Steps that come before may work in blocks, or on the whole, so that any box of theirs costs much.
-    static bool hasCheapSample(const NodeFrame& step) {
-        const NodeFrame input = step.inputs().front();
-        const Box3 whole = Box3::of(input.node->info.shape.space);
-        Box3 plane = whole;
-        plane[kZ] = {whole[kZ].size() / 2, whole[kZ].size() / 2 + 1};
-        const auto costOf = [&](const Box3& box) {
-            const PlanCost cost = PlanCost::of(Plan::make(input, box, {}));
-            return cost.voxelsRead + cost.voxelsComputed;
-        };
-        return step.task()->measurement()->sampled() != nullptr &&
-               (input.node->source || 2 * kSearchedPlanes * costOf(plane) < costOf(whole));
-    }
-
-    static double voxelsInScope(const NodeFrame& step) {
-        if (hasCheapSample(step)) {
-            return 0;
-        }
-        if (step.task()->measurement()->sampled() != nullptr) {
-            return static_cast<double>(scopeOf(step, Box::of(step.node->info.shape)).size() *
-                                       product(step.inputs().front().node->info.shape.space));
-        }
-        return static_cast<double>(
-            scopeBox(step, Box::of(step.inputs().front().node->info.shape)).shape().voxels());
-    }
-
-    /// Of the estimable steps that are not cached.
-    double voxelsOfWholeSteps(const std::vector<NodeFrame>& frames) const {
-        std::set<NodeFrame> counted;
-        double voxels = 0;
-        for (const NodeFrame& of : frames) {
-            for (const NodeFrame& step : upstreamOf(of)) {
-                const Box3 whole = Box3::of(step.node->info.shape.space);
-                if (step.task() != nullptr && step.task()->isEstimable() && counted.insert(step).second &&
-                    !memory_.stations.front().cache.find(step, whole)) {
-                    voxels += static_cast<double>(whole.voxels());
-                }
-            }
-        }
-        return voxels;
-    }
-
     /// A step that makes many channels of one, or works along time, would otherwise compute an input anew for
     /// each frame that reads it.
     void stageSharedInputs(const NodeFrame& of, bool hasNext) {
@@ -271,16 +223,6 @@ private:
         return stages_.find(job.of, job.box);
     }
 
-    /// An estimate could not know which boxes such a step will ask for.
-    bool fetchesAny() const {
-        return std::ranges::any_of(nodesBehind(node_, false), [](const Node* node) {
-            return std::ranges::any_of(node->channels, [](const Node::Channel& channel) {
-                return channel.task && channel.task->tiled() != nullptr &&
-                       channel.task->tiled()->fetchesReadings;
-            });
-        });
-    }
-
     /// Totals the work for the progress bar, and decides whether to estimate.
     void planBarriers(const std::vector<NodeFrame>& frames, double ownVoxels) {
         std::set<std::string> listed;
@@ -292,10 +234,11 @@ private:
         for (const NodeFrame& step : missing) {
             toMeasure += voxelsInScope(step);
         }
-        const double quickEnough =
-            memory_.stations.front().context.device().kind == DeviceKind::Cpu ? 0x1p22 : 0x1p25;
-        estimates_ = preview_ == Accuracy::QuickFirst && !fetchesAny() &&
-                     toMeasure + voxelsOfWholeSteps(frames) > std::max(quickEnough, 4 * ownVoxels);
+        Station& station = memory_.stations.front();
+        const double quickEnough = station.context.device().kind == DeviceKind::Cpu ? 0x1p22 : 0x1p25;
+        estimates_ =
+            preview_ == Accuracy::QuickFirst && !fetchesAnyReading(node_) &&
+            toMeasure + voxelsOfWholeSteps(frames, station.cache) > std::max(quickEnough, 4 * ownVoxels);
         if (estimates_) {
             runner_.startEstimating();
         }
@@ -379,37 +322,9 @@ private:
         }
     }
 
-    void reportMeasured(const NodeFrame& step, Report& report) const {
-        const Table& table = memory_.measurements.get(step);
-        report.estimated = report.estimated || memory_.measurements.isEstimate(step);
-        const std::size_t columns =
-            std::min(table.columns.size(), step.task()->measurement()->reportedColumns);
-        for (std::size_t column = 0; column < columns && !table.rows.empty(); ++column) {
-            if (const auto* value = std::get_if<double>(&table.rows.at(0)[column])) {
-                report.measured.push_back({step.node->id, scopeBox(step, Box::of(step.node->info.shape)),
-                                           table.columns[column], *value});
-            }
-        }
-    }
-
     Report report(const std::vector<NodeFrame>& frames) {
         advance(total_);
-        Report report = crew_.report();
-        std::set<const Node*> nodes;
-        std::set<std::string> measurements;
-        for (const NodeFrame& of : frames) {
-            for (const NodeFrame& step : upstreamOf(of)) {
-                if (nodes.insert(step.node).second && crew_.hasClipped(*step.node)) {
-                    report.notices.push_back(clippingNotice(*step.node));
-                }
-                report.addNotices(memory_.stations.front().cache.noticesOf(step));
-                if (step.task() != nullptr && step.task()->measures() &&
-                    measurements.insert(Measurements::keyOf(step)).second) {
-                    reportMeasured(step, report);
-                }
-            }
-        }
-        return report;
+        return reportOn(frames, crew_, memory_.measurements, memory_.stations.front().cache);
     }
 
     EvaluatorMemory& memory_;

@@ -9,7 +9,5 @@ namespace voxkiln {
 
 /// The layers, which are of one size, added up.
 QImage blendedImage(const std::vector<Layer>& layers, const PlaneSampling& sampling);
-/// One plane at a pixel a voxel. See rowAxisOf and columnAxisOf for which way it lies.
-QImage planeImage(const Volume& volume, Axis normal, std::int64_t plane, const ChannelLook& look);
 
 }  // namespace voxkiln

@@ -534,8 +534,9 @@ private slots:
         std::ranges::copy(std::array{0U, 1U, 2U, 1U}, labels.voxels<std::uint32_t>().begin());
         Display display;
         display.reset(info);
+        const ChannelLook look = display.lookOfResult(0, Content::Labels, measureLevels(labels));
         const QImage image =
-            planeImage(labels, kZ, 0, display.lookOfResult(0, Content::Labels, measureLevels(labels)));
+            blendedImage({{labels, look}}, PlaneSampling::of(Box3::of(info.shape.space), kZ));
         QVERIFY(image.pixel(0, 0) == qRgb(0, 0, 0) && image.pixel(1, 0) == image.pixel(3, 0));
         QVERIFY(std::abs(image.pixelColor(1, 0).hue() - image.pixelColor(2, 0).hue()) > 60);
     }

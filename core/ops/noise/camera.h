@@ -27,9 +27,6 @@ struct CameraModel {
     double readNoise() const { return std::sqrt(std::max(darkVariance - gain * (dark - offset), 0.0)); }
 };
 
-/// They would count as noise of their own, and as fine detail.
-void removeHotPixels(FloatStack& box);
-
 Operation cameraOperation();
 
 }  // namespace voxkiln

@@ -1,4 +1,5 @@
 #include "core/ops/noise/sample.h"
+#include "core/ops/noise/roughness.h"
 
 #include <algorithm>
 #include <cmath>
@@ -136,6 +137,35 @@ std::set<Index3> choose(const std::map<Index3, Glimpse>& seen, std::int64_t coun
         owed += weightOf(box);
     }
     return chosen;
+}
+
+/// They would count as noise of their own, and as fine detail.
+void removeHotPixels(FloatStack& box) {
+    constexpr double kMediansAway = 18;  // 12 deviations
+    const std::int64_t width = box.size[kX];
+    if (width < 3 || box.size[kY] < 3) {
+        return;
+    }
+    FloatStack plane{{1, box.size[kY], width}, {}};
+    const auto middle = box.values.begin() + offsetOf({box.size[kZ] / 2, 0, 0}, box.size);
+    plane.values.assign(middle, middle + product(plane.size));
+    const double limit =
+        kMediansAway * medianMagnitude(correlated(plane, finestDifferences(plane.size)).values);
+    for (std::int64_t row = 0; row < box.size[kZ] * box.size[kY] && limit > 0; ++row) {
+        const std::int64_t y = row % box.size[kY];
+        float* voxel = &box.values[row * width];
+        const std::int64_t up = y > 0 ? -width : width;
+        const std::int64_t down = y + 1 < box.size[kY] ? width : -width;
+        for (std::int64_t x = 0; x < width; ++x, ++voxel) {
+            if (*voxel - voxel[up] > limit) {
+                const auto [low, high] = std::minmax(
+                    {voxel[up], voxel[down], voxel[x > 0 ? -1 : 1], voxel[x + 1 < width ? 1 : -1]});
+                const bool isAlone =
+                    high - box.values[row * width + (x + 3) % width] < limit && high - low < limit;
+                *voxel = isAlone && *voxel - high > limit ? (low + high) / 2 : *voxel;
+            }
+        }
+    }
 }
 
 }  // namespace
