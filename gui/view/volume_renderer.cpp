@@ -9,11 +9,13 @@
 #include <vtkMatrix4x4.h>
 #include <vtkNew.h>
 #include <vtkPiecewiseFunction.h>
+#include <vtkPointData.h>
 #include <vtkRenderer.h>
 #include <vtkShaderProperty.h>
 #include <vtkSmartPointer.h>
 #include <vtkUniforms.h>
 #include <vtkUnsignedCharArray.h>
+#include <vtkUnsignedShortArray.h>
 #include <vtkVolume.h>
 #include <vtkVolumeProperty.h>
 
@@ -34,6 +36,15 @@ std::array<double, 3> xyz(const Vector3& vector, double factor = 1) {
     return {vector[kX] * factor, vector[kY] * factor, vector[kZ] * factor};
 }
 
+/// VTK would search all voxels for their range, which our ray shading does not use.
+class ShadeArray : public vtkUnsignedShortArray {
+protected:
+    void ComputeFiniteRange(double* range, int /*component*/) override {
+        range[0] = 0;
+        range[1] = VolumeShades::kBrightest;
+    }
+};
+
 /// VTK draws the space between voxel centres, so an axis of one voxel is doubled to give it a thickness.
 void copyToImage(const std::vector<std::uint16_t>& shades, const VolumeInfo& grid, int channels,
                  vtkImageData& image) {
@@ -44,7 +55,10 @@ void copyToImage(const std::vector<std::uint16_t>& shades, const VolumeInfo& gri
     image.SetDimensions(drawn(kX), drawn(kY), drawn(kZ));
     image.SetSpacing(xyz(steps).data());
     image.SetOrigin(origin(kX), origin(kY), origin(kZ));
-    image.AllocateScalars(VTK_UNSIGNED_SHORT, channels);
+    const auto array = vtkSmartPointer<ShadeArray>::Take(new ShadeArray);
+    array->SetNumberOfComponents(channels);
+    array->SetNumberOfTuples(image.GetNumberOfPoints());
+    image.GetPointData()->SetScalars(array);
     auto* target = static_cast<std::uint16_t*>(image.GetScalarPointer());
     const std::int64_t rowLength = size[kX] * channels;
     for (std::int64_t z = 0; z < drawn(kZ); ++z) {
