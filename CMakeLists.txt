@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.22)
 # C is enabled because ITK's FindHDF5 needs it.
-project(Voxkiln VERSION 0.1.0 LANGUAGES C CXX)
+project(Voxkiln VERSION 0.2.0 LANGUAGES C CXX)
 
 option(VOXKILN_GUI "Build the desktop app (Qt 6, VTK)" ON)
 set(with_itk ON)

@@ -8,8 +8,8 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-set(VOXKILN_BATCH 24 CACHE STRING "How many sources a unity build compiles as one")
-set(CMAKE_UNITY_BUILD_BATCH_SIZE ${VOXKILN_BATCH})
+# One size for everyone, because a batch hides missing includes, and CI then builds the same batches as users.
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 64)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 

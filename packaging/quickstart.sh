@@ -19,28 +19,21 @@ fail() {
     exit "${2:-1}"
 }
 
-# Compiling a file with ITK or VTK takes up to 1.5 GB.
+# Compiling a batch of sources takes up to 2 GB.
 job_count() {
     local by_memory
-    by_memory=$(awk '/^MemAvailable:/ { print int($2 / 1500000) }' /proc/meminfo 2>/dev/null || true)
+    by_memory=$(awk '/^MemAvailable:/ { print int($2 / 2000000) }' /proc/meminfo 2>/dev/null || true)
     by_memory=${by_memory:-2}
     echo $((by_memory < 1 ? 1 : by_memory < $(nproc) ? by_memory : $(nproc)))
-}
-
-# Larger batches take less work in all, but more memory, and cannot keep many cores busy.
-batch_size() {
-    local gigabytes
-    gigabytes=$(awk '/^MemTotal:/ { print int($2 / 1000000) }' /proc/meminfo 2>/dev/null || true)
-    echo $(($(nproc) <= 2 && ${gigabytes:-0} >= 12 ? 64 : 24))
 }
 
 build() {
     local log=$root/build/configure.log
     echo "Building in $root/build; the first time takes some minutes."
     mkdir -p "$root/build"
-    # A unity build takes a third of the time. ITK prints pages of harmless notes, hence the log.
-    if ! cmake -S "$root" --preset default -DCMAKE_UNITY_BUILD=ON -DVOXKILN_BATCH="$(batch_size)" \
-        -DVOXKILN_TESTS="$1" -DVOXKILN_WERROR="${VOXKILN_WERROR:-OFF}" >"$log" 2>&1; then
+    # ITK prints pages of harmless notes, hence the log.
+    if ! cmake -S "$root" --preset default -DVOXKILN_TESTS="$1" \
+        -DVOXKILN_WERROR="${VOXKILN_WERROR:-OFF}" >"$log" 2>&1; then
         tail -n 40 "$log" >&2
         fail "CMake could not set up the build; all of its output is in $log"
     fi

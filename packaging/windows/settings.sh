@@ -15,7 +15,7 @@ export WINEPATH WINEPREFIX=$work/wine WINEDEBUG=-all LC_ALL=C.UTF-8
 
 # build_programs TARGET...   into $work/voxkiln/bin
 build_programs() {
-    cmake -G Ninja -S "$root" -B "$work/voxkiln" --toolchain "$toolchain" -DCMAKE_UNITY_BUILD=ON -DVOXKILN_BATCH=64 \
+    cmake -G Ninja -S "$root" -B "$work/voxkiln" --toolchain "$toolchain" -DCMAKE_UNITY_BUILD=ON \
         -DVOXKILN_WERROR=ON -DVOXKILN_PYTHON=OFF \
         -DCMAKE_EXE_LINKER_FLAGS="-static-libstdc++ $prefix/lib/long_opendir.o" \
         -DQT_HOST_PATH=/usr -DQT_HOST_PATH_CMAKE_DIR=/usr/lib/x86_64-linux-gnu/cmake >"$work/voxkiln.log"
