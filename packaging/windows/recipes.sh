@@ -151,7 +151,7 @@ recipe_qt6_base() {
     sed -i -E 's/QT_CONFIG\((tabletevent|directwrite3)\)/0/; s/QT_FEATURE_tabletevent/FALSE/' \
         src/plugins/platforms/windows/{*.cpp,*.h,CMakeLists.txt}
     with_cmake . -DQT_HOST_PATH=/usr -DQT_HOST_PATH_CMAKE_DIR=/usr/lib/x86_64-linux-gnu/cmake -DINPUT_opengl=desktop \
-        -DFEATURE_{network,sql,xml,dbus,testlib,concurrent,printsupport,vulkan,direct2d,zstd,pdf,jpeg,gif,ico,tuiotouch}=OFF \
+        -DFEATURE_{network,sql,xml,dbus,itemmodeltester,concurrent,printsupport,vulkan,direct2d,zstd,pdf,jpeg,gif,ico,tuiotouch}=OFF \
         -DFEATURE_{textmarkdownreader,textmarkdownwriter,textodfwriter,mdiarea,wizard,calendarwidget,datetimeedit}=OFF \
         -DFEATURE_{lcdnumber,dial,columnview,toolbox,undoview,splashscreen,datawidgetmapper,androiddeployqt}=OFF \
         -DQT_USE_DEFAULT_CMAKE_OPTIMIZATION_FLAGS=ON -DCMAKE_{C,CXX}_FLAGS_RELEASE='-O1 -DNDEBUG -w'
@@ -170,9 +170,9 @@ recipe_vtk9() {
     # One chart that we do not use would bring a quarter more code.
     sed -i /ParallelCoordinates/d Charts/Core/CMakeLists.txt
     sed -i /InfovisCore/d Charts/Core/vtk.module
-    # It dispatches on one type of array only, and lacks the range functions for that one.
-    grep -q vtkFloatArray Common/Core/vtkGenericDataArray.cxx || printf '%s\n' '#include "vtkFloatArray.h"' \
-        'namespace vtkDataArrayPrivate { VTK_INSTANTIATE_VALUERANGE_ARRAYTYPE(vtkFloatArray, double) }' >>Common/Core/vtkGenericDataArray.cxx
+    # Its algorithms are compiled only for the arrays that we give them, and it lacks the range functions for those.
+    grep -q vtkFloatArray Common/Core/vtkGenericDataArray.cxx || printf '%s\n' '#include "vtk'{Float,Double}'Array.h"' \
+        'namespace vtkDataArrayPrivate { VTK_INSTANTIATE_VALUERANGE_ARRAYTYPE(vtk'{Float,Double}'Array, double) }' >>Common/Core/vtkGenericDataArray.cxx
     # These classes, its two programs, and MinGW's own ar would take many minutes.
     sed -i 's/^if (NOT ANDROID AND$/if (FALSE AND/; s/^if (WIN32 AND (NOT CMAKE_CROSS/if (FALSE AND (NOT CMAKE_CROSS/' Rendering/OpenGL2/CMakeLists.txt
     sed -i '/^  vtk\(ExprTkFunctionParser\|ArrayCalculator\)$/d' {Common/Misc,Filters/Core}/CMakeLists.txt
@@ -180,6 +180,6 @@ recipe_vtk9() {
         -DBUILD_SHARED_LIBS=OFF -DVTK_GROUP_ENABLE_{StandAlone,Rendering}=DONT_WANT \
         -DVTK_MODULE_ENABLE_VTK_{RenderingVolumeOpenGL2,ChartsCore}=YES -DVTK_ENABLE_{WRAPPING,LOGGING,REMOTE_MODULES}=OFF \
         -DVTK_MODULE_USE_EXTERNAL_VTK_{glew,freetype,zlib,utf8,pugixml}=ON -DVTK_DISPATCH_AOS_ARRAYS=OFF \
-        -DvtkArrayDispatch_extra_arrays=vtkFloatArray -DvtkArrayDispatch_extra_headers=vtkFloatArray.h \
+        -DvtkArrayDispatch_extra_arrays='vtkFloatArray;vtkDoubleArray' -DvtkArrayDispatch_extra_headers='vtkFloatArray.h;vtkDoubleArray.h' \
         -DVTK_SMP_ENABLE_STDTHREAD=OFF -DCMAKE_{C,CXX}_FLAGS_RELEASE='-O0 -DNDEBUG -w -Wa,-mbig-obj'
 }
