@@ -35,14 +35,25 @@ def front_page() -> str:
     return opening + "".join(parts)
 
 
+def rows_of(file: str, separator: str = " | ") -> list[list[str]]:
+    lines = (DOCS / file).read_text("utf-8").splitlines()
+    return [line.split(separator) for line in lines if not line.startswith("#")]
+
+
 def example_commands() -> dict[str, str]:
-    lines = (DOCS / "step_examples.txt").read_text("utf-8").splitlines()
     captions = {}
-    for source, *steps in (line.split(" | ") for line in lines if not line.startswith("#")):
+    for source, *steps in rows_of("step_examples.txt"):
         written = ", then ".join(f"`{step}`" for step in steps)
         start = "The result of" if source == "-" else "A synthetic specimen, before and after"
         captions[steps[-1].split()[0]] = f"{start} {written}. A stack is shown by its middle plane."
     return captions
+
+
+def with_labels(settings: str, labels: list[str]) -> str:
+    """Puts what the step's card calls a setting before its key."""
+    for key, label in (each.split("=", 1) for each in labels):
+        settings = settings.replace(f"\n| `{key}` |", f"\n| **{label}** (`{key}`) |")
+    return settings.replace("| Key |", "| Setting |", 1)
 
 
 def step_pages() -> dict[str, str]:
@@ -51,12 +62,19 @@ def step_pages() -> dict[str, str]:
     listing, *sections = re.split(r"^## ", whole, flags=re.MULTILINE)
     listing += "| Step | What it does |\n| --- | --- |\n"
     examples = example_commands()
+    labels = {name: rest for name, *rest in rows_of("step_labels.txt")}
+    guides = {name: guide for guide, *names in rows_of("step_guides.txt", " ") for name in names}
     pages = {}
     for section in sections:
         name, summary, settings = section.split("\n\n", 2)
-        listing += f"| [{name}](../steps/{name}.md) | {summary} |\n"
+        label, *setting_labels = labels[name]
+        title = f"{label} ({name})"
+        listing += f"| [{title}](../steps/{name}.md) | {summary} |\n"
+        # Sphinx fills an empty link with the heading that it leads to.
+        guide = f"\n\nTo learn more, see [](../{guides[name]})." if name in guides else ""
         picture = f"![Before and after {name}](../images/steps/{name}.png)\n\n{examples[name]}"
-        pages[f"steps/{name}.md"] = f"# {name}\n\n{summary}\n\n{picture}\n\n## Settings\n\n{settings}"
+        settings = with_labels(settings, setting_labels)
+        pages[f"steps/{name}.md"] = f"# {title}\n\n{summary}{guide}\n\n{picture}\n\n## Settings\n\n{settings}"
     return {**pages, "reference/operations.md": listing + contents([f"/{page}" for page in pages])}
 
 
