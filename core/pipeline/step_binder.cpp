@@ -7,6 +7,7 @@
 #include "core/base/text.h"
 #include "core/ops/arguments.h"
 #include "core/ops/arithmetic/convert.h"
+#include "core/ops/segment/declare.h"
 #include "core/ops/task.h"
 #include "core/pipeline/same_grid.h"
 
@@ -262,6 +263,13 @@ private:
         }
     }
 
+    /// Formulas and the steps for objects make numbers of labels on purpose.
+    bool makesBrightness(const Task& task) const {
+        return node_.kind == ResultKind::Volume && !task.mixesChannels && !operation_.isGenerator &&
+               task.result.content[0] == Content::Intensity && operation_.family != "Arithmetic" &&
+               operation_.family != "Segment";
+    }
+
     Node::Channel bindChannel(std::int64_t channel) {
         Node::Channel bound{.inputs = {input_}};
         Arguments::Given given{.inputs = {input_->info}, .channel = channel};
@@ -298,9 +306,12 @@ private:
         given.found = node_.found;
         const Shape shape = given.inputs.front().shape;
         const bool showsFound = node_.kind != operation_.result;
-        bound.task = std::make_shared<const Task>(
-            showsFound ? Task({input_->info}, Tabulated{Table{}})
-                       : operation_.prepare(Arguments(operation_, std::move(given), remarks_)));
+        const Arguments arguments(operation_, std::move(given), remarks_);
+        bound.task = std::make_shared<const Task>(showsFound ? Task({input_->info}, Tabulated{Table{}})
+                                                             : operation_.prepare(arguments));
+        if (makesBrightness(*bound.task)) {
+            tellIfGivenLabels(arguments);
+        }
         for (const NodePointer& input : bound.inputs) {
             if (!bound.task->readings && !showsFound) {
                 requireMatchingFrames(shape, *input);

@@ -190,3 +190,25 @@ def test_a_preset_gives_way_to_the_stacks_optics(voxkiln):
     write_stack("in.tif", even_slab()[:12, :16, :16], SLAB_SPACING)
     options = ("--pipeline", "deskew-deconvolve", "--set", "na=0.9", "--crop", "0:1,0:1,0:1")
     assert "optics give na=0.9" in voxkiln("run", "in.tif", "out.tif", *options).stderr
+
+
+@pytest.mark.parametrize(
+    ("step", "is_told"),
+    [
+        *((step, True) for step in ["gaussian", "tophat", "bleach_correction", "nuclei", "spots"]),
+        *((step, False) for step in ["gaussian input=source", "median", "zoom factor=2", "distance"]),
+        ("expression formula=a", False),
+    ],
+)
+def test_a_step_that_takes_labels_for_brightness_says_so(voxkiln, step, is_told):
+    write_stack("in.tif", four_boxes(), BOX_SPACING)
+    output = "out.csv" if step == "spots" else "out.ome.tif"
+    told = voxkiln("run", "in.tif", output, "--step", "label", "--step", step).stderr
+    assert ("the input holds labels" in told) == is_told
+
+
+@pytest.mark.parametrize(("spacing", "is_told"), [((None, None, None), True), (BOX_SPACING, False)])
+def test_nuclei_says_what_it_assumes_of_an_unknown_voxel_size(voxkiln, spacing, is_told):
+    write_stack("in.tif", four_boxes() * 200, spacing)
+    told = voxkiln("run", "in.tif", "out.ome.tif", "--step", "nuclei").stderr
+    assert ("the planes count as one pixel apart" in told) == is_told

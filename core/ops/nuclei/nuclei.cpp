@@ -99,6 +99,12 @@ Task prepareNuclei(const Arguments& arguments) {
         };
     }
     tellAboutUnits(arguments);
+    tellIfGivenLabels(arguments);
+    if (arguments.input().spacing == Spacing{} && size[kZ] > 1 && !arguments.has("diameter")) {
+        arguments.tell(
+            "the voxel size is unknown, so the planes count as one pixel apart. If they are not, set the "
+            "voxel size, or nuclei will be missed or joined.");
+    }
     return wholeStackTask(arguments, nuclei);
 }
 
@@ -115,8 +121,9 @@ Operation nucleiOperation() {
         .footprint = Footprint::Whole,
         .parameters = {{.name = "diameter",
                         .label = "Diameter",
-                        .help = "Of a typical nucleus; too large does less harm than too small. If it is not "
-                                "given, it is estimated. One number in voxels counts the finest axis.",
+                        .help = "The width of a typical nucleus. Too large does less harm than too small. If "
+                                "it is not given, it is estimated. A single number of voxels is the width in "
+                                "pixels; the depth then follows from the voxel size.",
                         .kind = ParameterKind::Lengths,
                         .limits = {0, kWidestNuclei},
                         .slider = {4, 80}}},

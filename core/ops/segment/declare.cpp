@@ -68,7 +68,7 @@ std::optional<Vector3> voxelSizeOf(const VolumeInfo& info) {
 Parameter unitsParameter(const std::string& help) {
     return {.name = "units",
             .label = "Units",
-            .help = help + " auto means micrometres if the voxel size is known, and else voxels.",
+            .help = help + " With auto, it is micrometres if the voxel size is known, and else voxels.",
             .kind = ParameterKind::Choice,
             .defaultValue = "auto",
             .choices = {"auto", "um", "voxels"},
@@ -87,6 +87,14 @@ void tellAboutUnits(const Arguments& arguments) {
     const VolumeInfo& input = arguments.input();
     if (unitsOf(arguments) == "auto" && !voxelSizeOf(input) && input.spacing != Spacing{}) {
         arguments.tell("the voxel size is not known along every axis, so it works in voxels.");
+    }
+}
+
+void tellIfGivenLabels(const Arguments& arguments) {
+    if (arguments.input().content[0] == Content::Labels) {
+        arguments.tell(
+            "the input holds labels, and their numbers are taken for brightness. To work on the image, set "
+            "input=source or remove the earlier steps.");
     }
 }
 

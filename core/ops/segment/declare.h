@@ -19,6 +19,8 @@ Parameter unitsParameter(const std::string& help);
 Vector3 voxelSizeInUnits(const Arguments& arguments);
 /// Says so if a voxel size that is known in part goes unused.
 void tellAboutUnits(const Arguments& arguments);
+/// For a step that computes with brightness. It is easily added after steps that have made labels.
+void tellIfGivenLabels(const Arguments& arguments);
 /// The axis with the smallest step, among those that are longer than 1.
 Axis finestAxis(const Vector3& step, const Index3& size);
 

@@ -140,6 +140,7 @@ struct SpotSearch {
 
 Task prepareSpots(const Arguments& arguments) {
     requireSameGrid(arguments);
+    tellIfGivenLabels(arguments);
     const Vector3 sigma = arguments.lengths("sigma");
     SpotSearch search{
         arguments.input(),
