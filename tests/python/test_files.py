@@ -171,6 +171,7 @@ def test_the_examples_of_the_manual_run():
     for example in documented("python.md", "python"):
         exec(example, names)
     assert Path("clean.ome.zarr").is_dir()
+    assert Path("nuclei.csv").exists()
 
 
 def test_a_sharded_export_opens_by_its_address(monkeypatch):

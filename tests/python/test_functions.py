@@ -215,3 +215,12 @@ def test_a_device_array_keeps_its_device_open():
     del device
     gc.collect()
     assert_same(array.get(), STACK)
+
+
+def test_an_unknown_number_of_a_table_is_nan():
+    labels = np.array([[[1, 1, 0, 2]] * 2] * 2, "uint16")
+    table = voxkiln.measure(labels)
+    assert table["voxels"].tolist() == [8, 4]
+    assert np.isnan(table["volume_um3"]).all()
+    with pytest.raises(voxkiln.UsageError, match=r"Pipeline\.export"):
+        voxkiln.save("table.csv", table)

@@ -109,6 +109,9 @@ def _table(columns: list[tuple[str, str | None, Any]]) -> Table:
     def column(dtype: str | None, cells: Any) -> NDArray[Any]:
         if dtype:
             return np.frombuffer(cells, dtype)
+        # A number that is not known is an empty cell.
+        if not any(isinstance(cell, str) and cell for cell in cells):
+            cells = [np.nan if cell == "" else cell for cell in cells]
         is_mixed = len({isinstance(cell, str) for cell in cells}) > 1
         return np.array(cells, object if is_mixed else None)
 

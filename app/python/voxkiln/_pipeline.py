@@ -225,4 +225,6 @@ def save(
     sharded: bool = False,
 ) -> None:
     """Writes a stack in the format that the extension names, such as ``.ome.tif`` or ``.ome.zarr``."""
+    if isinstance(image, dict):
+        raise UsageError("save() writes stacks; write a table with Pipeline.export(), or with pandas")
     Pipeline().export(image, path, spacing=spacing, overwrite=overwrite, compress=compress, sharded=sharded)

@@ -1,6 +1,7 @@
 """Shows a table, and saves it."""
 
 import csv
+import math
 from typing import Any
 
 from qtpy.QtCore import QAbstractTableModel, Qt
@@ -9,11 +10,15 @@ from qtpy.QtWidgets import QFileDialog, QMessageBox, QPushButton, QTableView, QV
 from voxkiln._engine import Table
 
 
+def _or_empty(cell: object) -> object:
+    return "" if isinstance(cell, float) and math.isnan(cell) else cell
+
+
 class _Columns(QAbstractTableModel):
     def __init__(self, table: Table) -> None:
         super().__init__()
         self.names = list(table)
-        self.columns = [column.tolist() for column in table.values()]
+        self.columns = [[_or_empty(cell) for cell in column.tolist()] for column in table.values()]
 
     def rowCount(self, parent: Any = None) -> int:
         return len(self.columns[0]) if self.columns else 0
