@@ -3,6 +3,7 @@
 #include <QCloseEvent>
 #include <QMenuBar>
 #include <QScreen>
+#include <QScrollArea>
 #include <QSplitter>
 #include <QStackedWidget>
 #include <QStatusBar>
@@ -33,6 +34,16 @@ namespace {
 StepModels stepModelsOf(Workspace& workspace) {
     return {workspace.document,  workspace.display,     workspace.editor,
             workspace.previewer, workspace.livePreview, workspace.sweep};
+}
+
+/// Banners, a profile and a table together would otherwise make the window higher than a small screen.
+QScrollArea* scrollingIfCramped(QWidget& content) {
+    auto* area = new QScrollArea;
+    area->setFrameShape(QFrame::NoFrame);
+    area->setFocusPolicy(Qt::NoFocus);
+    area->setWidgetResizable(true);
+    area->setWidget(&content);
+    return area;
 }
 
 }  // namespace
@@ -67,7 +78,7 @@ MainWindow::MainWindow(Workspace& workspace)
     workbench_->setChildrenCollapsible(false);
     workbench_->addWidget(new PipelinePanel(stepModelsOf(workspace), workspace.history, workspace.projects,
                                             fileCommands_->exportAction()));
-    workbench_->addWidget(stage_);
+    workbench_->addWidget(scrollingIfCramped(*stage_));
     workbench_->setStretchFactor(1, 1);
     workbench_->setSizes({1, 1});
     pages_->addWidget(makeWelcomePage());

@@ -18,6 +18,7 @@ StepsMenu::StepsMenu(QWidget& window, const StepModels& models) : QMenu("S&teps"
     addOperations(*operations);
     QMenu* presets = addMenu("Add a &Preset");
     addPresets(*presets);
+    QAction* removeAll = addAction("Re&move All Steps", this, [models] { models.editor.removeAll(); });
     addSeparator();
     QAction* sweep = addAction("Parameter &Sweep…", this, [&window, models, &document] {
         const std::size_t step = document.shownStep().value_or(document.pipeline().steps.size() - 1);
@@ -33,6 +34,7 @@ StepsMenu::StepsMenu(QWidget& window, const StepModels& models) : QMenu("S&teps"
         for (QAction* action : {search, operations->menuAction(), presets->menuAction()}) {
             action->setEnabled(document.source() != nullptr);
         }
+        removeAll->setEnabled(document.source() != nullptr && !document.pipeline().steps.empty());
         sweep->setEnabled(document.shownNode() != nullptr && !document.pipeline().steps.empty());
         showAll->setEnabled(document.shownStep().has_value());
         stop->setEnabled(models.previewer.busy());

@@ -5,6 +5,7 @@
 #include <QVBoxLayout>
 
 #include "core/ops/parameter.h"
+#include "gui/model/support/app_terms.h"
 #include "gui/panels/widgets.h"
 
 // What the controls of a step's settings are made of.
@@ -22,7 +23,7 @@ inline QString placeholderOf(const Parameter& parameter) {
 
 inline QLabel* labelFor(const Parameter& parameter, QWidget& input) {
     input.setAccessibleName(QString::fromStdString(parameter.label));
-    return makeLabel(QString::fromStdString(parameter.label).replace("(um", "(µm"));
+    return makeLabel(QString::fromStdString(withMicroSign(parameter.label)));
 }
 
 inline QVBoxLayout* makeColumn(QWidget& control) {

@@ -9,6 +9,7 @@
 
 #include "core/base/text.h"
 #include "gui/model/document/history.h"
+#include "gui/model/support/app_terms.h"
 #include "gui/model/support/numbers.h"
 #include "gui/panels/link_button.h"
 #include "gui/panels/operation_palette.h"
@@ -197,6 +198,9 @@ void PipelinePanel::refreshResult() {
                 notices.push_back(notice);
             }
         }
+    }
+    for (std::string& notice : notices) {
+        notice = noticeInAppTerms(notice, document.registry());
     }
     setTextOrHide(*notices_, join(notices, "\n"));
     setTextOrHide(*result_, result);

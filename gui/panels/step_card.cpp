@@ -208,7 +208,7 @@ void StepCard::refresh() {
                                            [](const Parameter* parameter) { return !parameter->advanced; }));
     refreshOverrides(step);
     refreshTime();
-    setTextOrHide(*measured_, measuredValues());
+    setTextOrHide(*measured_, withMicroSign(measuredValues()));
     setTextOrHide(*error_, errorText());
     setTone(*error_, document.problem() && document.problem()->isWaiting() ? Tone::Quiet : Tone::Error);
     update();

@@ -1,4 +1,4 @@
-find_package(Qt6 REQUIRED COMPONENTS Network Test Widgets)
+find_package(Qt6 REQUIRED COMPONENTS Test Widgets OPTIONAL_COMPONENTS Network)
 set(CMAKE_AUTOMOC ON)
 # Test code gains nothing from the optimiser, which takes much of its build time.
 add_compile_options($<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-O0>)
@@ -10,14 +10,18 @@ list(GET python 0 python)
 
 # One program, so that a unity build parses Qt's headers once.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+if(NOT TARGET Qt6::Network)  # as in our Qt for Windows
+    list(FILTER sources EXCLUDE REGEX address_test)
+endif()
 add_executable(voxkiln-gui-tests ${sources})
-target_link_libraries(voxkiln-gui-tests PRIVATE voxkiln_gui Qt6::Network Qt6::Test)
+target_link_libraries(voxkiln-gui-tests PRIVATE voxkiln_gui $<TARGET_NAME_IF_EXISTS:Qt6::Network> Qt6::Test)
 target_compile_definitions(voxkiln-gui-tests PRIVATE
     VOXKILN_PYTHON="${python}" VOXKILN_SCIPY_ORACLE="${CMAKE_CURRENT_SOURCE_DIR}/scipy_oracle.py"
     VOXKILN_JOB_SPECIMENS="${CMAKE_CURRENT_SOURCE_DIR}/job_specimens.py")
 
-file(GLOB suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
-list(TRANSFORM suites REPLACE "_test\\.cpp$" "")
+set(suites ${sources})
+list(FILTER suites INCLUDE REGEX "_test\\.cpp$")
+list(TRANSFORM suites REPLACE "^.*/(.*)_test\\.cpp$" "\\1")
 
 # A display of their own keeps the tests and the user's pointer out of each other's way.
 find_program(VOXKILN_XVFB_RUN xvfb-run)

@@ -79,6 +79,24 @@ private slots:
         }
     }
 
+    void keepsItsHeightUnderBannersAProfileAndAPlot() {
+        Driver app;
+        app.window.resize(1200, 640);
+        app.show(speckleStack({.space = {9, 48, 60}}, {1, 0.5, 0.5}));
+        app.addStep("statistics");
+        app.settle();
+        click(find(app.window, "Plot"));
+        app.runMenuCommand("Line Profile");
+        const SliceView& view = app.sliceView();
+        app.drag(view, view.positionOf({4, 10, 10}), view.positionOf({4, 30, 50}));
+        app.exportTo(app.file("table.csv"));
+        app.runFileCommand("Save Project As…", app.file("study.voxkiln"));
+        app.settle();
+        QVERIFY(find(app.window, "Profile plot").height() > 0 && !app.message().isEmpty());
+        QVERIFY(app.window.minimumSizeHint().height() <= 640);
+        QCOMPARE(app.window.height(), 640);
+    }
+
     void remembersRecentFilesAndItsLayout() {
         const QTemporaryDir folder;
         const QString preferences = folder.filePath("preferences.json");

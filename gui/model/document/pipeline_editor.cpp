@@ -98,6 +98,10 @@ void PipelineEditor::remove(std::size_t index) {
     edit([&](std::vector<Step>& steps) { steps.erase(placeOf(steps, index)); });
 }
 
+void PipelineEditor::removeAll() {
+    edit([](std::vector<Step>& steps) { steps.clear(); });
+}
+
 void PipelineEditor::move(std::size_t from, std::size_t to) {
     edit([&](std::vector<Step>& steps) {
         Step moved = std::move(steps.at(from));

@@ -27,6 +27,7 @@ public:
     /// The copy comes right after the step.
     void duplicate(std::size_t index);
     void remove(std::size_t index);
+    void removeAll();
     /// `to` is the step's index afterwards.
     void move(std::size_t from, std::size_t to);
     /// To the settings of a new step.

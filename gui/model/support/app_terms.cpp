@@ -3,6 +3,7 @@
 #include <QRegularExpression>
 
 #include "core/ops/operation.h"
+#include "core/ops/registry.h"
 
 namespace voxkiln {
 namespace {
@@ -50,6 +51,24 @@ std::string withSettingLabels(const std::string& message, const Operation& opera
         }
     }
     return (result + text.mid(copied)).toStdString();
+}
+
+std::string withMicroSign(const std::string& text) {
+    // It skips what is quoted, which is the user's.
+    static const QRegularExpression kUnit("((?<!\\w)'.*?'(?!\\w)|“.*?”)(*SKIP)(*FAIL)|(?<=\\d |\\()um\\b");
+    return QString::fromStdString(text).replace(kUnit, "µm").toStdString();
+}
+
+std::string noticeInAppTerms(const std::string& notice, const Registry& registry) {
+    static const QRegularExpression kStep(R"(^(?:In|The result does not use) step \d+ \((\w+)\))");
+    QString text = QString::fromStdString(withMicroSign(notice));
+    const QRegularExpressionMatch step = kStep.match(text);
+    if (!step.hasMatch()) {
+        return text.toStdString();
+    }
+    const Operation& operation = registry.get(step.captured(1).toStdString());
+    text.replace(step.capturedStart(1), step.capturedLength(1), QString::fromStdString(operation.label));
+    return withSettingLabels(text.toStdString(), operation);
 }
 
 }  // namespace voxkiln
