@@ -73,6 +73,7 @@ binaries | while read -r file; do
     up=$(realpath --relative-to="$(dirname "$file")" "$tree/lib")
     patchelf --set-rpath "\$ORIGIN:\$ORIGIN/$up" "$file"
 done
+cp "$root/packaging/linux/README.txt" "$tree"
 copy_licences "$tree/share/doc/voxkiln/licences" "${bundled[@]}" "${compiled_in[@]}"
 
 mkdir -p "$root/build/dist"

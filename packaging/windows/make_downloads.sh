@@ -54,6 +54,7 @@ done
 bundle "$prefix/plugins/platforms/qwindows.dll" bin/platforms/qwindows.dll
 cp -r "$work/voxkiln/share" "$tree"
 cp "$root"/{LICENSE,CHANGELOG.md} "$tree/share/doc/voxkiln"
+cp "$root/packaging/windows/README.txt" "$tree"
 copy_licences_of_libraries "$tree/share/doc/voxkiln/licences"
 
 mkdir -p "$root/build/dist"

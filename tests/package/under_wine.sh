@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Tests the build for Windows under Wine, after packaging/windows/make_downloads.sh.
-#   under_wine.sh [core] [files] [downloads]   all three if none is named
+#   under_wine.sh [core] [files] [window] [downloads]   all of them if none is named
 # Wine hands OpenCL on to this system's driver.
 set -euo pipefail
 # shellcheck source=packaging/windows/settings.sh
@@ -26,6 +26,15 @@ test_files() {
     VOXKILN_BINARY=$bin/voxkiln run_pytest "$root/tests/oracle/test_real_files.py" -k "shape_type or further"
 }
 
+# Our Qt and VTK are cut down, so these draw with them. The other suites need Python or a shell.
+test_window() {
+    build_programs voxkiln-gui-tests
+    for suite in charts views volume content pipeline sweep presets; do
+        QT_PLUGIN_PATH=$prefix/plugins xvfb-run --auto-servernum --server-args="-screen 0 1366x768x24" \
+            wine "$bin/voxkiln-gui-tests.exe" "$suite" -o -,txt -silent
+    done
+}
+
 test_downloads() {
     build_programs voxkiln-hold-open
     # Without our libraries on the path, so that a missing DLL shows.
@@ -33,7 +42,7 @@ test_downloads() {
 }
 
 install_missing "${test_packages[@]}" xdotool
-(($# > 0)) || set -- core files downloads
+(($# > 0)) || set -- core files window downloads
 wineserver --persistent=10 || true # it may be running already
 for part; do
     "test_$part"
