@@ -49,31 +49,21 @@ def example_commands() -> dict[str, str]:
     return captions
 
 
-def with_labels(settings: str, labels: list[str]) -> str:
-    """Puts what the step's card calls a setting before its key."""
-    for key, label in (each.split("=", 1) for each in labels):
-        settings = settings.replace(f"\n| `{key}` |", f"\n| **{label}** (`{key}`) |")
-    return settings.replace("| Key |", "| Setting |", 1)
-
-
 def step_pages() -> dict[str, str]:
     """Cuts the page of all operations into a list of them and a page for each, to which the app links."""
     whole = (DOCS / "reference/operations.md").read_text("utf-8")
     listing, *sections = re.split(r"^## ", whole, flags=re.MULTILINE)
     listing += "| Step | What it does |\n| --- | --- |\n"
     examples = example_commands()
-    labels = {name: rest for name, *rest in rows_of("step_labels.txt")}
     guides = {name: guide for guide, *names in rows_of("step_guides.txt", " ") for name in names}
     pages = {}
     for section in sections:
-        name, summary, settings = section.split("\n\n", 2)
-        label, *setting_labels = labels[name]
-        title = f"{label} ({name})"
+        name, label, summary, settings = section.split("\n\n", 3)
+        title = f"{label.strip('*')} ({name})"
         listing += f"| [{title}](../steps/{name}.md) | {summary} |\n"
         # Sphinx fills an empty link with the heading that it leads to.
         guide = f"\n\nTo learn more, see [](../{guides[name]})." if name in guides else ""
         picture = f"![Before and after {name}](../images/steps/{name}.png)\n\n{examples[name]}"
-        settings = with_labels(settings, setting_labels)
         pages[f"steps/{name}.md"] = f"# {title}\n\n{summary}{guide}\n\n{picture}\n\n## Settings\n\n{settings}"
     return {**pages, "reference/operations.md": listing + contents([f"/{page}" for page in pages])}
 

@@ -1,12 +1,9 @@
 """Draws a before-and-after picture of each example in step_examples.txt, into images/steps.
 
-It also writes step_labels.txt, so that the site can be built where the program cannot run.
-
 python3 docs/step_pictures.py [STEP | render]...
 """
 
 import csv
-import json
 import os
 import subprocess
 import sys
@@ -148,16 +145,7 @@ def draw(source: str, steps: tuple[str, ...], name: str) -> None:
     sheet.quantize(64).save(DOCS / f"images/steps/{name}.png", optimize=True)
 
 
-def write_labels() -> None:
-    lines = ["# step_pictures.py writes this file. It holds what the app calls each step and its settings."]
-    for step in json.loads(subprocess.check_output([PROGRAM, "ops", "--json"])):
-        settings = [f"{setting['name']}={setting['label']}" for setting in step["params"]]
-        lines.append(" | ".join([step["name"], step["label"], *settings]))
-    (DOCS / "step_labels.txt").write_text("\n".join(lines) + "\n", "utf-8")
-
-
 def main() -> None:
-    write_labels()
     lines = (DOCS / "step_examples.txt").read_text("utf-8").splitlines()
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)

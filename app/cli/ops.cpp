@@ -83,16 +83,17 @@ std::string markdownRow(const std::vector<std::string>& cells) {
 std::string markdown(const Operations& operations) {
     std::string page =
         "# Operations\n\n"
-        "`voxkiln ops --markdown` writes this page. [The command line](../how-to/command-line.md#steps) "
-        "explains how a\n"
-        "step is written, and the keys `id=` and `input=`, which every step takes.\n";
+        "Each step and setting has a name in the app, and a shorter one for commands and Python.\n"
+        "[The command line](../how-to/command-line.md#steps) explains how a step is typed, and the keys\n"
+        "`id=` and `input=`, which every step takes. `voxkiln ops --markdown` writes this page.\n";
     for (const Operation* operation : operations) {
-        page += "\n## " + operation->name + "\n\n" + operation->help + "\n\n";
-        page +=
-            markdownRow({"Key", "Values", "Default", "Meaning"}) + markdownRow({"---", "---", "---", "---"});
+        page += "\n## " + operation->name + "\n\n**" + operation->label + "**\n\n" + operation->help + "\n\n";
+        page += markdownRow({"Setting", "Values", "Default", "Meaning"}) +
+                markdownRow({"---", "---", "---", "---"});
         for (const Parameter& parameter : operation->parameters) {
-            page += markdownRow({"`" + parameter.name + "`", describeValues(parameter),
-                                 describeDefault(parameter), describeMeaning(parameter)});
+            page += markdownRow({"**" + parameter.label + "** (`" + parameter.name + "`)",
+                                 describeValues(parameter), describeDefault(parameter),
+                                 describeMeaning(parameter)});
         }
     }
     return page;

@@ -92,7 +92,7 @@ Parameter sigmaParameter(const std::string& help, const std::string& defaultValu
 
 Parameter proportional(Parameter length) {
     length.followsProportions = true;
-    length.help += " The default counts pixels, and reaches as far along z.";
+    length.help += " The default is in pixels, and covers the same distance along z.";
     return length;
 }
 
@@ -111,13 +111,14 @@ Border borderOf(const Arguments& arguments) {
 }
 
 Parameter windowSizeParameter(double sliderEnd) {
-    return {.name = "size",
-            .label = "Size",
-            .help = "The width of the window. One in micrometres becomes the nearest odd number of voxels.",
-            .kind = ParameterKind::Sizes,
-            .defaultValue = "3",
-            .limits = {1, 65535},
-            .slider = {1, sliderEnd}};
+    return {
+        .name = "size",
+        .label = "Size",
+        .help = "The width of the window. A size in micrometres becomes the nearest odd number of voxels.",
+        .kind = ParameterKind::Sizes,
+        .defaultValue = "3",
+        .limits = {1, 65535},
+        .slider = {1, sliderEnd}};
 }
 
 Parameter scopeParameter() {

@@ -1,4 +1,4 @@
-"""The features of `classify`, written with SciPy and NumPy from docs/how-to/classifying.md."""
+"""The features of `classify`, written with SciPy and NumPy from docs/reference/classifier.md."""
 
 import numpy as np
 from scipy import ndimage

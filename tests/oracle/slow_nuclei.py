@@ -1,4 +1,4 @@
-"""Too slow for CI. Name this file, with -s, to print the scores of docs/how-to/segmenting.md."""
+"""Too slow for CI. Name this file, with -s, to print the scores of docs/reference/quality.md."""
 
 import numpy as np
 from simulated_nuclei import f1_score, specimen

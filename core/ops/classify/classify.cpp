@@ -200,7 +200,7 @@ Operation classifyOperation() {
          .holdsMarkings = true},
         {.name = "names",
          .label = "Class names",
-         .help = "Those of classes 1, 2 and so on, with commas between them.",
+         .help = "The names of classes 1, 2 and so on, with commas between them.",
          .kind = ParameterKind::Text},
         {.name = "result",
          .label = "Result",
@@ -211,8 +211,8 @@ Operation classifyOperation() {
          .choices = {"classes", "mask", "probability", "uncertainty"}},
         {.name = "keep",
          .label = "Class to keep",
-         .help = "The one that a mask or a probability is of. Without it, a mask is of the first, and there "
-                 "is a probability for each.",
+         .help = "The class that a mask or a probability shows. Without it, a mask shows the first class, "
+                 "and there is a probability for each.",
          .limits = {1, 255},
          .slider = {1, 4},
          .advanced = true,

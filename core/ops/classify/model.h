@@ -5,7 +5,7 @@
 namespace voxkiln {
 
 /// A trained forest, with all that it takes to compute its features from another stack.
-/// docs/how-to/classifying.md describes its rows.
+/// docs/reference/classifier.md describes its rows.
 struct ClassifierModel {
     static constexpr std::int64_t kVersion = 1;
 

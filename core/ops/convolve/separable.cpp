@@ -111,14 +111,15 @@ Operation convolveLowRankOperation() {
             .help =
                 "Convolves with a few separable kernels that add up to nearly the given one. Fast for a "
                 "large, smooth kernel.",
-            .parameters = withBorder({kernelParameter("A file or a step's id."),
-                                      {.name = "terms",
-                                       .label = "Terms",
-                                       .help = "More come closer to the kernel. A Gaussian needs one.",
-                                       .defaultValue = "2",
-                                       .limits = {1, 256},
-                                       .slider = {1, 10},
-                                       .isWhole = true}}),
+            .parameters = withBorder(
+                {kernelParameter("A file or a step's id."),
+                 {.name = "terms",
+                  .label = "Terms",
+                  .help = "With more terms, the sum comes closer to the kernel. A Gaussian needs one.",
+                  .defaultValue = "2",
+                  .limits = {1, 256},
+                  .slider = {1, 10},
+                  .isWhole = true}}),
             .prepare = prepareLowRank,
             .knownAnswer = knownShiftByKernel("")};
 }

@@ -137,7 +137,7 @@ std::vector<Parameter> withTimeUnits(Parameter width) {
 Parameter timeWindowParameter() {
     return {.name = "size",
             .label = "Size",
-            .help = "The length of the window. One in seconds becomes the nearest odd number of frames.",
+            .help = "The length of the window. A length in seconds becomes the nearest odd number of frames.",
             .defaultValue = "3",
             .limits = {0, 1e9},
             .slider = {1, 31}};

@@ -10,7 +10,7 @@
 namespace voxkiln {
 namespace {
 
-void tryGathering(Context& context, const KernelSpec& kernel) {
+void tryGatheringRecords(Context& context, const KernelSpec& kernel) {
     const Specimen in(context, kernel.type("IN"), kSpecimenSize, 100);
     const Index3 last{2, 6, 298};
     const std::vector<double> found = voxelsAt(context, in.array, {offsetOf(last, kSpecimenSize), 1});
@@ -51,7 +51,7 @@ std::vector<double> voxelsAt(Context& context, const DeviceArray& array,
                      {.file = "label/voxels.cl",
                       .name = "gather",
                       .defines = {{"IN", dtypeName(array.dtype)}},
-                      .trial = tryGathering},
+                      .trial = tryGatheringRecords},
                      std::ssize(offsets), 20,
                      {array, bufferOf(context, offsets), KernelArgument::toInt(std::ssize(offsets)), found});
         const std::vector<Voxel> voxels = valuesIn<Voxel>(context, found, offsets.size());

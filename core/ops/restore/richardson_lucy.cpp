@@ -114,8 +114,8 @@ Operation richardsonLucyOperation() {
               .isIntensity = true},
              {.name = "acceleration",
               .label = "Acceleration",
-              .help = "With auto, the start and the pace follow the noise, so that 20 iterations end near "
-                      "the truth. The others are the textbook methods, from a flat start.",
+              .help = "With auto, it goes slowly in a noisy stack and fast in a bright one, so that 20 "
+                      "iterations suit most stacks. The others are the textbook methods, from a flat start.",
               .kind = ParameterKind::Choice,
               .defaultValue = "auto",
               .choices = {"none", "biggs_andrews", "wiener_butterworth", "auto"}},

@@ -182,7 +182,7 @@ Operation distanceOperation() {
             .family = "Segment",
             .help = "Each voxel of a mask becomes its exact distance to the nearest voxel that is 0.",
             .footprint = Footprint::Whole,
-            .parameters = {unitsParameter("Of the distances.")},
+            .parameters = {unitsParameter("The unit of the distances.")},
             .prepare = prepareDistance,
             .knownAnswer = {
                 .input = known::blocks,

@@ -89,7 +89,7 @@ Operation filterObjectsOperation() {
                         .kind = ParameterKind::Flag,
                         .defaultValue = "true",
                         .advanced = true},
-                       unitsParameter("Of the sizes.")},
+                       unitsParameter("The unit of the sizes.")},
         .prepare = prepareFilterObjects,
         .knownAnswer = {
             .settings = "min_size=175 border=remove",

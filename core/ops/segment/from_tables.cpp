@@ -203,7 +203,7 @@ Operation drawPointsOperation() {
         .parameters = {tableParameter("A table with z_um, y_um and x_um, or with z, y and x in voxels."),
                        {.name = "radius",
                         .label = "Radius",
-                        .help = "Of the balls. With 0, each is one voxel.",
+                        .help = "The radius of the ball at each point. With 0, each is one voxel.",
                         .kind = ParameterKind::Lengths,
                         .defaultValue = "0",
                         .limits = {0, 256},

@@ -70,29 +70,28 @@ Task prepareMaxima(const Arguments& arguments) {
 Operation maximaOperation() {
     Parameter connectivity = connectivityParameter("3");
     connectivity.advanced = true;
-    return {
-        .name = "maxima",
-        .label = "Find maxima",
-        .family = "Segment",
-        .help = "Numbers the top of each bright hill, as seeds for watershed. All else becomes 0.",
-        .footprint = Footprint::Whole,
-        .parameters = {{.name = "prominence",
-                        .label = "Prominence",
-                        .help =
-                            "How far a top must rise above the pass to a higher one. Set it above the noise.",
-                        .defaultValue = "0",
-                        .limits = {0, 1e38},
-                        .isIntensity = true,
-                        .isDifference = true},
-                       {.name = "above",
-                        .label = "Above",
-                        .help = "Tops that are no brighter than this are left out.",
-                        .isIntensity = true},
-                       connectivity},
-        .prepare = prepareMaxima,
-        .knownAnswer = {"prominence=1", known::depthInBlock, [](double z, double y, double x) {
-                            return known::depthInBlock(z, y, x) == 3 ? known::numberedBlocks(z, y, x) : 0;
-                        }}};
+    return {.name = "maxima",
+            .label = "Find maxima",
+            .family = "Segment",
+            .help = "Numbers the top of each bright hill, as seeds for watershed. All else becomes 0.",
+            .footprint = Footprint::Whole,
+            .parameters = {{.name = "prominence",
+                            .label = "Prominence",
+                            .help = "How far the brightness must fall between a peak and a brighter one for "
+                                    "both to count. Set it above the noise.",
+                            .defaultValue = "0",
+                            .limits = {0, 1e38},
+                            .isIntensity = true,
+                            .isDifference = true},
+                           {.name = "above",
+                            .label = "Above",
+                            .help = "Tops that are no brighter than this are left out.",
+                            .isIntensity = true},
+                           connectivity},
+            .prepare = prepareMaxima,
+            .knownAnswer = {"prominence=1", known::depthInBlock, [](double z, double y, double x) {
+                                return known::depthInBlock(z, y, x) == 3 ? known::numberedBlocks(z, y, x) : 0;
+                            }}};
 }
 
 }  // namespace voxkiln

@@ -49,7 +49,7 @@ Operation objectProbabilityOperation() {
             "Each voxel of a labelled object becomes its distance to the outside of that object, scaled so "
             "that the deepest is 1.",
         .footprint = Footprint::Whole,
-        .parameters = {unitsParameter("In which distances are compared.")},
+        .parameters = {unitsParameter("The unit in which distances are compared.")},
         .prepare = prepareObjectProbability,
         .knownAnswer = {"", known::numberedBlocks,
                         [](double z, double y, double x) { return known::depthInBlock(z, y, x) / 3; }, 1e-6}};

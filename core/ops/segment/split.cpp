@@ -64,16 +64,16 @@ Operation splitOperation() {
         .family = "Segment",
         .help = "Gives each object of a mask its own number, and cuts touching objects apart at their necks.",
         .footprint = Footprint::Whole,
-        .parameters =
-            {{.name = "prominence",
-              .label = "Prominence",
-              .help = "A neck is cut if its radius is smaller by more than this than that of the parts on "
-                      "both sides. Less splits more. In voxels, it counts the finest axis.",
-              .kind = ParameterKind::Lengths,
-              .defaultValue = "1",
-              .limits = {0, 1e6},
-              .slider = {0, 10}},
-             connectivity},
+        .parameters = {{.name = "prominence",
+                        .label = "Prominence",
+                        .help = "How much narrower, in radius, a neck must be than the parts on both sides "
+                                "before it is cut. Less splits more. A number of voxels means pixels, "
+                                "whatever the distance between the planes.",
+                        .kind = ParameterKind::Lengths,
+                        .defaultValue = "1",
+                        .limits = {0, 1e6},
+                        .slider = {0, 10}},
+                       connectivity},
         .prepare = prepareSplit,
         .knownAnswer = {"prominence=1", known::blocks, known::numberedBlocks}};
 }

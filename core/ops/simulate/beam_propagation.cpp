@@ -94,7 +94,7 @@ std::vector<Parameter> beamParameters() {
          .choices = {"plane", "gaussian", "focused", "bessel", "sheet", "lattice", "file"}},
         {.name = "na",
          .label = "Numerical aperture",
-         .help = "Of a focused beam or a sheet.",
+         .help = "The numerical aperture of a focused beam or a sheet.",
          .defaultValue = "0.3",
          .limits = {0.001, 5},
          .slider = {0.02, 1}},

@@ -50,7 +50,7 @@ std::vector<Parameter> mediumParameters() {
     return {
         {.name = "wavelength",
          .label = "Wavelength (µm)",
-         .help = "Of the light in vacuum, in micrometres.",
+         .help = "The wavelength of the light in vacuum, in micrometres.",
          .defaultValue = "0.5",
          .limits = {0.01, 100},
          .slider = {0.35, 1.1}},
@@ -93,7 +93,7 @@ std::vector<Parameter> withPropagationMethod(std::vector<Parameter> own) {
           .advanced = true},
          {.name = "substeps",
           .label = "Steps for each plane",
-          .help = "More follow the light more closely.",
+          .help = "With more, the light is followed more closely between the planes.",
           .defaultValue = "1",
           .limits = {1, 1000},
           .slider = {1, 8},

@@ -128,7 +128,7 @@ DeviceArray bin(Context& context, const DeviceArray& input, const Index3& block,
 
 Operation binOperation() {
     Parameter size = windowSizeParameter(8);
-    size.help = "The width of a block. One in micrometres becomes the nearest number of voxels.";
+    size.help = "The width of a block. A size in micrometres becomes the nearest number of voxels.";
     size.isCentred = false;
     size.defaultValue = "2";
     return {

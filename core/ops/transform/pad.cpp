@@ -63,32 +63,34 @@ DeviceArray padToShape(Context& context, const DeviceArray& input, const Index3&
 }
 
 Operation padOperation() {
-    return {.name = "pad",
-            .label = "Pad",
-            .family = "Transform",
-            .help = "Adds voxels around the stack, filled by the border rule.",
-            .footprint = Footprint::Mapped,
-            .parameters = withOutside({{.name = "width",
-                                        .label = "Width",
-                                        .help = "What is added at each end. One in micrometres becomes the "
-                                                "nearest number of voxels.",
-                                        .kind = ParameterKind::Lengths,
-                                        .defaultValue = "8",
-                                        .limits = {0, 1e8},
-                                        .slider = {0, 64},
-                                        .check = checkPadWidth},
-                                       {.name = "after",
-                                        .label = "Width at the end",
-                                        .help = "What is added after the last voxel, if that differs.",
-                                        .kind = ParameterKind::Lengths,
-                                        .limits = {0, 1e8},
-                                        .slider = {0, 64},
-                                        .advanced = true,
-                                        .check = checkPadWidth}}),
-            .prepare = preparePad,
-            .knownAnswer = {"width=1,2,3 mode=nearest", known::ramp,
-                            [](double z, double y, double x) { return known::ramp(z - 1, y - 2, x - 3); }},
-            .alsoTakes = {DType::Complex64}};
+    return {
+        .name = "pad",
+        .label = "Pad",
+        .family = "Transform",
+        .help = "Adds voxels around the stack, filled by the border rule.",
+        .footprint = Footprint::Mapped,
+        .parameters = withOutside(
+            {{.name = "width",
+              .label = "Width",
+              .help =
+                  "What is added at each end. A size in micrometres becomes the nearest number of voxels.",
+              .kind = ParameterKind::Lengths,
+              .defaultValue = "8",
+              .limits = {0, 1e8},
+              .slider = {0, 64},
+              .check = checkPadWidth},
+             {.name = "after",
+              .label = "Width at the end",
+              .help = "What is added after the last voxel, if that differs.",
+              .kind = ParameterKind::Lengths,
+              .limits = {0, 1e8},
+              .slider = {0, 64},
+              .advanced = true,
+              .check = checkPadWidth}}),
+        .prepare = preparePad,
+        .knownAnswer = {"width=1,2,3 mode=nearest", known::ramp,
+                        [](double z, double y, double x) { return known::ramp(z - 1, y - 2, x - 3); }},
+        .alsoTakes = {DType::Complex64}};
 }
 
 Operation padToShapeOperation() {
