@@ -1,6 +1,7 @@
 #include "core/formats/planes/numbered_name.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <map>
 #include <regex>

@@ -5,6 +5,7 @@
 
 #include "core/base/files.h"
 #include "core/base/platform.h"
+#include "core/base/text.h"
 #include "core/formats/acquisition/stated_grid.h"
 #include "core/formats/colours.h"
 #include "core/formats/json.h"

@@ -1,5 +1,6 @@
 #include "core/ops/transform/resample.h"
 
+#include "core/ops/declare.h"
 #include "core/ops/engine/grids.h"
 #include "core/ops/transform/warp_task.h"
 

@@ -3,6 +3,7 @@
 #include "core/device/context.h"
 #include "core/ops/engine/resample.h"
 #include "core/ops/operation.h"
+#include "core/ops/task.h"
 
 namespace voxkiln {
 
