@@ -12,7 +12,9 @@
 
 #include "core/base/text.h"
 #include "core/pipeline/pipeline_json.h"
+#include "core/volume/memory_source.h"
 #include "gui/dialogs/file_dialogs.h"
+#include "gui/model/support/app_terms.h"
 #include "tests/gui/formula_source.h"
 #include "tests/gui/pipeline_driver.h"
 
@@ -597,6 +599,4 @@ const bool kPipelineTestAdded = addSuite<PipelineTest>("pipeline");
 
 }  // namespace voxkiln
 
-#include "core/volume/memory_source.h"
-#include "gui/model/support/app_terms.h"
 #include "pipeline_test.moc"
