@@ -1,4 +1,5 @@
-find_package(Qt6 REQUIRED COMPONENTS Test Widgets OPTIONAL_COMPONENTS Network)
+find_package(Qt6 REQUIRED COMPONENTS Test Widgets)
+find_package(Qt6 QUIET COMPONENTS Network)
 set(CMAKE_AUTOMOC ON)
 # Test code gains nothing from the optimiser, which takes much of its build time.
 add_compile_options($<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-O0>)
