@@ -92,7 +92,7 @@ void SliceGrid::arrange() {
             return static_cast<int>(std::max(kThinnestSide, std::min(wanted, most)));
         };
         const QSize side(sideOf(depth * copies, width() * (copies == 1 ? 0.65 : 0.3)),
-                         sideOf(depth, height() * 0.65));
+                         sideOf(depth, std::min(height() * 0.65, height() - kGap - kThinnestSide)));
         const QSize main = size() - side - QSize(kGap, kGap);
         places = {QRect({}, main), QRect(0, main.height() + kGap, main.width(), side.height()),
                   QRect(main.width() + kGap, 0, side.width(), main.height())};

@@ -593,10 +593,12 @@ private slots:
         waitUntil([&] { return QFile::exists(file); });
         QCOMPARE(QImage(file).convertToFormat(QImage::Format_RGB32),
                  copied.convertToFormat(QImage::Format_RGB32));
+#ifndef _WIN32  // where this makes a shortcut, which is a plain file
         QVERIFY(QFile::link(app.file("gone/shot.png"), app.file("link.png")));
         app.runFileCommand("Save Screenshot…", app.file("link.png"));
         waitUntil([&] { return app.window.findChild<QMessageBox*>() != nullptr; });
         QVERIFY(find<QMessageBox>(app.window).text().contains("cannot be written"));
+#endif
     }
 
     void savesAndRestoresTheDisplay() {

@@ -128,8 +128,7 @@ TEST(Presets, BindToAnyStackOrAskForItsVoxelSize) {
                     const Graph graph(registry, presetPipeline(registry, preset, info),
                                       std::make_shared<MemorySource>(randomVolume(info)));
                     // The shape of nuclei depends on the step in z.
-                    const bool lacksDepth =
-                        preset.name.ends_with("nuclei") && spacing[kX] && !spacing[kZ] && planes > 1;
+                    const bool lacksDepth = preset.name.ends_with("nuclei") && !spacing[kZ] && planes > 1;
                     const auto isUnexpected = [](const std::string& notice) {
                         return notice.find("too coarsely for its optics") == std::string::npos;
                     };

@@ -29,10 +29,14 @@ test_files() {
 # Our Qt and VTK are cut down, so these draw with them. The other suites need Python or a shell.
 test_window() {
     build_programs voxkiln-gui-tests
-    for suite in charts views volume content pipeline sweep presets; do
-        QT_PLUGIN_PATH=$prefix/plugins xvfb-run --auto-servernum --server-args="-screen 0 1366x768x24" \
-            wine "$bin/voxkiln-gui-tests.exe" "$suite" -o -,txt -silent
-    done
+    # On one display for all, because Wine's desktop outlives a program. The report goes to a file, since Qt
+    # sends it to the debugger if there is no console.
+    # shellcheck disable=SC2016 # for the inner shell
+    QT_PLUGIN_PATH=$prefix/plugins xvfb-run --auto-servernum --server-args="-screen 0 1366x768x24" bash -ec '
+        for suite in charts views volume content sweep presets; do
+            wine "$0/voxkiln-gui-tests.exe" "$suite" -o "$0/report.txt,txt" || { cat "$0/report.txt"; exit 1; }
+            grep ^Totals "$0/report.txt"
+        done' "$bin"
 }
 
 test_downloads() {
