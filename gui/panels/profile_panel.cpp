@@ -17,10 +17,8 @@
 
 namespace voxkiln {
 
-ProfilePanel::ProfilePanel(const Document& document, Display& display, const Pictures& pictures,
-                           const Previewer& previewer)
-    : document_(document),
-      display_(display),
+ProfilePanel::ProfilePanel(Display& display, const Pictures& pictures, const Previewer& previewer)
+    : display_(display),
       pictures_(pictures),
       previewer_(previewer),
       caption_(makeLabel({}, Tone::Quiet)),

@@ -10,7 +10,6 @@ class QSpinBox;
 namespace voxkiln {
 
 class Display;
-class Document;
 class Pictures;
 class Previewer;
 class ChartView;
@@ -18,8 +17,7 @@ class ChartView;
 /// The selected channel's values along the profile line, before and after the steps. Hidden without a line.
 class ProfilePanel : public QFrame {
 public:
-    explicit ProfilePanel(const Document& document, Display& display, const Pictures& pictures,
-                          const Previewer& previewer);
+    explicit ProfilePanel(Display& display, const Pictures& pictures, const Previewer& previewer);
 
 private:
     void refresh();
@@ -28,7 +26,6 @@ private:
     void refreshCaption();
     void copyValues() const;
 
-    const Document& document_;
     Display& display_;
     const Pictures& pictures_;
     const Previewer& previewer_;

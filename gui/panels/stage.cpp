@@ -61,8 +61,7 @@ Stage::Stage(const ViewModels& models, LayerOpener& layerOpener)
     mainColumn_->addWidget(new TeachingRow(models.document, models.tools));
     mainColumn_->addWidget(slices_, 1);
     mainColumn_->addWidget(new PlaybackBar(models.document, models.display));
-    mainColumn_->addWidget(
-        new ProfilePanel(models.document, models.display, models.pictures, models.previewer));
+    mainColumn_->addWidget(new ProfilePanel(models.display, models.pictures, models.previewer));
     mainColumn_->addWidget(new TablePanel(models));
     for (const Axis normal : kAxes) {
         watch(slices_->view(normal));
