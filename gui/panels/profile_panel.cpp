@@ -8,7 +8,6 @@
 #include <cmath>
 
 #include "core/base/text.h"
-#include "gui/model/document/document.h"
 #include "gui/model/layers/display.h"
 #include "gui/model/preview/pictures.h"
 #include "gui/model/preview/previewer.h"

@@ -8,6 +8,9 @@
 namespace voxkiln {
 namespace {
 
+/// A pattern for what is quoted in a message. That is the user's text, and is never reworded.
+const QString kQuotedText = "(?<!\\w)'.*?'(?!\\w)|“.*?”";
+
 std::string_view appWordsFor(Remedy remedy) {
     switch (remedy) {
         case Remedy::None: break;
@@ -38,7 +41,7 @@ std::string inAppTerms(const std::exception& error) {
 
 std::string withSettingLabels(const std::string& message, const Operation& operation) {
     // A key and the start of its value. It also matches what is quoted, so that no key is found inside that.
-    static const QRegularExpression kKeys("(?<!\\w)'.*?'(?!\\w)|“.*?”|\\b(\\w+)=(?=([^\\s,;)]?))");
+    static const QRegularExpression kKeys(kQuotedText + "|\\b(\\w+)=(?=([^\\s,;)]?))");
     const QString text = QString::fromStdString(message);
     QString result;
     qsizetype copied = 0;
@@ -54,8 +57,7 @@ std::string withSettingLabels(const std::string& message, const Operation& opera
 }
 
 std::string withMicroSign(const std::string& text) {
-    // It skips what is quoted, which is the user's.
-    static const QRegularExpression kUnit("((?<!\\w)'.*?'(?!\\w)|“.*?”)(*SKIP)(*FAIL)|(?<=\\d |\\()um\\b");
+    static const QRegularExpression kUnit("(" + kQuotedText + ")(*SKIP)(*FAIL)|(?<=\\d |\\()um\\b");
     return QString::fromStdString(text).replace(kUnit, "µm").toStdString();
 }
 
